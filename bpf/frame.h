@@ -5,8 +5,8 @@
 #ifndef EBPROF_BPF_FRAME_H
 #define EBPROF_BPF_FRAME_H
 
-#include "bpf/heap_wire.h"
-#include "bpf/wire.h"
+#include "bpf/wire/core.h"
+#include "bpf/wire/heap.h"
 
 #ifdef __bpf__
 #define INLINE static inline __attribute__((always_inline))

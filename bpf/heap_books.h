@@ -4,8 +4,8 @@
 
 #include "bpf/figures.h"
 #include "bpf/heap_calls.h"
-#include "bpf/heap_gauge.h"
 #include "bpf/stacks.h"
+#include "bpf/wire/heap_gauge.h"
 
 const volatile struct heap_settings heap_settings = {};
 _Alignas(64) struct heap_shared heap_shared = {};

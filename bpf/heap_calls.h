@@ -5,7 +5,7 @@
 #ifndef EBPROF_BPF_HEAP_CALLS_H
 #define EBPROF_BPF_HEAP_CALLS_H
 
-#include "bpf/heap_wire.h"
+#include "bpf/wire/heap.h"
 
 #define HEAP_INLINE static inline __attribute__((always_inline))
 

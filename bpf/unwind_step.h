@@ -2,7 +2,7 @@
 #ifndef EBPROF_BPF_UNWIND_STEP_H
 #define EBPROF_BPF_UNWIND_STEP_H
 
-#include "bpf/unwind_wire.h"
+#include "bpf/wire/unwind.h"
 
 // The includer defines this. It stores 0 if the word cannot be read.
 UNWIND_INLINE bool unwind_read(struct unwind_cursor *cursor, __u64 address, __u64 *word);

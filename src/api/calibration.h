@@ -2,10 +2,10 @@
 #ifndef EBPROF_API_CALIBRATION_H
 #define EBPROF_API_CALIBRATION_H
 
+#include "arch/x86_64/instruction.h"
 #include "ebprof/profile.h"
 #include "kernel/closer.h"
 #include "kernel/programs.h"
-#include "plan/x86_instruction.h"
 
 // The rows after NO_ROW that the calibration uses.
 enum {

@@ -3,8 +3,8 @@
 #define EBPROF_API_CATALOG_H
 
 #include "api/request.h"
-#include "collect/rows.h"
 #include "plan/planner.h"
+#include "stats/rows.h"
 
 // What is known of a row. Several functions may share one: clones, and statics of one name.
 struct catalog_row {

@@ -4,7 +4,7 @@
 
 #include "ebprof/events.h"
 #include "kernel/programs.h"
-#include "plan/image.h"
+#include "target/address_space.h"
 
 struct heap_profiler;
 

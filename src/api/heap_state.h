@@ -3,12 +3,12 @@
 #define EBPROF_API_HEAP_STATE_H
 
 #include "api/heap.h"
-#include "collect/heap_levels.h"
-#include "collect/heap_mappings.h"
-#include "collect/symbolize.h"
+#include "feature/heap/allocators.h"
+#include "feature/heap/levels.h"
+#include "feature/heap/mappings.h"
 #include "kernel/heap_maps.h"
 #include "kernel/unwind.h"
-#include "plan/allocators.h"
+#include "stacks/symbolize.h"
 
 // A process whose blocks are still in the kernel's map.
 struct ended_process {

@@ -6,8 +6,8 @@
 
 #include "base/counter.h"
 #include "base/text.h"
-#include "collect/losses.h"
 #include "model/profile.h"
+#include "stats/losses.h"
 
 enum {
     MAX_WARNINGS = 200,

@@ -3,7 +3,7 @@
 #define EBPROF_API_JOURNAL_H
 
 #include "api/state.h"
-#include "collect/figures.h"
+#include "stats/stats.h"
 
 // A warning, which is also kept, or news of another kind. The arguments may be untrusted.
 void journal_say(struct ebprof *profiler, enum ebprof_event_kind kind, const char *format, ...)

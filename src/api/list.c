@@ -5,7 +5,7 @@
 #include "binary/lines.h"
 #include "ebprof/inspect.h"
 #include "plan/cost.h"
-#include "plan/select.h"
+#include "select/select.h"
 
 struct listing {
     const struct ebprof_list_options *options;

@@ -4,7 +4,7 @@
 #define EBPROF_API_LISTENERS_H
 
 #include "ebprof/events.h"
-#include "plan/select.h"
+#include "select/select.h"
 
 struct listener {
     int id;

@@ -1,7 +1,7 @@
 #ifndef EBPROF_API_OPERAND_SYNTAX_H
 #define EBPROF_API_OPERAND_SYNTAX_H
 
-#include "bpf/wire.h"
+#include "bpf/wire/core.h"
 #include "ebprof/common.h"
 
 // Parses "ret", "arg2:str", "thread" and the like, for --by or --value.

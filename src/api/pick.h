@@ -2,8 +2,8 @@
 #ifndef EBPROF_API_PICK_H
 #define EBPROF_API_PICK_H
 
-#include "api/hot.h"
 #include "api/state.h"
+#include "feature/hot/candidates.h"
 
 struct pick {
     struct hot_functions candidates;

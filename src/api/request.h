@@ -2,9 +2,9 @@
 #ifndef EBPROF_API_REQUEST_H
 #define EBPROF_API_REQUEST_H
 
-#include "bpf/wire.h"
+#include "bpf/wire/core.h"
 #include "ebprof/profiler.h"
-#include "plan/select.h"
+#include "select/select.h"
 
 // Why some functions are wanted.
 enum purpose {

@@ -7,7 +7,6 @@
 #include "api/calibration.h"
 #include "api/catalog.h"
 #include "api/heap.h"
-#include "api/launch.h"
 #include "api/listeners.h"
 #include "base/clock.h"
 #include "base/counter.h"
@@ -15,8 +14,9 @@
 #include "kernel/probes.h"
 #include "kernel/rings.h"
 #include "model/history.h"
-#include "target/census.h"
 #include "target/io.h"
+#include "target/launch.h"
+#include "target/process_scan.h"
 
 struct target {
     int pid;

@@ -3,7 +3,7 @@
 #define EBPROF_API_WORK_METER_H
 
 #include "api/state.h"
-#include "api/throttle.h"
+#include "feature/budget/estimate.h"
 #include "kernel/cpu_counters.h"
 
 // Starts as zeros.

@@ -2,7 +2,7 @@
 #ifndef EBPROF_KERNEL_HEAP_MAPS_H
 #define EBPROF_KERNEL_HEAP_MAPS_H
 
-#include "bpf/heap_wire.h"
+#include "bpf/wire/heap.h"
 #include "kernel/programs.h"
 
 struct heap_limits {

@@ -2,7 +2,7 @@
 #ifndef EBPROF_KERNEL_PROGRAMS_H
 #define EBPROF_KERNEL_PROGRAMS_H
 
-#include "bpf/wire.h"
+#include "bpf/wire/core.h"
 #include "kernel/features.h"
 
 struct profiler_bpf;

@@ -2,8 +2,8 @@
 #ifndef EBPROF_KERNEL_SKELETON_H
 #define EBPROF_KERNEL_SKELETON_H
 
-#include "bpf/heap_wire.h"
-#include "bpf/wire.h"
+#include "bpf/wire/core.h"
+#include "bpf/wire/heap.h"
 
 #include "profiler.skel.h"
 

@@ -2,8 +2,8 @@
 #ifndef EBPROF_KERNEL_UNWIND_H
 #define EBPROF_KERNEL_UNWIND_H
 
-#include "bpf/unwind_wire.h"
-#include "plan/image.h"
+#include "bpf/wire/unwind.h"
+#include "target/address_space.h"
 
 struct bpf_object;
 struct unwinder;

@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 
 #include "base/table.h"
+#include "binary/code_layout.h"
 #include "kernel/map.h"
-#include "plan/code_layout.h"
 
 struct identified_file {
     uint64_t id;

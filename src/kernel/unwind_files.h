@@ -2,9 +2,9 @@
 #ifndef EBPROF_KERNEL_UNWIND_FILES_H
 #define EBPROF_KERNEL_UNWIND_FILES_H
 
-#include "bpf/unwind_wire.h"
+#include "bpf/wire/unwind.h"
 #include "kernel/unwind_rows.h"
-#include "plan/image.h"
+#include "target/address_space.h"
 
 // Starts as zeros, but for the descriptors.
 struct unwind_files {

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <sched.h>
 
-#include "plan/unwind_rules.h"
+#include "stacks/unwind_rules.h"
 
 enum { ADD_ATTEMPTS = 16 };
 

@@ -2,7 +2,7 @@
 #ifndef EBPROF_KERNEL_UNWIND_ROWS_H
 #define EBPROF_KERNEL_UNWIND_ROWS_H
 
-#include "plan/image.h"
+#include "target/address_space.h"
 
 struct unwind_rows {
     elf_address first;

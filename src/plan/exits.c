@@ -4,9 +4,9 @@
 
 #include <errno.h>
 
+#include "arch/x86_64/jump_operand.h"
 #include "binary/linking.h"
-#include "plan/landings.h"
-#include "plan/x86_jump_operand.h"
+#include "plan/return_sites.h"
 
 enum { MAX_TARGETS = 8, MAX_CALLEES = 1 << 15 };
 

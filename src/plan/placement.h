@@ -3,7 +3,7 @@
 #ifndef EBPROF_PLAN_PLACEMENT_H
 #define EBPROF_PLAN_PLACEMENT_H
 
-#include "plan/body.h"
+#include "analysis/body.h"
 
 // How many instructions a probe may leave out of a time: some ten nanoseconds' worth.
 enum { MAX_SKIPPED = 32 };

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "plan/exits.h"
-#include "plan/landings.h"
+#include "plan/return_sites.h"
 
 // Each jump back to the first instruction must announce itself, or it would count as a call.
 static const char *plan_loops(struct planning *planning, const struct body *body, uint32_t row) {

@@ -5,9 +5,9 @@
 #ifndef EBPROF_PLAN_PLANNER_H
 #define EBPROF_PLAN_PLANNER_H
 
+#include "analysis/uretprobe_safety.h"
 #include "ebprof/profiler.h"
-#include "plan/judge.h"
-#include "plan/site_table.h"
+#include "plan/probe_table.h"
 
 enum { METHOD_SIZE = 320 };
 

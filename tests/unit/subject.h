@@ -2,7 +2,7 @@
 #ifndef EBPROF_TESTS_SUBJECT_H
 #define EBPROF_TESTS_SUBJECT_H
 
-#include "plan/judge.h"
+#include "analysis/uretprobe_safety.h"
 
 struct subject {
     struct object_pool *pool;

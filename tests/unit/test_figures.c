@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "collect/figures.h"
-#include "collect/tree.h"
 #include "model/profile.h"
+#include "stats/stats.h"
+#include "stats/tree.h"
 
 enum { EPOCH = 3 };
 enum { HIDDEN, OUTER, INNER, GROUP, ROWS };

@@ -1,9 +1,9 @@
 // The peak, the mean, the timeline, and which sites are growing.
 #include "unit.h"
 
-#include "bpf/heap_gauge.h"
-#include "collect/heap_levels.h"
-#include "collect/heap_sites.h"
+#include "bpf/wire/heap_gauge.h"
+#include "feature/heap/levels.h"
+#include "feature/heap/sites.h"
 #include "model/profile.h"
 
 #define SECOND UINT64_C(1000000000)

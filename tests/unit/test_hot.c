@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "api/hot_graph.h"
+#include "feature/hot/graph.h"
 
 static struct object_pool *pool;
 static struct object *object;

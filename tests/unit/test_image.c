@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 #include "binary/linking.h"
-#include "plan/select.h"
+#include "select/select.h"
 
 static struct object_pool *pool;
 static struct image *image;

@@ -11,8 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "api/launch.h"
 #include "base/list.h"
+#include "target/launch.h"
 
 enum { PATIENCE_MS = 60000 };
 

@@ -7,9 +7,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "plan/pattern_match.h"
-#include "plan/pattern_search.h"
-#include "plan/pattern_spelling.h"
+#include "select/pattern_match.h"
+#include "select/pattern_search.h"
+#include "select/pattern_spelling.h"
 
 // The patterns of an argument as "object|name;...".
 static void assert_parses(const char *argument, const char *expected) {

@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "target/census.h"
 #include "target/maps.h"
+#include "target/process_scan.h"
 #include "target/procfs.h"
 
 static struct process parse(const char *maps, struct maps_summary *summary) {

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "collect/regions.h"
+#include "feature/heap/regions.h"
 
 enum { PAGE = 4096, PAGES = 64 };
 

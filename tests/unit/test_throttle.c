@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "api/throttle.h"
+#include "feature/budget/estimate.h"
 
 static const struct work window = {.cpu_ns = 40, .io_bytes = 1000, .io_calls = 100, .wall_ns = 100};
 

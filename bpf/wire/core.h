@@ -1,0 +1,363 @@
+// What the BPF programs and user space both read: settings, the plan, figures and events.
+#ifndef EBPROF_BPF_WIRE_CORE_H
+#define EBPROF_BPF_WIRE_CORE_H
+
+#ifdef __bpf__
+#include "vmlinux/kernel_types.h"
+#else
+#include <linux/types.h>
+#endif
+
+#include "base/bucket.h"
+
+enum {
+    NO_ROW = 0,
+    MAX_ROWS = 1 << 17,
+    MAX_GROUPS = 64,
+    MAX_SPANS = 16,
+    MAX_SHARDS = 32,
+    MAX_TREE_DEPTH = 128,
+    REGISTER_ARGUMENTS = 6,
+    CATEGORY_TEXT_SIZE = 64,
+    COMM_SIZE = 16,
+};
+
+// ---- Settings
+
+// Fixed before loading, so the verifier removes the code of whatever is off.
+struct settings {
+    __u64 warmup;
+    __u64 slow_ns;
+    __u64 cgroup_id;
+    __u32 pid_namespace; // The inode of ebprof's own. Every PID here is as seen from it.
+    __u32 own_pid;
+    __u32 row_capacity;
+    __u32 shards; // A power of two.
+    __u32 max_categories;
+    __u32 max_sharded_octaves;
+    __u32 first_group_row, group_count;
+    __u32 first_span_row, span_count;
+    char comm[COMM_SIZE];
+    __u8 match; // Processes join by cgroup and name, or all of them if neither is set.
+    __u8 follow;
+    __u8 raw;
+    __u8 tree;
+    __u8 heap;
+    __u8 operands; // Some row has a category or a value.
+    __u8 strings;  // Some category is a string.
+    __u8 shares;   // Keep each process's part of each row.
+};
+
+enum listening {
+    LISTEN_SLOW = 1 << 0,
+    LISTEN_HEAP = 1 << 1,
+};
+
+enum { PROBE_COSTS = 8 };
+
+// For one kind of probed instruction.
+struct probe_cost {
+    __u32 hit_ns;
+    // How much of an entry's and its exit's cost falls between their two readings of the clock.
+    __u32 bias_ns, hooked_bias_ns;
+};
+
+// Changed by user space during a run.
+struct control {
+    __u32 counting;
+    __u32 epoch;   // Rises at each reset. Figures of other epochs are ignored.
+    __u32 version; // Rises whenever a thread's copy of its process's record may be out of date.
+    __u32 listening;
+    __u32 holding;       // A launcher is there to take hold signals.
+    __u32 missed_a_hold; // Set by the programs, as when a thread has blocked those signals.
+    __u32 calibrating_tid;
+    __u32 library_tid;    // Set while a program that profiles itself is polling on that thread.
+    __u32 return_cost_ns; // Of a return through the trampoline.
+    __u32 finished;       // The run is over: nothing is recorded any more.
+    struct probe_cost costs[PROBE_COSTS];
+};
+
+// ---- The plan
+
+enum site_flag {
+    SITE_ENTRY = 1 << 0,
+    SITE_HOOKS_ENTRY = 1 << 1, // The call's return goes through the trampoline.
+    SITE_HOOKS_TAIL = 1 << 2,  // The same, from a tail jump on.
+    SITE_GUARDED = 1 << 3,     // The hook is safe only while the process has no new code.
+    SITE_FORCED = 1 << 4,      // The user asked for the hook, safe or not.
+    SITE_GO = 1 << 5,
+    SITE_PART = 1 << 6,          // Of a .part clone, which continues its function's call.
+    SITE_TAIL_TARGET = 1 << 7,   // A probed function may jump here.
+    SITE_TAIL_CYCLE = 1 << 8,    // Its own tail jumps may lead back here.
+    SITE_NO_RETURN = 1 << 9,     // The return is not watched.
+    SITE_BRANCH = 1 << 10,       // `condition` picks the arm.
+    SITE_LANDING = 1 << 11,      // Follows a call that may return from an unknown tail callee.
+    SITE_LOADER = 1 << 12,       // The dynamic loader's hook for debuggers.
+    SITE_GO_ARGUMENTS = 1 << 13, // SITE_GO says only that it may run on a goroutine.
+    SITE_CALLEE_ENTRY = 1 << 14, // Of a tail callee that is not probed itself.
+    SITE_INSTANT = 1 << 15,      // Every call that enters here returns at once.
+    SITE_DESTRUCTOR = 1 << 16,   // Its forms call each other, for one object.
+    SITE_HOOKS = SITE_HOOKS_ENTRY | SITE_HOOKS_TAIL,
+    SITE_MAY_CONTINUE = SITE_PART | SITE_DESTRUCTOR,
+};
+
+enum arm_kind {
+    ARM_NONE,
+    ARM_EXIT,        // The call returns.
+    ARM_CALLEE_EXIT, // The same, for calls that came here by a tail jump only.
+    ARM_LOOP,        // Back to the first instruction, which is then no new call.
+    ARM_TAIL,        // A tail jump whose return is watched.
+    ARM_BLIND_TAIL,  // One whose return is watched only at landings.
+    ARM_CALL,        // The call before a landing, which shows that the last one from there is over.
+};
+
+// What happens when control goes one way from a site.
+struct arm {
+    __s32 distance; // From SP, or BP, to where SP was at the function's entry.
+    __u8 kind;
+    __u8 from_bp;
+};
+
+enum { SAVED_REGISTERS = 21, SAVED_IP = 17 };
+
+// Where a tail jump goes. Registers are words of struct pt_regs, counted from 1.
+struct jump_operand {
+    __s32 displacement;
+    __u8 base, index, scale;
+    __u8 in_memory;
+};
+
+// A probed instruction. It never changes while it is attached; the cookie holds its index.
+struct site {
+    __u32 row;      // Of the entry. Otherwise the row that pays for the probe.
+    __u32 heap_row; // Of the entry to an allocator function.
+    __u32 identity; // Stays the same from one plan to the next.
+    __u32 flags;
+    __s32 entry_distance;
+    __s32 landing_distance;
+    struct jump_operand jump;
+    __u16 entry_bytes;   // From the function's start to this instruction.
+    __u16 landing_bytes; // From the return address to this instruction.
+    struct arm arms[2];  // Not taken or unconditional; taken.
+    __u8 condition;      // The low four bits of the branch's opcode.
+    __u8 probe;          // Picks its costs.
+};
+
+// Where two links overlap, only the later generation acts.
+#define SITE_COOKIE(index, generation) ((__u64)(generation) << 32 | (index))
+
+struct landing_key {
+    __s64 distance; // From the tail jump to the return address.
+    __u64 identity; // Of the tail jump's site.
+};
+
+enum landing_state { LANDING_ASKED_FOR, LANDING_WATCHED, LANDING_AND_CALL_WATCHED };
+
+enum operand_source {
+    OPERAND_NONE,
+    OPERAND_ARGUMENT,
+    OPERAND_RESULT,
+    OPERAND_THREAD,
+    OPERAND_PROCESS
+};
+enum operand_type {
+    OPERAND_I64,
+    OPERAND_U64,
+    OPERAND_I32,
+    OPERAND_U32,
+    OPERAND_HEX,
+    OPERAND_STRING
+};
+
+struct operand {
+    __u8 source;
+    __u8 type;
+    __u8 index; // Of the argument, from 0.
+};
+
+enum row_flag {
+    ROW_TIMED = 1 << 0,
+    ROW_MARK = 1 << 1,
+    ROW_TELLS_START = 1 << 2,
+    ROW_TELLS_END = 1 << 3,
+    ROW_CALIBRATION = 1 << 4,
+};
+
+#define ROW_NOT_ARMED (~0ULL)
+
+struct row {
+    __u64 armed_at; // Since when all its probes are in. Older frames may have missed their exit.
+    __u64 groups;   // A bit for each.
+    __u64 slow_floor_ns; // Details of calls that are no slower would be thrown away.
+    __u64 warmup_tickets;
+    __u32 category_tickets;
+    __u32 flags;
+    __u32 heap_role;
+    __u16 spans_begun, spans_ended; // A bit for each.
+    struct operand by, value;
+    __u8 hook_failed;
+};
+
+enum process_flag {
+    PROCESS_SWITCHES_STACKS = 1 << 0,
+    PROCESS_LISTED = 1 << 1, // A target whatever its name and cgroup.
+};
+
+struct process_record {
+    __u64 code_pages; // When its code was last judged.
+    __u32 flags;
+    __u32 change_reported;
+};
+
+// ---- Figures
+
+// One for each row, shard and parity of the epoch.
+struct counters {
+    __u64 entries;
+    __u64 untimed;
+    __u64 warmup_calls;
+    union {
+        __u64 cost_ns;
+        __u64 group_total_ns;
+    };
+};
+
+enum category_id {
+    CATEGORY_NONE,
+    CATEGORY_OTHER,
+    CATEGORY_BAD_POINTER,
+    CATEGORY_NULL,
+    CATEGORY_FIRST
+};
+
+// From this octave on, one for each group, `sum` is what a member's category adds to its total.
+enum { GROUP_TOTAL_OCTAVE = 128 };
+
+// A row in one epoch.
+#define EPOCH_ROW(epoch, row) ((__u32)(epoch)*MAX_ROWS + (row))
+
+struct octave_key {
+    __u32 epoch_row;
+    __u16 category;
+    __u8 octave;
+    __u8 shard; // 0 is shared by all CPUs, and is all that a quiet row needs.
+};
+
+// The calls whose times fall within one power of two. Only the octaves in use take memory.
+struct octave {
+    __u64 sum;
+    __u64 inverted_min; // So that zeros are a valid start.
+    __u64 max;
+    __u64 last, last_at;
+    __u64 callees_ns;   // The part of `sum` that is not self time.
+    __u64 recursive_ns; // The part that inner calls of the same row have counted already.
+    __u64 corrected_ns; // The cost of probes beneath these calls, which was taken out.
+    __u64 value_sum;
+    __u64 slow_calls;
+    __u64 counts[BUCKETS_PER_OCTAVE];
+};
+
+struct category_key {
+    __u64 value; // The number, or a hash of the string.
+    __u64 epoch_row;
+};
+
+struct category {
+    __u32 id;
+    _Alignas(8) char text[CATEGORY_TEXT_SIZE]; // The string, or the name of the thread or process.
+};
+
+struct share_key {
+    __u32 epoch_row;
+    __u32 pid;
+};
+
+struct share {
+    __u64 calls, total_ns, self_ns;
+    char comm[COMM_SIZE];
+};
+
+// Keyed by a hash of its path.
+struct tree_node {
+    __u64 parent; // 0 at the top.
+    __u32 epoch_row;
+    __u64 calls, total_ns, self_ns;
+};
+
+enum loss {
+    LOSS_THREAD_STATE,
+    LOSS_FRAMES_FULL,
+    LOSS_TRAMPOLINE_DEPTH,
+    LOSS_NEW_CODE,
+    LOSS_SIGNAL_STACK,
+    LOSS_UNKNOWN_TAIL_CALL,
+    LOSS_TAIL_CHAIN,
+    LOSS_NO_EXITS,
+    LOSS_HISTOGRAMS_FULL,
+    LOSS_TREE_FULL,
+    LOSS_SHARES_FULL,
+    LOSS_PROCESSES_FULL,
+    LOSS_CALL_EVENTS,
+    LOSS_SLOW_DETAILS,
+    LOSS_MARKS,
+    LOSS_KINDS,
+};
+
+// ---- Events
+
+// These come through the ring `events`, which a flood may fill.
+enum event_kind { EVENT_CALL_START, EVENT_CALL_END, EVENT_SLOW_CALL, EVENT_MARK, EVENT_HEAP };
+
+struct event {
+    __u32 kind;
+    __u32 epoch_row;
+    __u32 pid, tid;
+    __u64 at;  // For a call, its start.
+    __u64 end; // Of a call, by the clock.
+    union {
+        __u64 duration_ns;
+        __u64 live_bytes; // At a mark.
+    };
+};
+
+#define OFF_CPU_UNKNOWN (~0ULL)
+
+struct slow_event {
+    struct event event;
+    __u64 arguments[REGISTER_ARGUMENTS];
+    __u64 result;
+    __u64 off_cpu_ns;
+    __u64 stack;
+    __u32 category;
+    char comm[COMM_SIZE];
+};
+
+// These ask user space to act, and have a ring of their own.
+enum notice_kind {
+    NOTICE_JOINED,
+    NOTICE_FORKED,   // `pid` is the child, and `detail` the parent.
+    NOTICE_EXECUTED, // `detail` is set if another thread than the main one did it.
+    NOTICE_EXITED,   // `comm` is empty if it was no target at its end.
+    NOTICE_NEW_CODE,
+    NOTICE_HOOK_FAILED, // `detail` is the row.
+    NOTICE_LANDING,     // `address` is a return address that needs a probe.
+};
+
+struct notice {
+    __u32 kind;
+    __u32 pid;
+    __u64 at;
+    __u64 detail;
+    __u64 address;
+    union {
+        struct landing_key landing;
+        char comm[COMM_SIZE];
+    };
+};
+
+enum {
+    NOTICE_RING_BYTES = 1 << 18,
+    MAX_WAITING_NOTICES = NOTICE_RING_BYTES / sizeof(struct notice)
+};
+
+#endif

@@ -1,0 +1,143 @@
+// What the heap's maps and ring hold. Shared by BPF and user space.
+#ifndef EBPROF_BPF_WIRE_HEAP_H
+#define EBPROF_BPF_WIRE_HEAP_H
+
+#include "base/heap_role.h"
+#include "bpf/wire/core.h"
+#include "bpf/wire/unwind.h"
+
+enum {
+    HEAP_SHORT_LIVED_NS = 1000000,
+    HEAP_WHOLE = HEAP_MAX_ALLOCATORS, // The gauge of all that make up the heap.
+    // A site's key is a stack's ID with the allocator in these bits. The allocator alone is the
+    // key of a site that always exists, and takes what finds no room.
+    HEAP_SITE_ALLOCATOR = 31,
+    HEAP_SITE_NONE = 32, // In a block whose stack was not sampled.
+};
+
+// A pool may hand out the very address that it has from malloc, so each has an arena of its own.
+struct heap_block_key {
+    __u64 address;
+    __u32 process, arena;
+};
+
+struct heap_block {
+    __u64 bytes, born_ns, site;
+};
+
+// Under sampling, a block's stack is taken once in so many times, and stands for so many blocks.
+static inline __attribute__((always_inline)) __u64 heap_sample_weight(__u64 bytes,
+                                                                      __u64 sample_bytes) {
+    return bytes >= sample_bytes ? 1 : sample_bytes / (bytes ? bytes : 1);
+}
+
+// An allocator call, from entry to return.
+struct heap_call {
+    __u64 bytes, pointer;
+    struct heap_block old; // Taken from the books; `born_ns` is 0 if there was none.
+    __u64 new_bytes;       // What the `new` around it, or this one, is after; otherwise 0.
+    __u32 within;          // A bit for each arena that has a call under way, this one's too.
+    bool counts;
+};
+
+// The heap's part of every frame of the shadow stack.
+struct heap_frame {
+    struct heap_call call;
+    __u64 site;
+    __u64 outer_function; // The key of the nearest caller that is the outermost call of its row.
+    bool outermost_of_row;
+    __u8 mapping_flags;
+};
+
+struct heap_site {
+    __u64 allocations, allocated_bytes, live_blocks, live_bytes, short_lived;
+    __u64 births_us; // The sum over its live blocks; it wraps.
+};
+
+// For each CPU and allocator.
+struct heap_counts {
+    __u64 allocations, allocated_bytes, frees, freed_bytes, unknown_frees, failed;
+};
+
+struct heap_amount {
+    __u64 bytes, blocks;
+};
+
+// Shared by all CPUs, since their peaks would not add up.
+struct heap_gauge {
+    struct heap_amount held;   // By processes that run.
+    struct heap_amount leaked; // By processes that have exited.
+    __u64 moved_us;
+    // Of the bytes held. User space takes these, and leaves 0.
+    __u64 recent_peak, recent_area; // The area is in bytes times microseconds.
+    __u64 padding;
+};
+
+// A process from one exec to the next.
+struct heap_process {
+    __u64 serial;
+    __u64 all_blocks; // Summed when it ends.
+    struct heap_amount held[HEAP_MAX_ALLOCATORS];
+};
+
+enum heap_loss {
+    HEAP_LOST_BLOCK,
+    HEAP_LOST_STACK,
+    HEAP_LOST_CODE,
+    HEAP_LOST_FREE,
+    HEAP_LOST_CALL,
+    HEAP_LOST_EVENT,
+    HEAP_LOST_MAPPING,
+    HEAP_LOSSES,
+};
+
+// Fixed before loading.
+struct heap_settings {
+    __u64 sample_bytes;
+};
+
+// Mapped into user space.
+struct heap_shared {
+    struct heap_gauge gauges[HEAP_WHOLE + 1];
+    __u64 lost[HEAP_LOSSES];
+    __u64 last_serial;
+};
+
+// The histograms are categories of the row NO_ROW: these two for each allocator in turn.
+enum heap_histogram { HEAP_SIZES, HEAP_LIFETIMES, HEAP_HISTOGRAMS };
+
+enum heap_action {
+    HEAP_ALLOCATED,
+    HEAP_FREED,
+    HEAP_FREED_UNKNOWN,
+    HEAP_FAILED,
+    // User space keeps the account of mappings, since it takes a search by range.
+    HEAP_MAPPED,
+    HEAP_UNMAPPED,
+    HEAP_REMAPPED,
+    HEAP_MAP_FAILED,
+    HEAP_REMAP_FAILED,
+    // With the process's live blocks in `bytes`.
+    HEAP_EXITED,
+    HEAP_EXECUTED,
+};
+
+struct heap_event {
+    __u8 action, allocator;
+    __u8 paused : 1, anonymous : 1, keeps_old : 1; // Of a mapping.
+    __u32 process;
+    __u64 since_ns; // When a freed block was born, or mremap was entered.
+    __u64 address, bytes, site;
+    union {
+        __u64 live_bytes;
+        __u64 old_bytes;
+    };
+    __u64 old_address;
+};
+
+struct heap_news {
+    struct event event;
+    struct heap_event heap;
+};
+
+#endif

@@ -1,0 +1,39 @@
+// The direct calls among one process's functions, explored as far as questions need.
+#ifndef EBPROF_ANALYSIS_CALL_GRAPH_H
+#define EBPROF_ANALYSIS_CALL_GRAPH_H
+
+#include "analysis/routine.h"
+#include "target/address_space.h"
+
+struct call_graph;
+struct node;
+
+// With `closure_only`, it stops at any function that is not closed, and traits are then partial.
+struct call_graph *call_graph_new(struct routines *routines, const struct image *image,
+                                  bool closure_only);
+void call_graph_free(struct call_graph *graph);
+
+// NULL when out of memory.
+struct node *call_graph_explore(struct call_graph *graph, struct place place);
+
+// Of the function and all that it can reach. Crash reports, which never return, add only the traits
+// that can take control past it.
+unsigned node_traits(const struct node *node);
+
+// What lies near a function.
+struct neighbourhood {
+    bool recursive;
+    bool whole;      // It holds all that the function can reach.
+    unsigned traits; // Of those functions' own code, and of what they call by name.
+    size_t functions;
+};
+
+// Looks at up to `limit` functions, nearest first, no more than `depth` calls away.
+struct neighbourhood node_neighbourhood(struct call_graph *graph, struct node *node, unsigned depth,
+                                        size_t limit);
+
+// Marks every function that can be reached from one. False when out of memory.
+bool node_mark_reachable(struct node *node);
+bool node_is_marked(const struct node *node);
+
+#endif

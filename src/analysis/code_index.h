@@ -1,0 +1,60 @@
+// Facts about a whole object that no single function shows: who calls or jumps where, what never
+// returns, whose address is taken. Each is worked out once, when it is first asked for.
+#ifndef EBPROF_ANALYSIS_CODE_INDEX_H
+#define EBPROF_ANALYSIS_CODE_INDEX_H
+
+#include "arch/x86_64/instruction.h"
+#include "binary/object.h"
+
+struct code_indexes;
+struct code_index;
+
+struct code_indexes *code_indexes_new(void);
+void code_indexes_free(struct code_indexes *indexes);
+
+// NULL when out of memory.
+struct code_index *code_index_of(struct code_indexes *indexes, struct object *object);
+struct object *code_index_object(const struct code_index *index);
+
+enum reference_kind { REFERENCE_CALL, REFERENCE_JUMP, REFERENCE_ADDRESS };
+
+// These come from a scan of bytes, not of instructions. So none with a 32-bit distance is missed,
+// but some are no instruction at all: decode before relying on one.
+struct reference {
+    elf_address source; // Of the opcode, after any prefix.
+    enum reference_kind kind;
+};
+struct references {
+    struct reference *items;
+    size_t count;
+};
+
+// Append to `found`, and return false when out of memory. Jumps within one extent are left out.
+bool code_references_to(struct code_index *index, elf_address target, struct references *found);
+// The same, and the short jumps of its neighbours too.
+bool code_callers_of(struct code_index *index, elf_address function, struct references *found);
+// Through the PLT or the global offset table.
+bool code_references_to_import(struct code_index *index, const char *name,
+                               struct references *found);
+
+// To the functions of these names, imported or the object's own. The list ends with NULL.
+bool code_references_to_names(struct code_index *index, const char *const *names,
+                              struct references *found);
+
+// Whether code in another extent may call, jump to or take the address of this place.
+bool code_is_entered_at(struct code_index *index, elf_address address);
+
+bool code_address_is_taken(struct code_index *index, elf_address address);
+
+// Some call to it is the last instruction of a function, so a compiler was told that it is final.
+bool code_never_returns(struct code_index *index, elf_address function);
+
+// The extents that may hold an instruction that loads or saves SP.
+struct extents code_stack_loaders(struct code_index *index);
+
+// The slot through which a PLT entry jumps; 0 if the address is no such entry.
+elf_address code_plt_slot(struct object *object, elf_address address);
+
+bool code_decode(struct object *object, elf_address address, struct instruction *instruction);
+
+#endif

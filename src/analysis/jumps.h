@@ -1,0 +1,35 @@
+// Tells the jumps that stay in a function from its tail calls.
+#ifndef EBPROF_ANALYSIS_JUMPS_H
+#define EBPROF_ANALYSIS_JUMPS_H
+
+#include "analysis/code_index.h"
+
+// Whether the unwind tables show more than the return address on the stack.
+bool has_open_frame(struct object *object, elf_address address);
+
+bool is_cold_part(struct object *object, elf_address address);
+
+// For a direct jump to another extent: false if that is only a part of the same function.
+bool jump_is_tail_call(struct object *object, const struct instruction *jump);
+
+// Whether a jump is a `ret` in disguise, as -mfunction-return=thunk writes it.
+bool jump_is_return(struct object *object, const struct instruction *jump);
+
+// For an indirect jump: false if it is known to stay inside.
+bool jump_may_leave(struct object *object, const struct instruction *jump);
+
+// The constant that an instruction may be using as an address, or 0.
+elf_address mentioned_address(const struct object *object, const struct instruction *instruction);
+
+// An interpreter mentions its table hundreds of times. Starts as zeros.
+struct tables_read {
+    elf_address addresses[251];
+};
+
+// Takes that address for a jump table, and visits where it leads and perhaps more. `is_cold` is set
+// for the first entry that leads into a cold part.
+typedef void table_visit_fn(elf_address target, bool is_cold, void *context);
+void each_table_entry(struct object *object, const struct instruction *instruction,
+                      struct tables_read *seen, table_visit_fn *visit, void *context);
+
+#endif

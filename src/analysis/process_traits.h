@@ -1,0 +1,24 @@
+// What a whole process can do, judged from what its objects import and contain.
+#ifndef EBPROF_ANALYSIS_PROCESS_TRAITS_H
+#define EBPROF_ANALYSIS_PROCESS_TRAITS_H
+
+#include "analysis/routine.h"
+#include "target/address_space.h"
+
+enum { REASON_SIZE = 160 };
+
+struct survey {
+    char not_plain[REASON_SIZE]; // Why it may unwind or switch stacks; empty for plain C.
+    bool go;
+    bool switches_stacks;
+    bool uses_signal_stack, sets_handlers;
+    bool cancels_threads, sets_cancel_type, exits_threads;
+    bool may_use_seccomp, forks;
+    bool points_at_return_reader; // Some pointer may lead to a function such as dlsym.
+    bool may_get_code;            // By dlopen or exec.
+};
+
+// False when out of memory.
+bool survey_process(struct routines *routines, const struct image *image, struct survey *survey);
+
+#endif

@@ -1,0 +1,266 @@
+#include "arch/x86_64/instruction.h"
+
+#include <Zydis/Zydis.h>
+
+static ZydisDecoder make_decoder(void) {
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    return decoder;
+}
+
+static bool is_one_byte_opcode(const ZydisDecodedInstruction *decoded) {
+    return decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY &&
+           decoded->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT;
+}
+
+static bool has_prefix(const ZydisDecodedInstruction *decoded, uint8_t prefix) {
+    for (int i = 0; i < decoded->raw.prefix_count; i++)
+        if (decoded->raw.prefixes[i].value == prefix)
+            return true;
+    return false;
+}
+
+static void read_memory_operand(const ZydisDecodedInstruction *decoded, struct instruction *out) {
+    const __auto_type raw = &decoded->raw;
+    if (!(decoded->attributes & ZYDIS_ATTRIB_HAS_MODRM) || raw->modrm.mod == 3)
+        return;
+    out->has_memory = true;
+    out->displacement = (int32_t)raw->disp.value;
+    if (has_prefix(decoded, 0x64) || has_prefix(decoded, 0x65))
+        return;
+    bool has_sib = raw->modrm.rm == 4;
+    unsigned base = has_sib ? raw->sib.base : raw->modrm.rm;
+    if (raw->modrm.mod == 0 && base == 5)
+        out->target = (has_sib ? 0 : instruction_end(out)) + (uint64_t)raw->disp.value;
+    else if (decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY &&
+             (!has_sib || (raw->sib.index == 4 && !raw->rex.X)))
+        out->base = (uint8_t)(base | raw->rex.B << 3);
+}
+
+static enum flow indirect_flow(const ZydisDecodedInstruction *decoded,
+                               const struct instruction *out, bool call) {
+    bool through_slot = out->target && decoded->raw.modrm.rm != 4;
+    if (call)
+        return through_slot ? FLOW_CALL_SLOT : FLOW_CALL_INDIRECT;
+    if (has_prefix(decoded, 0x3e))
+        return FLOW_JUMP_TABLE;
+    return through_slot ? FLOW_JUMP_SLOT : FLOW_JUMP_INDIRECT;
+}
+
+static void read_flow(const ZydisDecodedInstruction *decoded, struct instruction *out) {
+    bool call = decoded->mnemonic == ZYDIS_MNEMONIC_CALL;
+    if (decoded->raw.imm[0].is_relative) {
+        out->target = instruction_end(out) + (uint64_t)decoded->raw.imm[0].value.s;
+        out->has_immediate = false;
+        out->condition = decoded->opcode & 0xf;
+        bool by_flags = decoded->opcode >> 4 == (is_one_byte_opcode(decoded) ? 0x7 : 0x8);
+        out->flow = call                                      ? FLOW_CALL
+                    : decoded->mnemonic == ZYDIS_MNEMONIC_JMP ? FLOW_JUMP
+                    : by_flags                                ? FLOW_BRANCH
+                                                              : FLOW_ODD_BRANCH;
+        return;
+    }
+    switch (decoded->mnemonic) {
+    case ZYDIS_MNEMONIC_CALL:
+    case ZYDIS_MNEMONIC_JMP:
+        out->flow = indirect_flow(decoded, out, call);
+        if (!out->has_memory)
+            out->source = (uint8_t)(decoded->raw.modrm.rm | decoded->raw.rex.B << 3);
+        break;
+    case ZYDIS_MNEMONIC_RET:
+        out->flow = decoded->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR ? FLOW_STOP : FLOW_RETURN;
+        break;
+    case ZYDIS_MNEMONIC_UD0:
+    case ZYDIS_MNEMONIC_UD1:
+    case ZYDIS_MNEMONIC_UD2:
+    case ZYDIS_MNEMONIC_HLT:
+    case ZYDIS_MNEMONIC_IRETQ:
+        out->flow = FLOW_STOP;
+        break;
+    default:
+        break;
+    }
+}
+
+static enum operation operation_of(ZydisMnemonic mnemonic) {
+    switch (mnemonic) {
+    case ZYDIS_MNEMONIC_MOV:
+        return OP_MOVE;
+    case ZYDIS_MNEMONIC_LEA:
+        return OP_LEA;
+    case ZYDIS_MNEMONIC_ADD:
+        return OP_ADD;
+    case ZYDIS_MNEMONIC_SUB:
+        return OP_SUB;
+    case ZYDIS_MNEMONIC_XCHG:
+        return OP_XCHG;
+    case ZYDIS_MNEMONIC_PUSH:
+        return OP_PUSH;
+    case ZYDIS_MNEMONIC_POP:
+        return OP_POP;
+    case ZYDIS_MNEMONIC_LEAVE:
+        return OP_LEAVE;
+    case ZYDIS_MNEMONIC_SYSCALL:
+        return OP_SYSCALL;
+    default:
+        return OP_OTHER;
+    }
+}
+
+// Reads the registers from the encoding, which spares the decoding of operands.
+static void read_registers(const ZydisDecodedInstruction *decoded, struct instruction *out) {
+    const __auto_type raw = &decoded->raw;
+    if (out->operation == OP_OTHER || !is_one_byte_opcode(decoded) || decoded->operand_width != 64)
+        return;
+    uint8_t opcode = decoded->opcode;
+    uint8_t reg = (uint8_t)(raw->modrm.reg | raw->rex.R << 3);
+    uint8_t rm = out->has_memory ? GPR_NONE : (uint8_t)(raw->modrm.rm | raw->rex.B << 3);
+    uint8_t in_opcode = (uint8_t)((opcode & 7) | raw->rex.B << 3);
+    if (opcode >= 0x50 && opcode <= 0x57)
+        out->source = in_opcode;
+    else if ((opcode >= 0x58 && opcode <= 0x5f) || (opcode >= 0xb8 && opcode <= 0xbf))
+        out->destination = in_opcode;
+    else if (opcode >= 0x91 && opcode <= 0x97)
+        out->destination = in_opcode, out->source = GPR_AX;
+    else if (opcode == 0x01 || opcode == 0x29 || opcode == 0x89)
+        out->destination = rm, out->source = reg;
+    else if (opcode == 0x03 || opcode == 0x2b || opcode == 0x87 || opcode == 0x8b || opcode == 0x8d)
+        out->destination = reg, out->source = rm;
+    else if (opcode == 0x81 || opcode == 0x83 || opcode == 0xc7)
+        out->destination = rm;
+}
+
+// Ordinary work on registers and memory. Whatever traps, repeats, reads the trap flag, may be
+// emulated by a hypervisor or can take long is left out.
+static bool is_ordinary(const ZydisDecodedInstruction *decoded) {
+    switch (decoded->meta.category) {
+    case ZYDIS_CATEGORY_PUSH:
+    case ZYDIS_CATEGORY_POP:
+        return is_one_byte_opcode(decoded) && decoded->opcode != 0x9c && decoded->opcode != 0x9d;
+    case ZYDIS_CATEGORY_DATAXFER:
+        return !is_one_byte_opcode(decoded) || decoded->opcode != 0x8e;
+    case ZYDIS_CATEGORY_BINARY:
+    case ZYDIS_CATEGORY_LOGICAL:
+    case ZYDIS_CATEGORY_LOGICAL_FP:
+    case ZYDIS_CATEGORY_SHIFT:
+    case ZYDIS_CATEGORY_ROTATE:
+    case ZYDIS_CATEGORY_BITBYTE:
+    case ZYDIS_CATEGORY_CMOV:
+    case ZYDIS_CATEGORY_SETCC:
+    case ZYDIS_CATEGORY_CONVERT:
+    case ZYDIS_CATEGORY_SEMAPHORE:
+    case ZYDIS_CATEGORY_NOP:
+    case ZYDIS_CATEGORY_WIDENOP:
+    case ZYDIS_CATEGORY_PREFETCH:
+    case ZYDIS_CATEGORY_X87_ALU:
+    case ZYDIS_CATEGORY_SSE:
+    case ZYDIS_CATEGORY_AVX:
+    case ZYDIS_CATEGORY_AVX2:
+    case ZYDIS_CATEGORY_AVX512:
+    case ZYDIS_CATEGORY_KMASK:
+    case ZYDIS_CATEGORY_BROADCAST:
+    case ZYDIS_CATEGORY_VFMA:
+    case ZYDIS_CATEGORY_BMI1:
+    case ZYDIS_CATEGORY_BMI2:
+    case ZYDIS_CATEGORY_LZCNT:
+        return true;
+    default:
+        return decoded->mnemonic == ZYDIS_MNEMONIC_LEA ||
+               decoded->mnemonic == ZYDIS_MNEMONIC_LEAVE ||
+               decoded->mnemonic == ZYDIS_MNEMONIC_ENDBR64;
+    }
+}
+
+static bool has_refused_prefix(const ZydisDecodedInstruction *decoded) {
+    return has_prefix(decoded, 0xf0) || has_prefix(decoded, 0x2e) || has_prefix(decoded, 0x3e) ||
+           has_prefix(decoded, 0x26) || has_prefix(decoded, 0x36);
+}
+
+static enum probe_kind probe_kind_of(const ZydisDecodedInstruction *decoded,
+                                     const struct instruction *out) {
+    if (has_refused_prefix(decoded) || decoded->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY ||
+        (out->flow != FLOW_NEXT && has_prefix(decoded, 0x66)) || out->flow == FLOW_ODD_BRANCH ||
+        out->flow == FLOW_STOP)
+        return PROBE_REFUSED;
+    if (out->flow == FLOW_CALL || out->flow == FLOW_JUMP || out->flow == FLOW_BRANCH)
+        return PROBE_EMULATED;
+    if (out->flow != FLOW_NEXT)
+        return out->flow == FLOW_RETURN ? PROBE_RETURN : PROBE_OTHER;
+    // The kernel takes any 0x90 for a nop, though with a REX prefix it is an exchange.
+    if (is_one_byte_opcode(decoded) && decoded->opcode == 0x90)
+        return decoded->mnemonic == ZYDIS_MNEMONIC_XCHG ? PROBE_REFUSED : PROBE_EMULATED;
+    if (!is_ordinary(decoded))
+        return PROBE_REFUSED;
+    if (out->operation == OP_PUSH && out->source != GPR_NONE &&
+        (out->length == 1 || (out->length == 2 && has_prefix(decoded, 0x41))))
+        return PROBE_EMULATED;
+    if (decoded->mnemonic == ZYDIS_MNEMONIC_ENDBR64)
+        return PROBE_ENDBR;
+    if (decoded->mnemonic != ZYDIS_MNEMONIC_NOP)
+        return out->operation == OP_MOVE ? PROBE_MOVE : PROBE_OTHER;
+    // Recent kernels rewrite a probed nop of these lengths into a call.
+    return out->length == 5 || out->length == 10 ? PROBE_REFUSED : PROBE_NOP;
+}
+
+bool instruction_decode(const uint8_t *bytes, size_t size, elf_address address,
+                        struct instruction *instruction) {
+    ZydisDecoder decoder = make_decoder();
+    ZydisDecodedInstruction decoded;
+    if (!bytes ||
+        !ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &decoded)))
+        return false;
+    *instruction = (struct instruction){
+        .address = address,
+        .length = decoded.length,
+        .operation = operation_of(decoded.mnemonic),
+        .immediate = decoded.raw.imm[0].value.s,
+        .has_immediate = decoded.raw.imm[0].size != 0,
+        .destination = GPR_NONE,
+        .source = GPR_NONE,
+        .base = GPR_NONE,
+    };
+    if (decoded.mnemonic != ZYDIS_MNEMONIC_NOP)
+        read_memory_operand(&decoded, instruction);
+    read_flow(&decoded, instruction);
+    read_registers(&decoded, instruction);
+    instruction->probe = probe_kind_of(&decoded, instruction);
+    return true;
+}
+
+struct effects instruction_effects(const uint8_t *bytes, size_t size) {
+    ZydisDecoder decoder = make_decoder();
+    ZydisDecodedInstruction decoded;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    if (!bytes || !ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size, &decoded, operands)))
+        return (struct effects){UINT16_MAX, false};
+    // A locked instruction can wait for another CPU, but no probe can go on it either way.
+    struct effects effects = {0, is_ordinary(&decoded) ||
+                                     decoded.mnemonic == ZYDIS_MNEMONIC_VZEROUPPER};
+    for (int i = 0; i < decoded.operand_count; i++) {
+        if (operands[i].type != ZYDIS_OPERAND_TYPE_REGISTER ||
+            !(operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+            continue;
+        ZydisRegister whole =
+            ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operands[i].reg.value);
+        if (whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15)
+            effects.written |= (uint16_t)(1U << (whole - ZYDIS_REGISTER_RAX));
+    }
+    if (decoded.mnemonic == ZYDIS_MNEMONIC_SYSCALL)
+        effects.written |= 1U << GPR_AX;
+    return effects;
+}
+
+uint16_t argument_registers(uint32_t arguments, bool go) {
+    static const uint8_t c_order[] = {GPR_DI, GPR_SI, GPR_DX, GPR_CX, GPR_R8, GPR_R9};
+    static const uint8_t go_order[] = {GPR_AX, GPR_BX, GPR_CX,  GPR_DI, GPR_SI,
+                                       GPR_R8, GPR_R9, GPR_R10, GPR_R11};
+    uint16_t registers = 0;
+    for (size_t i = 0; i < (go ? sizeof go_order : sizeof c_order); i++)
+        if (arguments >> i & 1)
+            registers |= (uint16_t)(1U << (go ? go_order[i] : c_order[i]));
+    return registers;
+}
+
+uint16_t result_registers(bool go) {
+    return 1U << GPR_AX | (go ? 1U << GPR_BX : 0);
+}

@@ -1,0 +1,129 @@
+#include "feature/hot/graph.h"
+
+#include "base/counter.h"
+#include "base/text.h"
+
+struct hot_edge {
+    struct call {
+        struct hot_node *caller, *callee;
+    } call;
+    uint64_t samples;
+    UT_hash_handle hh;
+};
+
+static struct hot_node *node_at(struct hot_graph *graph, const struct image *image,
+                                const struct place *place) {
+    struct hot_node *node;
+    HASH_FIND(hh, graph->nodes, place, sizeof *place, node);
+    if (node || !(node = calloc(1, sizeof *node)))
+        return node;
+    node->place = *place;
+    node->image = image;
+    HASH_ADD(hh, graph->nodes, place, sizeof *place, node);
+    if (table_added(node))
+        return node;
+    free(node);
+    return NULL;
+}
+
+static bool count_call(struct hot_graph *graph, const struct call *call) {
+    struct hot_edge *edge;
+    HASH_FIND(hh, graph->edges, call, sizeof *call, edge);
+    if (!edge) {
+        edge = calloc(1, sizeof *edge);
+        if (!edge)
+            return false;
+        edge->call = *call;
+        HASH_ADD(hh, graph->edges, call, sizeof *call, edge);
+        if (!table_added(edge)) {
+            free(edge);
+            return false;
+        }
+    }
+    edge->samples++;
+    return true;
+}
+
+// A function counts once in a sample, at its outermost call.
+bool hot_graph_add(struct hot_graph *graph, const struct image *image,
+                   const struct hot_stack *stack) {
+    graph->samples++;
+    struct hot_node *caller = NULL;
+    for (size_t i = stack->depth; i-- > 0;) {
+        struct hot_node *node = node_at(graph, image, &stack->functions[i]);
+        if (!node)
+            return false;
+        node->outermost |= !caller && stack->complete;
+        node->self += i == 0;
+        if (node->last_sample == graph->samples) {
+            node->recursive++;
+        } else {
+            node->last_sample = graph->samples;
+            node->total++;
+            if (caller && !count_call(graph, &(struct call){caller, node}))
+                return false;
+        }
+        caller = node;
+    }
+    return true;
+}
+
+// It starts threads or goroutines, so each of its callees lasts, however many it has.
+static bool starts_threads(const struct hot_node *node) {
+    if (node->outermost)
+        return true;
+    if (!node->main_caller || !node->main_caller->outermost)
+        return false;
+    const char *soname = object_facts(node->place.object)->soname;
+    return soname &&
+           (text_starts_with(soname, "libc.so") || text_starts_with(soname, "libpthread"));
+}
+
+// Its caller was as good as never seen without it. One sample may be unwound wrongly.
+static bool fills_caller(const struct hot_node *node) {
+    uint64_t all = node->main_caller->total;
+    return node->from_main_caller + (all >= 50) + all / 200 >= all;
+}
+
+static bool lasts(const struct hot_node *node) {
+    if (node->recursive > node->total / 10)
+        return false;
+    for (size_t depth = 0; depth < HOT_MAX_DEPTH; depth++, node = node->main_caller) {
+        if (!node->main_caller || node->outermost || starts_threads(node->main_caller))
+            return true;
+        if (!fills_caller(node))
+            return false;
+    }
+    return false;
+}
+
+// A function tells most where time is spent in it, or parts among its callees. One that only
+// passes on to another comes later, and stands in if that one is called too often to time.
+static double interest_of(const struct hot_node *node) {
+    uint64_t parted = counter_rise(node->in_main_callee, node->total);
+    return (double)parted + 0.5 * (double)node->self + 0.15 * (double)node->total;
+}
+
+void hot_graph_judge(struct hot_graph *graph) {
+    for (struct hot_edge *edge = graph->edges; edge; edge = edge->hh.next) {
+        struct hot_node *caller = edge->call.caller, *callee = edge->call.callee;
+        if (edge->samples > caller->in_main_callee)
+            caller->in_main_callee = edge->samples;
+        if (edge->samples > callee->from_main_caller) {
+            callee->from_main_caller = edge->samples;
+            callee->main_caller = caller;
+        }
+    }
+    for (struct hot_node *node = graph->nodes; node; node = node->hh.next) {
+        node->innermost = node->lasting = lasts(node);
+        node->interest = interest_of(node);
+    }
+    for (struct hot_node *node = graph->nodes; node; node = node->hh.next)
+        if (node->lasting && node->main_caller && node->self * 4 < node->total)
+            node->main_caller->innermost = false;
+}
+
+void hot_graph_clear(struct hot_graph *graph) {
+    table_free(graph->nodes, free);
+    table_free(graph->edges, free);
+}

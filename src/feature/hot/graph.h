@@ -1,0 +1,37 @@
+// Who called whom in the samples, and which functions are worth timing.
+#ifndef EBPROF_FEATURE_HOT_GRAPH_H
+#define EBPROF_FEATURE_HOT_GRAPH_H
+
+#include "base/table.h"
+#include "feature/hot/stack.h"
+
+struct hot_node {
+    struct place place;
+    const struct image *image; // One that it was seen in.
+    uint64_t self, total;      // Samples.
+
+    // Set by hot_graph_judge().
+    bool lasting;    // No sample shows that it ever returns, as with main or an event loop.
+    bool innermost;  // It is the last of a chain of those.
+    double interest; // In samples.
+
+    uint64_t last_sample, recursive;
+    bool outermost;
+    struct hot_node *main_caller;
+    uint64_t from_main_caller, in_main_callee;
+    UT_hash_handle hh;
+};
+
+struct hot_graph {
+    struct hot_node *nodes;
+    struct hot_edge *edges;
+    uint64_t samples;
+};
+
+// False when out of memory.
+bool hot_graph_add(struct hot_graph *graph, const struct image *image,
+                   const struct hot_stack *stack);
+void hot_graph_judge(struct hot_graph *graph);
+void hot_graph_clear(struct hot_graph *graph);
+
+#endif

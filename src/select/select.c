@@ -1,0 +1,270 @@
+#include "select/select.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/counter.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "select/pattern_search.h"
+
+// A reason to take the function at a place, or to leave it.
+struct claim {
+    struct place place;
+    const struct symbol *symbol; // NULL for an address without one.
+    const struct pattern *pattern;
+    const char *skipped;
+    bool by_glob, excludes;
+};
+struct claims {
+    struct claim *items;
+    size_t count;
+};
+
+static bool same_object_part(const struct pattern *a, const struct pattern *b) {
+    return a->object && b->object && strcmp(a->object, b->object) == 0;
+}
+
+// Parts the patterns that apply to an object into names and addresses.
+static bool sort_out(const struct image *image, const struct object *object,
+                     const struct patterns *patterns, struct pattern_refs *names,
+                     struct pattern_refs *addresses) {
+    bool fits = false;
+    list_each (pattern, patterns) {
+        // Looking at an object takes system calls, and a long list repeats it on every line.
+        if (pattern == patterns->items || !same_object_part(pattern, pattern - 1))
+            fits = pattern_fits_loaded(pattern, image, object);
+        if (fits && !list_push(pattern->name ? names : addresses, pattern))
+            return false;
+    }
+    return true;
+}
+
+static bool search_object(struct object *object, const struct pattern_refs *names,
+                          struct hits *hits) {
+    return names->count == 0 ||
+           pattern_search(names, object_symbols(object), object_facts(object)->go, hits);
+}
+
+static void raise_best(const struct patterns *patterns, const struct hits *hits, enum fit *best) {
+    list_each (hit, hits) {
+        size_t index = (size_t)(hit->pattern - patterns->items);
+        best[index] = hit->fit > best[index] ? hit->fit : best[index];
+    }
+}
+
+static bool could_fit_better(const struct pattern *pattern, enum fit fit) {
+    if (fit == FIT_GLOB)
+        return strchr(pattern->name, '[') || strstr(pattern->name, "operator*");
+    return fit == FIT_GLOB_INNER || fit == FIT_INNER_ROUGHLY || fit == FIT_INNER;
+}
+
+// "read" means libc's, and not also std::istream::read. The program's own functions never give
+// way, or a method would be lost to any library function of its name.
+static bool consult_others(const struct image *image, const struct object *object,
+                           const struct patterns *patterns, enum fit *best) {
+    if (image->objects.count == 0 || image->objects.items[0].object == object)
+        return true;
+    struct pattern_refs doubtful = {0};
+    struct hits hits = {0};
+    bool done = true;
+    for (size_t i = 0; i < patterns->count; i++)
+        if (!patterns->items[i].object && could_fit_better(&patterns->items[i], best[i]))
+            done = done && list_push(&doubtful, &patterns->items[i]);
+    list_each (other, &image->objects)
+        done = done && (other->object == object || search_object(other->object, &doubtful, &hits));
+    raise_best(patterns, &hits, best);
+    list_free(&doubtful);
+    list_free(&hits);
+    return done;
+}
+
+static bool claim_hit(const struct image *image, struct object *object, const struct hit *hit,
+                      bool excludes, struct claims *claims) {
+    struct claim claim = {.place = {object, hit->symbol->address},
+                          .symbol = hit->symbol,
+                          .pattern = hit->pattern,
+                          .by_glob = hit->fit <= FIT_GLOB,
+                          .excludes = excludes};
+    if (hit->symbol->ifunc) {
+        const char *reason;
+        struct place implementation = image_explain_ifunc(image, claim.place, &reason);
+        if (implementation.object)
+            claim.place = implementation;
+        else
+            claim.skipped = reason;
+    }
+    return list_push(claims, claim);
+}
+
+static bool claim_names(const struct image *image, struct object *object,
+                        const struct patterns *patterns, const struct pattern_refs *names,
+                        bool excludes, struct claims *claims) {
+    if (names->count == 0)
+        return true;
+    struct hits hits = {0};
+    enum fit *best = calloc(patterns->count, sizeof *best);
+    bool done = best && search_object(object, names, &hits);
+    if (done)
+        raise_best(patterns, &hits, best);
+    done = done && (excludes || consult_others(image, object, patterns, best));
+    list_each (hit, &hits)
+        if (done && hit->fit == best[hit->pattern - patterns->items])
+            done = claim_hit(image, object, hit, excludes, claims);
+    free(best);
+    list_free(&hits);
+    return done;
+}
+
+static const struct symbol *symbol_starting_at(struct place place) {
+    const struct symbol *symbol = object_symbol_at(place.object, place.address);
+    return symbol && symbol->address == place.address ? symbol : NULL;
+}
+
+char *select_name_at(struct place place) {
+    const struct object_facts *facts = object_facts(place.object);
+    const struct symbol *symbol = symbol_starting_at(place);
+    return symbol ? name_display(symbol->raw_name, facts->go)
+                  : text_format("%s+0x%" PRIx64, text_file_name(facts->path), place.address);
+}
+
+// The kernel takes any offset, and one within an instruction corrupts the target.
+static int claim_address(struct object *object, const struct pattern *pattern, bool excludes,
+                         struct claims *claims, struct ebprof_error *error) {
+    const char *path = object_facts(object)->path;
+    struct claim claim = {{object, pattern->address}, .pattern = pattern, .excludes = excludes};
+    claim.symbol = symbol_starting_at(claim.place);
+    const struct extent *extent = object_extent_at(object, pattern->address);
+    if (!claim.symbol && !extent)
+        return fail(error, -EINVAL,
+                    "no known function of %s starts at 0x%" PRIx64
+                    "; give the address that nm or objdump shows for one",
+                    path, pattern->address);
+    if (!claim.symbol && extent->start != pattern->address)
+        return fail(error, -EINVAL,
+                    "0x%" PRIx64 " is not the start of a function in %s; the one that holds it "
+                    "starts at 0x%" PRIx64,
+                    pattern->address, path, extent->start);
+    if (claim.symbol &&
+        name_clone_kind(claim.symbol->raw_name, object_facts(object)->go) == CLONE_COLD)
+        claim.skipped = "it is the cold part of a function, which is jumped to and never called";
+    return list_push(claims, claim) ? 0 : fail_memory(error);
+}
+
+static int gather(const struct image *image, struct object *object, const struct patterns *patterns,
+                  bool excludes, struct claims *claims, struct ebprof_error *error) {
+    struct pattern_refs names = {0}, addresses = {0};
+    int result = 0;
+    if (!sort_out(image, object, patterns, &names, &addresses) ||
+        !claim_names(image, object, patterns, &names, excludes, claims))
+        result = fail_memory(error);
+    list_each (pattern, &addresses)
+        if (result == 0)
+            result = claim_address(object, *pattern, excludes, claims, error);
+    list_free(&names);
+    list_free(&addresses);
+    return result;
+}
+
+static bool is_ifunc(const struct claim *claim) {
+    return claim->symbol && claim->symbol->ifunc;
+}
+
+// By place, and there the claim that names the row comes first.
+static int by_place_and_merit(const void *left, const void *right) {
+    const struct claim *a = left, *b = right;
+    int order = ORDER_OF((uintptr_t)a->place.object, (uintptr_t)b->place.object);
+    order = order ? order : ORDER_OF(a->place.address, b->place.address);
+    order = order ? order : ORDER_OF(a->excludes, b->excludes);
+    order = order ? order : ORDER_OF(a->by_glob, b->by_glob);
+    order = order || a->by_glob ? order : ORDER_OF((uintptr_t)a->pattern, (uintptr_t)b->pattern);
+    order = order ? order : ORDER_OF(is_ifunc(b), is_ifunc(a));
+    return order ? order : ORDER_OF((uintptr_t)a->symbol, (uintptr_t)b->symbol);
+}
+
+// A name excludes its aliases too. A glob does not, or "_*" would take malloc with __libc_malloc.
+static bool is_excluded(const struct claim *first, const struct claim *end) {
+    for (const struct claim *claim = first; claim < end; claim++)
+        if (claim->excludes && (!claim->by_glob || claim->symbol == first->symbol))
+            return true;
+    return false;
+}
+
+static bool take(struct object *object, const struct claim *claim, struct selection *selection) {
+    struct selected selected = {.place = claim->place, .skipped = claim->skipped};
+    bool go = object_facts(object)->go;
+    if (claim->symbol) {
+        selected.raw_name = claim->symbol->raw_name;
+        selected.clone = name_clone_kind(selected.raw_name, go);
+    }
+    selected.name =
+        claim->symbol ? name_display(selected.raw_name, go) : select_name_at(claim->place);
+    if (selected.name && list_push(selection, selected))
+        return true;
+    free(selected.name);
+    return false;
+}
+
+static bool take_aliases(struct object *object, const struct claim *first, const struct claim *end,
+                         struct selection *selection) {
+    for (const struct claim *claim = first + 1; claim < end && !claim->excludes; claim++)
+        if (claim->symbol && (claim->symbol->exported || !claim->by_glob) &&
+            !is_excluded(claim, end) && !take(object, claim, selection))
+            return false;
+    return true;
+}
+
+static int settle(struct object *object, struct claims *claims, bool listing,
+                  struct selection *selection, struct ebprof_error *error) {
+    list_sort(claims, by_place_and_merit);
+    for (size_t first = 0, end = 0; first < claims->count; first = end) {
+        const struct claim *claim = &claims->items[first];
+        while (end < claims->count && claims->items[end].place.object == claim->place.object &&
+               claims->items[end].place.address == claim->place.address)
+            end++;
+        if (is_excluded(claim, claims->items + end))
+            continue;
+        if (!listing && selection->count >= SELECT_MAX_FUNCTIONS)
+            return fail(error, -E2BIG,
+                        "too many functions match '%s': the limit is %d; narrow the pattern, name "
+                        "an object (OBJECT:PATTERN), or leave some out with -x",
+                        claim->pattern->text, SELECT_MAX_FUNCTIONS);
+        if (!take(object, claim, selection) ||
+            (listing && !take_aliases(object, claim, claims->items + end, selection)))
+            return fail_memory(error);
+    }
+    return 0;
+}
+
+static int select_in(bool listing, const struct image *image, struct object *object,
+                     const struct patterns *patterns, const struct patterns *excluded,
+                     bool *matched, struct selection *selection, struct ebprof_error *error) {
+    struct claims claims = {0};
+    int result = gather(image, object, patterns, false, &claims, error);
+    for (size_t i = 0; matched && i < claims.count; i++)
+        matched[claims.items[i].pattern - patterns->items] = true;
+    if (result == 0 && excluded && claims.count > 0)
+        result = gather(image, object, excluded, true, &claims, error);
+    if (result == 0)
+        result = settle(object, &claims, listing, selection, error);
+    list_free(&claims);
+    return result;
+}
+
+int select_functions(const struct image *image, struct object *object,
+                     const struct patterns *patterns, const struct patterns *excluded,
+                     bool *matched, struct selection *selection, struct ebprof_error *error) {
+    return select_in(false, image, object, patterns, excluded, matched, selection, error);
+}
+
+int select_for_listing(const struct image *image, struct object *object,
+                       const struct patterns *patterns, const struct patterns *excluded,
+                       bool *matched, struct selection *selection, struct ebprof_error *error) {
+    return select_in(true, image, object, patterns, excluded, matched, selection, error);
+}
+
+void selection_free(struct selection *selection) {
+    list_each (selected, selection)
+        free(selected->name);
+    list_free(selection);
+}

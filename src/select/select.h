@@ -1,0 +1,86 @@
+// From what the user typed to functions.
+#ifndef EBPROF_SELECT_SELECT_H
+#define EBPROF_SELECT_SELECT_H
+
+#include "binary/names.h"
+#include "select/pattern_forms.h"
+#include "target/address_space.h"
+
+enum { SELECT_MAX_FUNCTIONS = 50000 };
+
+struct pattern {
+    char *text;   // As typed.
+    char *object; // NULL for any.
+    char *name;   // NULL when it is an address.
+    elf_address address;
+    bool glob;
+    bool anchored;           // It began with "::", and so fits nothing within a scope.
+    struct name_forms forms; // Of `name`.
+};
+struct patterns {
+    struct pattern *items;
+    size_t count;
+};
+
+// Appends the patterns of one -f argument: "[OBJECT:]PATTERN,..." or "@FILE".
+int patterns_parse(const char *argument, struct patterns *patterns, struct ebprof_error *error);
+void patterns_free(struct patterns *patterns);
+
+bool pattern_fits_object(const struct pattern *pattern, const struct object *object);
+
+// The same, but it also knows the name that the program was started by, and a container's paths.
+bool pattern_fits_loaded(const struct pattern *pattern, const struct image *image,
+                         const struct object *object);
+
+// If the pattern's OBJECT is mapped but could not be read, the message that says why; else NULL.
+const char *pattern_unreadable_object(const struct pattern *pattern, const struct image *image);
+
+// How well a pattern fits a name. Of the names that it fits, a pattern means only the best.
+enum fit {
+    FIT_NONE,
+    FIT_GLOB_INNER, // "Parser::*" for ns::Parser::next
+    FIT_GLOB,
+    FIT_INNER_ROUGHLY,
+    FIT_INNER,   // "parse" for ns::parse
+    FIT_ROUGHLY, // "f(const char *)" for f(char const*)
+    FIT_EXACT,
+};
+
+// For names that are already demangled, as a row's is.
+enum fit pattern_fit(const struct pattern *pattern, const char *display_name);
+bool pattern_fits_name(const struct pattern *pattern, const char *display_name);
+
+struct selected {
+    struct place place;   // For an IFUNC, the implementation.
+    const char *raw_name; // NULL for an address without a symbol.
+    char *name;           // Of the row: for an alias, the name that the user asked for.
+    enum clone_kind clone;
+    const char *skipped; // Why it cannot be probed, such as an IFUNC that did not resolve; or NULL.
+};
+struct selection {
+    struct selected *items;
+    size_t count;
+};
+
+// Appends the functions of one object of the image that fit a pattern and no exclusion, once for
+// each address. A name brings its clones, but never a cold part. Sets `matched[i]`, if that is not
+// NULL, for each pattern that fits anything. Past SELECT_MAX_FUNCTIONS in all, fails with -E2BIG.
+int select_functions(const struct image *image, struct object *object,
+                     const struct patterns *patterns, const struct patterns *excluded,
+                     bool *matched, struct selection *selection, struct ebprof_error *error);
+// The same without the limit, and with an entry for each exported alias.
+int select_for_listing(const struct image *image, struct object *object,
+                       const struct patterns *patterns, const struct patterns *excluded,
+                       bool *matched, struct selection *selection, struct ebprof_error *error);
+void selection_free(struct selection *selection);
+
+// The name of the function that starts at a place, or OBJECT+0xADDRESS. The caller frees it; NULL
+// when out of memory.
+char *select_name_at(struct place place);
+
+// Fails with -ENOENT and says why the pattern fits nothing in these images: the nearest names,
+// a function that was always inlined or is data, a stripped file.
+int select_explain_miss(const struct image *const *images, size_t count,
+                        const struct pattern *pattern, struct ebprof_error *error);
+
+#endif

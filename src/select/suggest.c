@@ -1,0 +1,248 @@
+// Why a pattern fits nothing, and what the user may have meant.
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "binary/lines.h"
+#include "binary/linking.h"
+#include "select/pattern_spelling.h"
+#include "select/select.h"
+
+enum { SUGGESTIONS = 3, LONGEST_COMPARED = 128, SHOWN_BYTES = 160, FAR = 1000 };
+
+struct objects {
+    struct object **items;
+    size_t count;
+};
+
+struct nearest {
+    struct {
+        char name[SHOWN_BYTES];
+        unsigned distance;
+    } items[SUGGESTIONS];
+    size_t count;
+};
+
+static unsigned least(unsigned a, unsigned b) {
+    return a < b ? a : b;
+}
+
+// Edits, with a swap of neighbours as one and case aside; FAR when over `limit`.
+static unsigned edit_distance(const char *a, const char *b, unsigned limit) {
+    size_t a_length = strlen(a), b_length = strlen(b);
+    if (b_length > LONGEST_COMPARED || a_length > b_length + limit || b_length > a_length + limit)
+        return FAR;
+    unsigned rows[3][LONGEST_COMPARED + 1];
+    for (unsigned j = 0; j <= b_length; j++)
+        rows[0][j] = j;
+    for (unsigned i = 1; i <= a_length; i++) {
+        unsigned *row = rows[i % 3], *above = rows[(i + 2) % 3], best = row[0] = i;
+        for (size_t j = 1; j <= b_length; j++) {
+            bool differ = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
+            row[j] = least(least(above[j], row[j - 1]) + 1, above[j - 1] + differ);
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                row[j] = least(row[j], rows[(i + 1) % 3][j - 2] + 1);
+            best = least(best, row[j]);
+        }
+        if (best > limit)
+            return FAR;
+    }
+    return rows[a_length % 3][b_length] > limit ? FAR : rows[a_length % 3][b_length];
+}
+
+static const char *without_scopes(const char *name) {
+    for (const char *rest; (rest = name_without_scope(name));)
+        name = rest;
+    return name;
+}
+
+// Misspellings and wrong scopes come before names that only hold the wanted one.
+static unsigned distance_to(const char *wanted, const char *name) {
+    size_t length = strlen(wanted);
+    unsigned limit = least(1 + (unsigned)length / 5, 4), best = FAR;
+    for (const char *rest = name; rest; rest = name_without_scope(rest))
+        best = least(best, edit_distance(wanted, rest, limit));
+    if (best > 1 && strcmp(without_scopes(wanted), without_scopes(name)) == 0)
+        return 1;
+    if (best == FAR && length >= 3 && strcasestr(name, wanted))
+        return least(limit + 1 + (unsigned)(strlen(name) - length), FAR - 1);
+    return best;
+}
+
+static void offer(struct nearest *nearest, const char *name, unsigned distance) {
+    size_t at = 0;
+    for (size_t i = 0; i < nearest->count; i++) {
+        if (strncmp(nearest->items[i].name, name, SHOWN_BYTES - 1) == 0)
+            return;
+        at += nearest->items[i].distance <= distance;
+    }
+    if (distance == FAR || at == SUGGESTIONS)
+        return;
+    nearest->count += nearest->count < SUGGESTIONS;
+    for (size_t i = nearest->count - 1; i > at; i--)
+        nearest->items[i] = nearest->items[i - 1];
+    snprintf(nearest->items[at].name, SHOWN_BYTES, "%s", name);
+    nearest->items[at].distance = distance;
+}
+
+static unsigned distance_to_function(const char *wanted, const char *name) {
+    struct spellings spellings;
+    unsigned best = FAR;
+    spellings_make(name, &spellings);
+    list_each (spelling, &spellings) {
+        struct name_forms forms;
+        if (name_forms_make(spelling->text, &forms) && !forms.generated &&
+            strlen(forms.bare) < SHOWN_BYTES * 2)
+            best = least(best, distance_to(wanted, forms.bare));
+        name_forms_clear(&forms);
+    }
+    spellings_clear(&spellings);
+    return best;
+}
+
+static void offer_functions(struct nearest *nearest, struct object *object, const char *wanted) {
+    bool go = object_facts(object)->go;
+    struct symbols symbols = object_symbols(object);
+    list_each (symbol, &symbols) {
+        char *name = name_display(symbol->raw_name, go);
+        if (name)
+            offer(nearest, name, distance_to_function(wanted, name));
+        free(name);
+    }
+}
+
+// "; did you mean a, b or c?", or nothing.
+static void write_question(const struct nearest *nearest, char *text, size_t size) {
+    size_t used = 0;
+    *text = '\0';
+    for (size_t i = 0; i < nearest->count; i++) {
+        bool last = i + 1 == nearest->count;
+        const char *lead = i == 0 ? "; did you mean " : last ? " or " : ", ";
+        used += (size_t)snprintf(text + used, size - used, "%s%s%s", lead, nearest->items[i].name,
+                                 last ? "?" : "");
+    }
+}
+
+enum { QUESTION_BYTES = SUGGESTIONS * SHOWN_BYTES + 64 };
+
+static int explain_object(const struct image *const *images, size_t count,
+                          const struct pattern *pattern, struct ebprof_error *error) {
+    struct nearest nearest = {0};
+    char wanted[SHOWN_BYTES], stem[SHOWN_BYTES], question[QUESTION_BYTES];
+    const char *typed = text_file_name(pattern->object);
+    snprintf(wanted, sizeof wanted, "%.*s", (int)strcspn(typed, "."), typed);
+    for (size_t i = 0; i < count; i++) {
+        const char *cause = pattern_unreadable_object(pattern, images[i]);
+        if (cause)
+            return fail(error, -ENOENT, "cannot look for '%s': %s", pattern->text, cause);
+        list_each (loaded, &images[i]->objects) {
+            const char *name = text_file_name(object_facts(loaded->object)->path);
+            snprintf(stem, sizeof stem, "%.*s", (int)strcspn(name, "."), name);
+            offer(&nearest, name, distance_to(wanted, stem));
+        }
+    }
+    write_question(&nearest, question, sizeof question);
+    return fail(error, -ENOENT, "no function matches '%s': the target has no object %s%s",
+                pattern->text, pattern->object,
+                *question ? question : "; give a path, or a name such as libc");
+}
+
+static int explain_special(struct object *object, const struct pattern *pattern,
+                           struct ebprof_error *error) {
+    const char *name = pattern->name, *path = object_facts(object)->path;
+    if (name_clone_kind(name, object_facts(object)->go) == CLONE_COLD &&
+        object_symbol_named(object, name))
+        return fail(error, -ENOENT,
+                    "%s in %s is the cold part of a function, which is never called; name the "
+                    "function itself",
+                    name, path);
+    if (object_inlined_copies_named(object, name) > 0)
+        return fail(error, -ENOENT,
+                    "no function matches '%s': it was inlined into all its callers in %s; probe a "
+                    "caller, or rebuild it with __attribute__((noinline))",
+                    pattern->text, path);
+    if (object_has_data_named(object, name))
+        return fail(error, -ENOENT,
+                    "no function matches '%s': in %s it is a variable, not a function; name a "
+                    "function that uses it",
+                    pattern->text, path);
+    return 0;
+}
+
+static bool is_stripped(struct object *object) {
+    struct symbols symbols = object_symbols(object);
+    list_each (symbol, &symbols)
+        if (!symbol->exported)
+            return false;
+    return true;
+}
+
+static void write_hint(const struct image *image, struct object *object, const char *name,
+                       char *hint, size_t size) {
+    const char *path = object_facts(object)->path;
+    *hint = '\0';
+    if (image->unreadable.count > 0)
+        snprintf(hint, size, " (%s)", image->unreadable.items[0]);
+    else if (object_damage(object))
+        snprintf(hint, size, " (the %s of %s is damaged or too large)", object_damage(object),
+                 path);
+    else if (object_imports(object, name))
+        snprintf(hint, size, " (%s calls it, but another object defines it)", path);
+    else if (is_stripped(object))
+        snprintf(hint, size,
+                 " (%s is stripped, and names only what it exports: install its debug symbols, or "
+                 "use --debug-file or --debuginfod)",
+                 path);
+}
+
+static int explain_name(const struct image *image, const struct objects *objects,
+                        const struct pattern *pattern, struct ebprof_error *error) {
+    list_each (object, objects)
+        if (!pattern->glob && explain_special(*object, pattern, error) < 0)
+            return -ENOENT;
+
+    char wanted[LONGEST_COMPARED + 1], question[QUESTION_BYTES], hint[sizeof error->message];
+    size_t length = 0;
+    for (const char *at = pattern->forms.bare; *at && length < LONGEST_COMPARED; at++)
+        if (*at != '*')
+            wanted[length++] = *at;
+    wanted[length] = '\0';
+    struct nearest nearest = {0};
+    list_each (object, objects)
+        offer_functions(&nearest, *object, wanted);
+    write_question(&nearest, question, sizeof question);
+    write_hint(image, objects->items[0], pattern->name, hint, sizeof hint);
+    return fail(error, -ENOENT, "no function matches '%.200s'%s%s", pattern->text,
+                *question ? question : "; `ebprof list` shows what there is", hint);
+}
+
+static bool add_once(struct objects *objects, struct object *object) {
+    list_each (known, objects)
+        if (*known == object)
+            return true;
+    return list_push(objects, object);
+}
+
+int select_explain_miss(const struct image *const *images, size_t count,
+                        const struct pattern *pattern, struct ebprof_error *error) {
+    struct objects objects = {0};
+    int result = 0;
+    for (size_t i = 0; i < count; i++)
+        list_each (loaded, &images[i]->objects)
+            if (pattern_fits_loaded(pattern, images[i], loaded->object) &&
+                !add_once(&objects, loaded->object))
+                result = fail_memory(error);
+    if (result == 0 && objects.count > 0 && pattern->name)
+        result = explain_name(images[0], &objects, pattern, error);
+    else if (result == 0 && objects.count == 0 && pattern->object)
+        result = explain_object(images, count, pattern, error);
+    else if (result == 0)
+        result = fail(error, -ENOENT, "no function matches '%s'%s%s", pattern->text,
+                      count > 0 && images[0]->unreadable.count > 0 ? ": " : "",
+                      count > 0 && images[0]->unreadable.count > 0 ? images[0]->unreadable.items[0]
+                                                                   : "");
+    list_free(&objects);
+    return result;
+}

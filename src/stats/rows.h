@@ -1,0 +1,27 @@
+// What the rows of the BPF programs stand for.
+#ifndef EBPROF_STATS_ROWS_H
+#define EBPROF_STATS_ROWS_H
+
+#include "binary/object.h"
+#include "bpf/wire/core.h"
+
+enum row_kind {
+    ROW_HIDDEN, // The calibration's, or a function that only marks a point.
+    ROW_OF_FUNCTION,
+    ROW_OF_ALLOCATOR,
+    ROW_OF_GROUP,
+    ROW_OF_SPAN,
+};
+
+struct row_label {
+    enum row_kind kind;
+    const char *name;
+    const struct object *object;
+    const char *method;
+    const char *allocator;
+    uint64_t groups; // A bit for each that it belongs to.
+    uint64_t resolution_ns;
+    struct operand by, value;
+};
+
+#endif

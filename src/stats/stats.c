@@ -1,0 +1,367 @@
+#include "stats/stats.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/counter.h"
+#include "base/table.h"
+#include "base/text.h"
+#include "model/histogram.h"
+#include "model/lookup.h"
+#include "model/profile.h"
+#include "stats/tree.h"
+
+// A probe's cost drifts with the machine's load, by up to about this fraction of itself.
+enum { CORRECTION_DOUBT = 3 };
+
+struct tally {
+    struct ebprof_row *row;
+    uint64_t last_at;
+    uint64_t callees_ns, recursive_ns, corrected_ns;
+};
+
+struct slot {
+    struct tally tally;
+    struct row_label label;
+    uint64_t entries;
+};
+
+struct category_slot {
+    uint64_t key;
+    struct tally tally;
+    UT_hash_handle hh;
+};
+
+// What one category of a member adds to a group's total.
+struct group_part {
+    size_t group;
+    const struct ebprof_row *category;
+    uint64_t total_ns;
+};
+
+struct figures {
+    struct ebprof_profile *profile;
+    uint32_t epoch;
+    size_t row_count;
+    struct slot *slots;
+    int64_t *function_indices;
+    struct category_slot *categories;
+    LIST(struct group_part) group_parts;
+    struct raw_tree tree;
+};
+
+struct figures *figures_new(struct ebprof_profile *profile, uint32_t epoch, size_t row_count) {
+    struct figures *figures = calloc(1, sizeof *figures);
+    if (!figures)
+        return NULL;
+    *figures = (struct figures){.profile = profile,
+                                .epoch = epoch,
+                                .row_count = row_count,
+                                .slots = calloc(row_count, sizeof(struct slot)),
+                                .function_indices = calloc(row_count, sizeof(int64_t))};
+    if (figures->slots && figures->function_indices)
+        return figures;
+    figures_free(figures);
+    return NULL;
+}
+
+void figures_free(struct figures *figures) {
+    if (!figures)
+        return;
+    for (size_t i = 0; figures->slots && i < figures->row_count; i++)
+        if (figures->slots[i].label.kind == ROW_OF_ALLOCATOR && figures->slots[i].tally.row)
+            row_free(figures->slots[i].tally.row);
+    table_free(figures->categories, free);
+    list_free(&figures->group_parts);
+    list_free(&figures->tree);
+    free(figures->slots);
+    free(figures->function_indices);
+    free(figures);
+}
+
+bool figures_add_row(struct figures *figures, uint32_t index, const struct row_label *label) {
+    struct ebprof_profile *profile = figures->profile;
+    figures->function_indices[index] =
+        label->kind == ROW_OF_FUNCTION ? (int64_t)profile->functions.count : -1;
+    if (label->kind == ROW_HIDDEN)
+        return true;
+    struct ebprof_row *row = label->kind == ROW_OF_FUNCTION ? list_push_new(&profile->functions)
+                             : label->kind == ROW_OF_GROUP  ? list_push_new(&profile->groups)
+                             : label->kind == ROW_OF_SPAN   ? list_push_new(&profile->spans)
+                                                            : calloc(1, sizeof *row);
+    figures->slots[index] = (struct slot){{.row = row}, *label, 0};
+    if (!row)
+        return false;
+    row->resolution_ns = label->resolution_ns;
+    row->has_value = label->value.source != OPERAND_NONE;
+    const struct object_facts *facts = label->object ? object_facts(label->object) : NULL;
+    return text_copy(&row->name, label->name) && text_copy(&row->method, label->method) &&
+           text_copy(&row->allocator, label->allocator) &&
+           (!facts ||
+            (text_copy(&row->object, facts->path) && text_copy(&row->build_id, facts->build_id)));
+}
+
+// NULL for a hidden row, or one of another epoch.
+static struct slot *slot_of(const struct figures *figures, uint32_t epoch_row) {
+    uint32_t index = epoch_row - EPOCH_ROW(figures->epoch, 0);
+    return index < figures->row_count && figures->slots[index].tally.row ? &figures->slots[index]
+                                                                         : NULL;
+}
+
+static struct category_slot *find_category(const struct figures *figures, const struct slot *slot,
+                                           uint32_t id) {
+    uint64_t key = (uint64_t)(slot - figures->slots) << 32 | id;
+    struct category_slot *category;
+    HASH_FIND(hh, figures->categories, &key, sizeof key, category);
+    return category;
+}
+
+static struct tally *category_tally(struct figures *figures, struct slot *slot, uint32_t id) {
+    struct category_slot *category = find_category(figures, slot, id);
+    if (category)
+        return &category->tally;
+    struct ebprof_row *owner = slot->tally.row, *row = list_push_new(&owner->categories);
+    const char *name = id == CATEGORY_BAD_POINTER ? "(bad pointer)"
+                       : id == CATEGORY_NULL      ? "(null)"
+                                                  : "other";
+    if (!row || !text_copy(&row->name, name) || !(category = calloc(1, sizeof *category)))
+        return NULL;
+    row->has_value = owner->has_value;
+    row->resolution_ns = owner->resolution_ns;
+    category->key = (uint64_t)(slot - figures->slots) << 32 | id;
+    category->tally.row = row;
+    HASH_ADD(hh, figures->categories, key, sizeof category->key, category);
+    if (table_added(category))
+        return &category->tally;
+    free(category);
+    return NULL;
+}
+
+static bool is_signed(struct operand operand) {
+    return operand.type == OPERAND_I64 || operand.type == OPERAND_I32;
+}
+
+static bool tally_octave(struct tally *tally, unsigned number, const struct octave *octave,
+                         const struct row_label *label) {
+    struct ebprof_row *row = tally->row;
+    tally->callees_ns += octave->callees_ns;
+    tally->recursive_ns += octave->recursive_ns;
+    tally->corrected_ns += octave->corrected_ns;
+    row->slow_calls += octave->slow_calls;
+    row->value_sum +=
+        is_signed(label->value) ? (double)(int64_t)octave->value_sum : (double)octave->value_sum;
+    if (octave->last_at > tally->last_at) {
+        tally->last_at = octave->last_at;
+        row->last_ns = octave->last;
+    }
+    if (!histogram_add_octave(&row->times, number, (const uint64_t *)octave->counts, octave->sum,
+                              ~octave->inverted_min, octave->max))
+        return false;
+    row->total_ns = counter_rise(tally->recursive_ns, row->times.sum);
+    row->self_ns =
+        counter_rise(counter_max(tally->callees_ns, tally->recursive_ns), row->times.sum);
+    if (row->times.count)
+        row->resolution_ns =
+            label->resolution_ns + tally->corrected_ns / row->times.count / CORRECTION_DOUBT;
+    return true;
+}
+
+static bool add_group_part(struct figures *figures, struct slot *member,
+                           const struct octave_key *key, const struct octave *octave) {
+    const struct tally *category = category_tally(figures, member, key->category);
+    return category &&
+           list_push(&figures->group_parts, (struct group_part){key->octave - GROUP_TOTAL_OCTAVE,
+                                                                category->row, octave->sum});
+}
+
+bool figures_add_octave(const void *key, const void *value, void *context) {
+    const struct octave_key *octave_key = key;
+    struct slot *slot = slot_of(context, octave_key->epoch_row);
+    if (!slot)
+        return true;
+    if (octave_key->octave >= GROUP_TOTAL_OCTAVE)
+        return add_group_part(context, slot, octave_key, value);
+    if (octave_key->category != CATEGORY_NONE) {
+        struct tally *category = category_tally(context, slot, octave_key->category);
+        if (!category || !tally_octave(category, octave_key->octave, value, &slot->label))
+            return false;
+    }
+    return tally_octave(&slot->tally, octave_key->octave, value, &slot->label);
+}
+
+static char *category_name(struct operand by, uint64_t value, const char *text) {
+    if (by.source == OPERAND_THREAD || by.source == OPERAND_PROCESS)
+        return text_format("%" PRIu64 " (%.*s)", value, COMM_SIZE, text);
+    if (by.type == OPERAND_STRING)
+        return strndup(text, CATEGORY_TEXT_SIZE);
+    if (by.type == OPERAND_HEX)
+        return text_format("0x%" PRIx64, value);
+    return is_signed(by) ? text_format("%" PRId64, (int64_t)value) : text_format("%" PRIu64, value);
+}
+
+bool figures_add_category(const void *key, const void *value, void *context) {
+    const struct category_key *category_key = key;
+    const struct category *entry = value;
+    const struct slot *slot = slot_of(context, (uint32_t)category_key->epoch_row);
+    const struct category_slot *category = slot ? find_category(context, slot, entry->id) : NULL;
+    if (!category)
+        return true;
+    char *name = category_name(slot->label.by, category_key->value, entry->text);
+    if (!name)
+        return false;
+    free(category->tally.row->name);
+    category->tally.row->name = name;
+    return true;
+}
+
+bool figures_add_share(const void *key, const void *value, void *context) {
+    const struct share_key *share_key = key;
+    const struct share *entry = value;
+    struct slot *slot = slot_of(context, share_key->epoch_row);
+    if (!slot)
+        return true;
+    struct ebprof_share *share = list_push_new(&slot->tally.row->processes);
+    if (share)
+        *share = (struct ebprof_share){(int)share_key->pid, strndup(entry->comm, COMM_SIZE),
+                                       entry->calls, not_negative(entry->total_ns),
+                                       not_negative(entry->self_ns)};
+    return share && share->comm;
+}
+
+bool figures_add_tree_node(const void *key, const void *value, void *context) {
+    struct figures *figures = context;
+    const struct tree_node *node = value;
+    const struct slot *slot = slot_of(figures, node->epoch_row);
+    int64_t function = slot ? figures->function_indices[slot - figures->slots] : -1;
+    return function < 0 || list_push(&figures->tree, (struct raw_node){*(const uint64_t *)key,
+                                                                       (size_t)function, *node});
+}
+
+void figures_add_counters(struct figures *figures, uint32_t index,
+                          const struct counters *counters) {
+    struct slot *slot = &figures->slots[index];
+    struct ebprof_row *row = slot->tally.row;
+    if (slot->label.kind == ROW_OF_GROUP) {
+        row->total_ns = counters->group_total_ns;
+        return;
+    }
+    figures->profile->probe_cost_ns += counters->cost_ns;
+    if (!row)
+        return;
+    row->probe_cost_ns = counters->cost_ns;
+    row->warmup_calls = counters->warmup_calls;
+    // A tail jump can be counted as untimed on one CPU and taken back on another, mid-reading.
+    row->untimed = not_negative(counters->untimed);
+    slot->entries = counters->entries;
+}
+
+// Calls may have been made since the counters were read.
+static void settle_counts(const struct slot *slot) {
+    struct ebprof_row *row = slot->tally.row;
+    row->unfinished = counter_rise(row->times.count + row->untimed, slot->entries);
+    row->estimated_calls = counter_max(row->estimated_calls, row->times.count);
+    row_estimate_categories(row);
+}
+
+// Of the time that the members of a group or of its category missed, the part that adds to it.
+static uint64_t unseen_ns(const struct ebprof_row *sum, double outermost) {
+    return (uint64_t)(outermost * (double)counter_rise(sum->total_ns, sum->estimated_total_ns));
+}
+
+// The members' own totals would count the nested ones twice.
+static bool total_categories(const struct figures *figures, struct ebprof_row *group, size_t number,
+                             double outermost) {
+    struct lookup known = {0};
+    for (size_t i = 0; i < group->categories.count; i++) {
+        struct ebprof_row *category = group->categories.items[i];
+        category->estimated_total_ns = unseen_ns(category, outermost);
+        category->total_ns = 0;
+        lookup_key_text(&known, category->name);
+        lookup_place(&known, i);
+    }
+    list_each (part, &figures->group_parts) {
+        if (part->group != number)
+            continue;
+        lookup_key_text(&known, part->category->name);
+        size_t place = lookup_place(&known, group->categories.count);
+        if (place < group->categories.count)
+            counter_add(&group->categories.items[place]->total_ns, part->total_ns);
+    }
+    list_each (category, &group->categories) {
+        (*category)->total_ns = counter_max((*category)->total_ns, (*category)->self_ns);
+        counter_add(&(*category)->estimated_total_ns, (*category)->total_ns);
+    }
+    return lookup_end(&known);
+}
+
+static bool fill_group(const struct figures *figures, struct ebprof_row *group, size_t number) {
+    // The kernel's total lacks the members that ran inside one that has not returned.
+    uint64_t total_ns = group->total_ns, throttled_ns = 0, most_estimated_ns = 0;
+    group->total_ns = 0;
+    for (size_t i = 0; i < figures->row_count; i++) {
+        const struct slot *member = &figures->slots[i];
+        if (member->label.kind != ROW_OF_FUNCTION || !(member->label.groups >> number & 1))
+            continue;
+        char *name = strdup(member->label.name);
+        if (!name || !list_push(&group->members, name)) {
+            free(name);
+            return false;
+        }
+        const struct ebprof_row *row = member->tally.row;
+        if (!row_add(group, row))
+            return false;
+        total_ns = counter_max(total_ns, row->total_ns);
+        most_estimated_ns = counter_max(most_estimated_ns, row_true_total_ns(row));
+        throttled_ns += row->throttled ? row->total_ns : 0;
+    }
+    total_ns = counter_max(total_ns, group->self_ns);
+    // The nested time is taken to be that of throttled members first, since they are the busiest.
+    uint64_t nested_ns = counter_rise(total_ns, group->total_ns);
+    double outermost =
+        ratio_of((double)counter_rise(nested_ns, throttled_ns), (double)throttled_ns);
+    group->estimated_total_ns =
+        counter_max(total_ns + unseen_ns(group, outermost), most_estimated_ns);
+    group->total_ns = total_ns;
+    return total_categories(figures, group, number, outermost);
+}
+
+bool figures_finish(struct figures *figures) {
+    struct ebprof_profile *profile = figures->profile;
+    for (size_t i = 0; i < figures->row_count; i++)
+        if (figures->slots[i].label.kind != ROW_HIDDEN)
+            settle_counts(&figures->slots[i]);
+    for (size_t i = 0; i < profile->groups.count; i++)
+        if (!fill_group(figures, profile->groups.items[i], i))
+            return false;
+    for (size_t i = 0; profile->heap && i < figures->row_count; i++) {
+        struct slot *slot = &figures->slots[i];
+        if (slot->label.kind != ROW_OF_ALLOCATOR ||
+            !(slot->tally.row->times.count + slot->tally.row->untimed))
+            continue;
+        if (!list_push(&profile->heap->latencies, slot->tally.row))
+            return false;
+        slot->tally.row = NULL;
+    }
+    return tree_fill(&figures->tree, profile);
+}
+
+uint64_t figures_other_calls(const struct figures *figures) {
+    uint64_t calls = 0;
+    for (const struct category_slot *each = figures->categories; each; each = each->hh.next)
+        if ((uint32_t)each->key == CATEGORY_OTHER)
+            calls += each->tally.row->times.count;
+    return calls;
+}
+
+struct ebprof_row *figures_row(const struct figures *figures, uint32_t row) {
+    return figures->slots[row].tally.row;
+}
+
+const int64_t *figures_function_indices(const struct figures *figures) {
+    return figures->function_indices;
+}
+
+const char *figures_category_name(const struct figures *figures, uint32_t row, uint32_t id) {
+    const struct category_slot *category = find_category(figures, &figures->slots[row], id);
+    return category ? category->tally.row->name : NULL;
+}

@@ -1,0 +1,267 @@
+#include "target/address_space.h"
+
+#include <string.h>
+
+#include "base/counter.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "binary/code_layout.h"
+#include "binary/linking.h"
+#include "target/object_pool.h"
+
+static uint64_t bias_if_holding(const struct mapping *mapping, const struct code_run *run) {
+    return mapping->start.value - mapping->offset.value - run->shift;
+}
+
+// How much of the code a mapping holds where this bias would have it.
+static uint64_t bytes_in_place(const struct code_layout *layout, const struct mapping *mapping,
+                               uint64_t bias) {
+    uint64_t bytes = 0;
+    for (const struct code_run *run = layout->runs; run < layout->runs + layout->count; run++) {
+        uint64_t start = run->start + bias, end = run->end + bias;
+        start = start > mapping->start.value ? start : mapping->start.value;
+        end = end < mapping->end.value ? end : mapping->end.value;
+        if (bias_if_holding(mapping, run) == bias && start < end)
+            bytes += end - start;
+    }
+    return bytes;
+}
+
+// Neighbours among the executable mappings, all of one file.
+struct mapping_group {
+    const struct mapping *items;
+    size_t count;
+};
+
+// Returns how much code the group holds at that bias.
+static uint64_t try_bias(const struct code_layout *layout, struct mapping_group group,
+                         struct loaded_object *loaded) {
+    uint64_t total = 0;
+    loaded->probeable = true;
+    list_each (mapping, &group) {
+        uint64_t bytes = bytes_in_place(layout, mapping, loaded->bias);
+        if (bytes == 0)
+            continue;
+        if (total == 0)
+            loaded->start = mapping->start;
+        loaded->end = mapping->end;
+        loaded->probeable &= mapping->probeable;
+        total += bytes;
+    }
+    return total;
+}
+
+// Finds the instance of the object that the group's first mapping belongs to. With several runs a
+// mapping can be read in several ways, and only a whole object shows which is right.
+static bool place_instance(const struct code_layout *layout, struct mapping_group group,
+                           struct loaded_object *loaded) {
+    for (size_t i = 0; i < layout->count; i++) {
+        loaded->bias = bias_if_holding(group.items, &layout->runs[i]);
+        if (bytes_in_place(layout, group.items, loaded->bias) == 0)
+            continue;
+        if (try_bias(layout, group, loaded) == layout->bytes || layout->count == 1)
+            return true;
+    }
+    return false;
+}
+
+static uint64_t span_of(const struct loaded_object *loaded) {
+    return loaded->end.value - loaded->start.value;
+}
+
+// The fullest instance stands for the object: V8, for one, maps a part of itself a second time.
+static bool add_instance(struct image *image, struct loaded_object loaded) {
+    list_each (known, &image->objects) {
+        if (known->object != loaded.object)
+            continue;
+        struct loaded_object copy = loaded;
+        if (span_of(&loaded) >= span_of(known)) {
+            copy = *known;
+            *known = loaded;
+        }
+        return list_push(&image->copies, copy);
+    }
+    return list_push(&image->objects, loaded);
+}
+
+static bool add_instances(struct image *image, struct object *object, struct mapping_group group) {
+    struct code_layout layout = lay_out_code(object);
+    struct loaded_object loaded = {.object = object};
+    for (uint64_t placed_to = 0; group.count > 0; group.items++, group.count--) {
+        if (group.items->start.value < placed_to || !place_instance(&layout, group, &loaded))
+            continue;
+        placed_to = loaded.end.value;
+        if (!add_instance(image, loaded))
+            return false;
+    }
+    return true;
+}
+
+static int add_file(struct object_pool *pool, struct image *image, struct mapping_group group,
+                    struct ebprof_error *error) {
+    struct object *object;
+    struct ebprof_error cause;
+    bool foreign;
+    int result =
+        object_pool_open_mapping(pool, &image->process, group.items, &object, &foreign, &cause);
+    if (result == 0)
+        return add_instances(image, object, group) ? 0 : fail_memory(error);
+    if (result == -ENOMEM || result == -EMFILE || result == -ENFILE)
+        return fail(error, result, "%s", cause.message);
+    if (foreign) {
+        image->process.generated_code = true;
+        return 0;
+    }
+    char *message = strdup(cause.message);
+    if (message && list_push(&image->unreadable, message))
+        return 0;
+    free(message);
+    return fail_memory(error);
+}
+
+static int add_files(struct object_pool *pool, struct image *image, struct ebprof_error *error) {
+    const struct mapping *mappings = image->process.mappings.items;
+    size_t count = image->process.mappings.count;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && mappings[end].device == mappings[first].device &&
+               mappings[end].inode == mappings[first].inode)
+            end++;
+        int result =
+            add_file(pool, image, (struct mapping_group){mappings + first, end - first}, error);
+        if (result < 0)
+            return result;
+    }
+    return 0;
+}
+
+static int by_falling_address(const void *left, const void *right) {
+    const struct loaded_object *a = left, *b = right;
+    return ORDER_OF(b->start.value, a->start.value);
+}
+
+// The executable stays first. Objects that the loader does not list keep the order in which the
+// kernel hands out addresses.
+static bool sort_as_loader(struct image *image) {
+    struct loaded_object *objects = image->objects.items;
+    size_t count = image->objects.count, placed = 1;
+    if (count < 3)
+        return true;
+    qsort(objects + 1, count - 1, sizeof *objects, by_falling_address);
+    struct biases order = {0};
+    bool read = process_loader_order(&image->process, &order);
+    list_each (bias, &order) {
+        size_t i = placed;
+        while (i < count && objects[i].bias != *bias)
+            i++;
+        if (i == count)
+            continue;
+        struct loaded_object found = objects[i];
+        memmove(objects + placed + 1, objects + placed, (i - placed) * sizeof found);
+        objects[placed++] = found;
+    }
+    list_free(&order);
+    return read;
+}
+
+static bool answers_to(const struct object *object, const char *needed) {
+    const struct object_facts *facts = object_facts(object);
+    return (facts->soname && strcmp(facts->soname, needed) == 0) ||
+           strcmp(text_file_name(facts->path), text_file_name(needed)) == 0;
+}
+
+// Preloaded libraries are listed before those that the program needs, and so are counted too.
+static size_t count_startup_objects(const struct image *image) {
+    size_t count = image->objects.count > 0;
+    for (size_t i = 0; i < count; i++) {
+        struct ebprof_strings needed = object_needed(image->objects.items[i].object);
+        list_each (name, &needed) {
+            size_t at = 0;
+            while (at < image->objects.count && !answers_to(image->objects.items[at].object, *name))
+                at++;
+            if (at < image->objects.count && at >= count)
+                count = at + 1;
+        }
+    }
+    return count;
+}
+
+int image_read(struct object_pool *pool, int pid, struct image **image,
+               struct ebprof_error *error) {
+    *image = NULL;
+    struct image *made = calloc(1, sizeof *made);
+    if (!made)
+        return fail_memory(error);
+    int result = process_read(pid, &made->process, error);
+    if (result == 0)
+        result = add_files(pool, made, error);
+    // Files cannot be opened through a process that has just gone.
+    struct process_pulse pulse;
+    if (result == 0 && made->unreadable.count > 0 && process_pulse(pid, &pulse) == -ESRCH)
+        result = fail(error, -ESRCH, "process %d has exited", pid);
+    if (result == 0 && !sort_as_loader(made))
+        result = fail_memory(error);
+    if (result < 0) {
+        image_free(made);
+        return result;
+    }
+    made->startup_count = count_startup_objects(made);
+    *image = made;
+    return 0;
+}
+
+int image_of_file(struct object_pool *pool, const char *path, struct image **image,
+                  struct ebprof_error *error) {
+    *image = NULL;
+    struct loaded_object loaded = {.probeable = true};
+    int result = object_pool_open(pool, path, &loaded.object, error);
+    if (result < 0)
+        return result;
+    struct extents code = object_code(loaded.object);
+    if (code.count > 0) {
+        loaded.start.value = code.items[0].start;
+        loaded.end.value = code.items[code.count - 1].end;
+    }
+    struct image *made = calloc(1, sizeof *made);
+    if (!made || !text_copy(&made->process.executable, object_facts(loaded.object)->path) ||
+        !list_push(&made->objects, loaded)) {
+        image_free(made);
+        return fail_memory(error);
+    }
+    made->startup_count = 1;
+    *image = made;
+    return 0;
+}
+
+void image_free(struct image *image) {
+    if (!image)
+        return;
+    process_clear(&image->process);
+    list_free(&image->objects);
+    list_free(&image->copies);
+    list_each (message, &image->unreadable)
+        free(*message);
+    list_free(&image->unreadable);
+    free(image);
+}
+
+const struct loaded_object *image_find_object(const struct image *image,
+                                              const struct object *object) {
+    list_each (loaded, &image->objects)
+        if (loaded->object == object)
+            return loaded;
+    return NULL;
+}
+
+static bool holds(const struct loaded_object *loaded, struct run_address address) {
+    return loaded->start.value <= address.value && address.value < loaded->end.value;
+}
+
+struct place image_locate(const struct image *image, struct run_address address) {
+    list_each (loaded, &image->objects)
+        if (holds(loaded, address))
+            return (struct place){loaded->object, address.value - loaded->bias};
+    list_each (loaded, &image->copies)
+        if (holds(loaded, address))
+            return (struct place){loaded->object, address.value - loaded->bias};
+    return (struct place){0};
+}

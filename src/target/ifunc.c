@@ -1,0 +1,184 @@
+// Which implementation of an IFUNC a process uses, without running any of its code.
+#include <dlfcn.h>
+#include <link.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "binary/linking.h"
+#include "target/address_space.h"
+
+static const char in_vdso[] =
+    "it is an IFUNC that leads into the kernel's vDSO, which takes no probes";
+
+// The symbols at the resolver's address.
+static struct symbols names_of(struct place resolver) {
+    struct symbols all = object_symbols(resolver.object);
+    size_t low = 0, high = all.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (all.items[middle].address < resolver.address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    while (high < all.count && all.items[high].address == resolver.address)
+        high++;
+    return (struct symbols){high > low ? all.items + low : NULL, high - low};
+}
+
+static bool has_name(struct symbols symbols, const char *name, bool ifunc) {
+    list_each (symbol, &symbols)
+        if (symbol->ifunc == ifunc && strcmp(symbol->raw_name, name) == 0)
+            return true;
+    return false;
+}
+
+// A slot that goes by name may be bound to another object's function, or to another version.
+static bool is_choice_of(const struct image *image, struct place resolver, const char *name,
+                         struct run_address value) {
+    struct place place = image_locate(image, value);
+    return !place.object ||
+           (place.object == resolver.object && !has_name(names_of(place), name, false));
+}
+
+static struct run_address find_bound_slot(const struct image *image, struct place resolver,
+                                          const struct loaded_object *loaded) {
+    struct symbols names = names_of(resolver);
+    struct slots slots = object_slots(loaded->object);
+    list_each (slot, &slots) {
+        bool ours = slot->symbol ? has_name(names, slot->symbol, true)
+                                 : slot->ifunc && loaded->object == resolver.object &&
+                                       slot->target == resolver.address;
+        if (!ours || !slot->got)
+            continue;
+        struct run_address value = image_bound_value(image, loaded, slot->address);
+        if (value.value && (!slot->symbol || is_choice_of(image, resolver, slot->symbol, value)))
+            return value;
+    }
+    return (struct run_address){0};
+}
+
+// The same library, as loaded in this process.
+struct own_copy {
+    const struct object_facts *wanted;
+    const char *path;
+    uint64_t bias;
+};
+
+static bool notes_hold_build_id(const uint8_t *notes, size_t size, const char *build_id) {
+    Elf64_Nhdr note;
+    for (size_t at = 0; at + sizeof note <= size;) {
+        memcpy(&note, notes + at, sizeof note);
+        size_t content = at + sizeof note + ((note.n_namesz + 3) & ~3U);
+        at = content + ((note.n_descsz + 3) & ~3U);
+        char hex[129] = "";
+        if (note.n_type != NT_GNU_BUILD_ID || at > size || note.n_descsz > sizeof hex / 2)
+            continue;
+        for (size_t i = 0; i < note.n_descsz; i++)
+            snprintf(hex + 2 * i, 3, "%02x", notes[content + i]);
+        return strcmp(hex, build_id) == 0;
+    }
+    return false;
+}
+
+static int match_own_copy(struct dl_phdr_info *info, size_t size, void *context) {
+    (void)size;
+    struct own_copy *copy = context;
+    const struct object_facts *wanted = copy->wanted;
+    struct stat status;
+    bool same = !wanted->build_id && stat(info->dlpi_name, &status) == 0 &&
+                status.st_dev == wanted->device && status.st_ino == wanted->inode;
+    for (size_t i = 0; wanted->build_id && !same && i < info->dlpi_phnum; i++) {
+        const Elf64_Phdr *header = &info->dlpi_phdr[i];
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers.
+        const uint8_t *notes = (const uint8_t *)(info->dlpi_addr + header->p_vaddr);
+        same = header->p_type == PT_NOTE &&
+               notes_hold_build_id(notes, header->p_memsz, wanted->build_id);
+    }
+    if (same) {
+        copy->path = info->dlpi_name;
+        copy->bias = info->dlpi_addr;
+    }
+    return same;
+}
+
+// A server that rewrites its title wipes its environment, so also compare the choices made so far.
+static bool chooses_as_we_do(const struct image *image, const struct loaded_object *loaded,
+                             const struct own_copy *copy) {
+    if (!process_shares_variable(&image->process, "GLIBC_TUNABLES"))
+        return false;
+    const struct process self = {.pid = getpid(), .live_thread = gettid()};
+    struct slots slots = object_slots(loaded->object);
+    list_each (slot, &slots) {
+        if (!slot->ifunc || slot->symbol || !slot->got)
+            continue;
+        uint64_t ours;
+        struct place theirs = image_locate(image, image_bound_value(image, loaded, slot->address));
+        if (theirs.object == loaded->object &&
+            process_read_memory(&self, (struct run_address){copy->bias + slot->address}, &ours,
+                                sizeof ours) &&
+            ours - copy->bias != theirs.address)
+            return false;
+    }
+    return true;
+}
+
+static void *own_choice(const struct own_copy *copy, struct place resolver) {
+    void *library = dlopen(copy->path, RTLD_LAZY | RTLD_NOLOAD), *choice = NULL;
+    if (!library)
+        return NULL;
+    struct symbols names = names_of(resolver);
+    list_each (symbol, &names)
+        if (!choice && symbol->ifunc && symbol->exported && !symbol->old_version)
+            choice = dlsym(library, symbol->raw_name);
+    dlclose(library);
+    return choice;
+}
+
+static struct place resolve_as_we_do(const struct image *image, struct place resolver,
+                                     const char **reason) {
+    const struct loaded_object *loaded = image_find_object(image, resolver.object);
+    struct own_copy copy = {.wanted = object_facts(resolver.object)};
+    if (!loaded || !dl_iterate_phdr(match_own_copy, &copy) ||
+        (image->process.pid && !chooses_as_we_do(image, loaded, &copy)))
+        return (struct place){0};
+    void *choice = own_choice(&copy, resolver);
+    Dl_info home;
+    if (!choice || !dladdr(choice, &home))
+        return (struct place){0};
+    if ((uintptr_t)home.dli_fbase == getauxval(AT_SYSINFO_EHDR)) {
+        *reason = in_vdso;
+        return (struct place){0};
+    }
+    // A build ID can be forged, so the target's file must have a function there too.
+    elf_address address = (uintptr_t)choice - copy.bias;
+    const struct extent *extent = object_extent_at(resolver.object, address);
+    return extent && extent->start == address ? (struct place){resolver.object, address}
+                                              : (struct place){0};
+}
+
+struct place image_explain_ifunc(const struct image *image, struct place resolver,
+                                 const char **reason) {
+    *reason = image->process.pid
+                  ? "it is an IFUNC whose implementation the process has not chosen yet; attach "
+                    "after its first call, or name the implementation"
+                  : "it is an IFUNC, whose implementation is chosen when the program runs";
+    for (size_t i = 0; image->process.pid && i < image->objects.count; i++) {
+        struct run_address value = find_bound_slot(image, resolver, &image->objects.items[i]);
+        if (!value.value)
+            continue;
+        struct place place = image_locate(image, value);
+        if (!place.object)
+            *reason = in_vdso;
+        return place;
+    }
+    return resolve_as_we_do(image, resolver, reason);
+}
+
+struct place image_resolve_ifunc(const struct image *image, struct place resolver) {
+    const char *reason;
+    return image_explain_ifunc(image, resolver, &reason);
+}

@@ -1,0 +1,379 @@
+// Every ptrace request must come from the one tracing thread. It only peeks at stops (WNOWAIT), so
+// that a signal which it has yet to pass on is still delivered if ebprof dies; and it lets go by
+// ending, at which the kernel detaches everything just as it would then.
+#include "target/launch.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/list.h"
+#include "target/launch_spawn.h"
+#include "target/procfs.h"
+
+enum hold_state { WAITING, TAKEN, RELEASED };
+
+struct held {
+    struct hold hold;
+    enum hold_state state;
+};
+
+struct launch {
+    struct launch_options options;
+    struct spawn spawn;
+    int holds_fd, exit_fd, either_fd;
+    pthread_t tracer;
+    bool tracing;
+
+    pthread_mutex_t lock; // Guards what follows.
+    pthread_cond_t released;
+    LIST(struct held) holds;
+    int seize_errno;
+    bool letting_go, ended;
+    int status; // Or a negative errno.
+};
+
+static long request(enum __ptrace_request what, int tid, long data) {
+    return ptrace(what, tid, NULL, data);
+}
+
+static bool is_commands_thread(const struct launch *launch, int tid) {
+    return tgkill(launch->spawn.pid, tid, 0) == 0;
+}
+
+static int process_of(const struct launch *launch, int tid) {
+    if (is_commands_thread(launch, tid))
+        return launch->spawn.pid;
+    struct thread_status status;
+    int entry = procfs_entry(tid);
+    return entry > 0 && procfs_status(entry, &status) == 0 ? procfs_pid(status.group) : tid;
+}
+
+// Keeps holds_fd readable exactly while a hold waits.
+static void show_holds(struct launch *launch) {
+    eventfd_t count;
+    eventfd_read(launch->holds_fd, &count);
+    list_each (held, &launch->holds)
+        if (held->state == WAITING)
+            eventfd_write(launch->holds_fd, 1);
+}
+
+// Drops the holds that are released, and that of a thread which has been heard of again: it was
+// killed, or another thread's exec has taken its ID.
+static void prune_holds(struct launch *launch, int stale_tid) {
+    size_t kept = 0;
+    list_each (held, &launch->holds) {
+        if (held->hold.tid == stale_tid)
+            continue;
+        if (held->state == RELEASED)
+            request(PTRACE_CONT, held->hold.tid, 0);
+        else
+            launch->holds.items[kept++] = *held;
+    }
+    if (kept < launch->holds.count) {
+        launch->holds.count = kept;
+        show_holds(launch);
+    }
+}
+
+static void hold_thread(struct launch *launch, int tid, enum hold_reason reason) {
+    siginfo_t consumed;
+    waitid(P_PID, (id_t)tid, &consumed, WSTOPPED | WNOHANG | __WALL | __WNOTHREAD);
+    struct held held = {{reason, process_of(launch, tid), tid}, WAITING};
+    if (list_push(&launch->holds, held))
+        show_holds(launch);
+    else
+        request(PTRACE_CONT, tid, 0);
+}
+
+static bool is_hold_signal(struct launch *launch, int tid, int number) {
+    siginfo_t info;
+    if (!launch->options.claim_signal ||
+        (number != SIGURG && number != SIGWINCH && number != SIGCHLD) ||
+        ptrace(PTRACE_GETSIGINFO, tid, NULL, &info) < 0 || info.si_code != SI_KERNEL)
+        return false;
+    pthread_mutex_unlock(&launch->lock);
+    bool claimed = launch->options.claim_signal(tid, number, launch->options.context);
+    pthread_mutex_lock(&launch->lock);
+    return claimed;
+}
+
+// A traced thread is woken even by a signal that it ignores, and some system calls then fail with
+// EINTR. This has the kernel restart them, unless a handler runs, as if nobody had been tracing.
+static void undo_interruption(int tid) {
+    enum { RESTART_UNLESS_HANDLED = 514 };
+    struct user_regs_struct registers;
+    if (ptrace(PTRACE_GETREGS, tid, NULL, &registers) != 0 || (long long)registers.orig_rax < 0 ||
+        registers.orig_rax == SYS_close || (long long)registers.rax != -EINTR)
+        return;
+    registers.rax = (unsigned long long)-RESTART_UNLESS_HANDLED;
+    ptrace(PTRACE_SETREGS, tid, NULL, &registers);
+}
+
+static void handle_stop(struct launch *launch, int tid, int code) {
+    int event = code >> 8, number = code & 0xff;
+    if (event == 0 && number != SIGSTOP && number != SIGTSTP)
+        undo_interruption(tid);
+    if (event == PTRACE_EVENT_EXEC)
+        hold_thread(launch, tid, HOLD_EXEC);
+    else if (event == 0 && is_hold_signal(launch, tid, number))
+        hold_thread(launch, tid, HOLD_LOADER);
+    else if (event == 0)
+        request(PTRACE_CONT, tid, number);
+    else if (event != PTRACE_EVENT_STOP)
+        request(PTRACE_CONT, tid, 0);
+    else if (!launch->options.follow && !is_commands_thread(launch, tid))
+        request(PTRACE_DETACH, tid, 0); // A child that was cloned like a thread.
+    else
+        request(number == SIGTRAP ? PTRACE_CONT : PTRACE_LISTEN, tid, 0);
+}
+
+// Only once it has ended, or this would take a stop from the tracer.
+static void reap_command(struct launch *launch) {
+    int status;
+    int result = launch->ended ? 0 : waitpid(launch->spawn.pid, &status, WNOHANG | __WALL);
+    if (result != 0) {
+        launch->ended = true;
+        launch->status = result > 0 ? status : -errno;
+    }
+}
+
+static void handle_event(struct launch *launch, const siginfo_t *event) {
+    int tid = event->si_pid;
+    prune_holds(launch, tid);
+    if (event->si_code == CLD_TRAPPED || event->si_code == CLD_STOPPED)
+        handle_stop(launch, tid, event->si_status);
+    else if (tid == launch->spawn.pid && !launch->ended)
+        reap_command(launch);
+    else
+        waitpid(tid, NULL, WNOHANG | __WALL | __WNOTHREAD);
+}
+
+// False when nothing is traced any more. Cancellation is the one way to end a wait without a signal
+// handler, and here it can lose nothing.
+static bool peek_event(struct launch *launch, siginfo_t *event) {
+    // With a thread held, releases must be heard too.
+    int flags = WEXITED | WNOWAIT | __WALL | __WNOTHREAD | (launch->holds.count ? WNOHANG : 0);
+    event->si_pid = 0;
+    pthread_mutex_unlock(&launch->lock);
+    pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
+    bool tracing = waitid(P_ALL, 0, event, flags) == 0 || errno == EINTR;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+    pthread_mutex_lock(&launch->lock);
+    return tracing;
+}
+
+static void await_release(struct launch *launch) {
+    list_each (held, &launch->holds)
+        if (held->state == RELEASED)
+            return;
+    struct timespec deadline = clock_after(NS_PER_MS);
+    pthread_cond_clockwait(&launch->released, &launch->lock, CLOCK_MONOTONIC, &deadline);
+}
+
+static bool seize(struct launch *launch) {
+    long options = PTRACE_O_TRACEEXEC | PTRACE_O_TRACECLONE;
+    if (launch->options.follow)
+        options |= PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
+    if (request(PTRACE_SEIZE, launch->spawn.pid, options) < 0) {
+        launch->seize_errno = errno;
+        kill(launch->spawn.pid, SIGKILL);
+        return false;
+    }
+    spawn_proceed(&launch->spawn);
+    return true;
+}
+
+// Cancellation skips the end of this frame, and would leave a sanitizer's marks on the stack.
+__attribute__((no_sanitize_address)) static void *trace(void *context) {
+    struct launch *launch = context;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+    pthread_mutex_lock(&launch->lock);
+    siginfo_t event;
+    bool seized = seize(launch);
+    while (seized && !launch->letting_go && peek_event(launch, &event)) {
+        if (event.si_pid)
+            handle_event(launch, &event);
+        else
+            await_release(launch);
+        prune_holds(launch, 0);
+    }
+    pthread_mutex_unlock(&launch->lock);
+    return NULL;
+}
+
+static int watch(struct launch *launch) {
+    struct epoll_event readable = {.events = EPOLLIN};
+    if ((launch->holds_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0 ||
+        (launch->exit_fd = (int)syscall(SYS_pidfd_open, launch->spawn.pid, 0)) < 0 ||
+        (launch->either_fd = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
+        epoll_ctl(launch->either_fd, EPOLL_CTL_ADD, launch->holds_fd, &readable) < 0 ||
+        epoll_ctl(launch->either_fd, EPOLL_CTL_ADD, launch->exit_fd, &readable) < 0)
+        return -errno;
+
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int result = pthread_create(&launch->tracer, NULL, trace, launch);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    launch->tracing = result == 0;
+    return -result;
+}
+
+static bool wait_readable(int fd, int timeout_ms) {
+    uint64_t start = clock_now_ns();
+    for (int left = timeout_ms;;) {
+        int result = poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, left);
+        if (result >= 0 || errno != EINTR)
+            return result > 0;
+        int64_t rest = timeout_ms - (int64_t)((clock_now_ns() - start) / NS_PER_MS);
+        left = timeout_ms < 0 ? -1 : rest > 0 ? (int)rest : 0;
+    }
+}
+
+static int await_first_hold(struct launch *launch, const char *program,
+                            struct ebprof_error *error) {
+    wait_readable(launch->either_fd, -1);
+    pthread_mutex_lock(&launch->lock);
+    bool held = launch->holds.count > 0;
+    int cause = launch->seize_errno;
+    pthread_mutex_unlock(&launch->lock);
+    if (cause)
+        return fail(error, -cause,
+                    "cannot hold %s at its start (ptrace: %s); run as root and outside a debugger, "
+                    "or start it yourself and use -p",
+                    program, strerror(cause));
+    return held ? 0 : spawn_explain(&launch->spawn, program, error);
+}
+
+int launch_start(const struct launch_options *options, struct launch **launch,
+                 struct ebprof_error *error) {
+    *launch = NULL;
+    struct launch *made = malloc(sizeof *made);
+    if (!made)
+        return fail_memory(error);
+    *made = (struct launch){.options = *options,
+                            .holds_fd = -1,
+                            .exit_fd = -1,
+                            .either_fd = -1,
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .released = PTHREAD_COND_INITIALIZER};
+    // Not forked by the tracer, whose end would give the command its parent-death signal.
+    int result = spawn_start(options, &made->spawn, error);
+    if (result < 0) {
+        free(made);
+        return result;
+    }
+    const char *program = options->command.items[0];
+    result = watch(made);
+    result = result < 0 ? fail(error, result, "cannot start %s: %s", program, strerror(-result))
+                        : await_first_hold(made, program, error);
+    if (result < 0) {
+        launch_abort(made);
+        launch_free(made);
+        return result;
+    }
+    *launch = made;
+    return 0;
+}
+
+int launch_pid(const struct launch *launch) {
+    return launch->spawn.pid;
+}
+
+int launch_fd(const struct launch *launch) {
+    return launch->either_fd;
+}
+
+bool launch_take_hold(struct launch *launch, int timeout_ms, struct hold *hold) {
+    if (timeout_ms != 0)
+        wait_readable(launch->either_fd, timeout_ms);
+    bool taken = false;
+    pthread_mutex_lock(&launch->lock);
+    list_each (held, &launch->holds) {
+        if (!taken && held->state == WAITING) {
+            held->state = TAKEN;
+            *hold = held->hold;
+            taken = true;
+        }
+    }
+    if (taken)
+        show_holds(launch);
+    pthread_mutex_unlock(&launch->lock);
+    return taken;
+}
+
+void launch_release(struct launch *launch, const struct hold *hold) {
+    pthread_mutex_lock(&launch->lock);
+    list_each (held, &launch->holds)
+        if (held->state == TAKEN && held->hold.tid == hold->tid &&
+            held->hold.reason == hold->reason)
+            held->state = RELEASED;
+    pthread_cond_signal(&launch->released);
+    pthread_mutex_unlock(&launch->lock);
+}
+
+void launch_let_go(struct launch *launch) {
+    if (!launch->tracing)
+        return;
+    pthread_mutex_lock(&launch->lock);
+    launch->letting_go = true;
+    pthread_cond_signal(&launch->released);
+    pthread_mutex_unlock(&launch->lock);
+    pthread_cancel(launch->tracer);
+    pthread_join(launch->tracer, NULL);
+    launch->tracing = false;
+    list_free(&launch->holds);
+    show_holds(launch);
+}
+
+void launch_abort(struct launch *launch) {
+    pthread_mutex_lock(&launch->lock);
+    if (!launch->ended) // Else its PID may be another's.
+        kill(launch->spawn.pid, SIGKILL);
+    pthread_mutex_unlock(&launch->lock);
+    launch_let_go(launch);
+    siginfo_t ended;
+    while (!launch->ended &&
+           waitid(P_PID, (id_t)launch->spawn.pid, &ended, WEXITED | WNOWAIT) < 0 && errno == EINTR)
+        continue;
+    reap_command(launch);
+}
+
+int launch_wait(struct launch *launch, int timeout_ms, int *status) {
+    if (!wait_readable(launch->exit_fd, timeout_ms))
+        return -ETIMEDOUT;
+    pthread_mutex_lock(&launch->lock);
+    reap_command(launch);
+    int result = launch->ended ? launch->status : -ETIMEDOUT;
+    pthread_mutex_unlock(&launch->lock);
+    if (result == -ETIMEDOUT)
+        return result;
+    // Followed descendants may go on for long, and must not find the descriptor always readable.
+    epoll_ctl(launch->either_fd, EPOLL_CTL_DEL, launch->exit_fd, NULL);
+    *status = result < 0 ? 0 : result;
+    return result < 0 ? result : 0;
+}
+
+void launch_free(struct launch *launch) {
+    if (!launch)
+        return;
+    launch_let_go(launch);
+    int status, descriptors[] = {launch->spawn.channel, launch->holds_fd, launch->exit_fd,
+                                 launch->either_fd};
+    launch_wait(launch, 0, &status);
+    for (size_t i = 0; i < COUNT_OF(descriptors); i++)
+        if (descriptors[i] >= 0)
+            close(descriptors[i]);
+    free(launch);
+}

@@ -1,0 +1,206 @@
+#include "target/process_scan.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <mntent.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "target/procfs.h"
+
+// 0 when it is not a cgroup's directory.
+static int cgroup_version(const char *path, struct stat *status) {
+    struct statfs file_system;
+    if (stat(path, status) < 0 || !S_ISDIR(status->st_mode) || statfs(path, &file_system) < 0)
+        return 0;
+    return file_system.f_type == CGROUP2_SUPER_MAGIC ? 2 : file_system.f_type == CGROUP_SUPER_MAGIC;
+}
+
+static bool find_below_mount(const char *type, const char *name, char path[PATH_MAX]) {
+    FILE *mounts = setmntent("/proc/self/mounts", "re");
+    if (!mounts)
+        return false;
+    struct mntent mount;
+    struct stat status;
+    char line[PATH_MAX];
+    bool found = false;
+    while (!found && getmntent_r(mounts, &mount, line, sizeof line))
+        found = strcmp(mount.mnt_type, type) == 0 &&
+                snprintf(path, PATH_MAX, "%s/%s", mount.mnt_dir, name) < PATH_MAX &&
+                cgroup_version(path, &status) != 0;
+    endmntent(mounts);
+    return found;
+}
+
+int cgroup_find(const char *name, struct cgroup *cgroup, struct ebprof_error *error) {
+    *cgroup = (struct cgroup){0};
+    if (!*name)
+        return fail_usage(error, "the cgroup's path is empty");
+    char below[PATH_MAX];
+    struct stat status;
+    const char *path = name;
+    const char *relative = text_starts_with(name, "0::") ? name + 3 : name; // /proc/PID/cgroup
+    if (cgroup_version(name, &status) == 0 && (find_below_mount("cgroup2", relative, below) ||
+                                               find_below_mount("cgroup", relative, below)))
+        path = below;
+    int version = cgroup_version(path, &status);
+    if (version == 0)
+        return fail(error, -ENOENT,
+                    "%s is not a cgroup; give a directory under /sys/fs/cgroup, or a path as "
+                    "/proc/PID/cgroup shows it",
+                    name);
+    cgroup->path = realpath(path, NULL);
+    if (!cgroup->path)
+        return fail(error, -errno, "cannot read the cgroup %s: %s", name, strerror(errno));
+    cgroup->id = version == 2 ? status.st_ino : 0;
+    return 0;
+}
+
+static bool is_wanted(int entry, const char *comm) {
+    struct process_stat stat;
+    return procfs_stat(entry, &stat) == 0 && !stat.kernel_thread &&
+           (!comm || strncmp(stat.comm, comm, sizeof stat.comm - 1) == 0);
+}
+
+static int add_pid(struct pids *pids, int pid) {
+    return pid <= 0 || pid == getpid() || list_push(pids, pid) ? 0 : -ENOMEM;
+}
+
+// The kernel lists members by their PIDs in the reader's namespace.
+static int add_members(const char *directory, const char *comm, struct pids *pids) {
+    char path[PATH_MAX], *text;
+    snprintf(path, sizeof path, "%s/cgroup.procs", directory);
+    int result = procfs_read_path(path, &text) == -ENOMEM ? -ENOMEM : 0;
+    for (char *cursor = text, *line; result == 0 && (line = strsep(&cursor, "\n"));) {
+        int pid = (int)strtol(line, NULL, 10), entry = procfs_entry(pid);
+        if (entry > 0 && is_wanted(entry, comm))
+            result = add_pid(pids, pid);
+    }
+    free(text);
+    return result;
+}
+
+struct directories {
+    char **items;
+    size_t count;
+};
+
+static int add_directory(struct directories *directories, char *path) {
+    if (path && list_push(directories, path))
+        return 0;
+    free(path);
+    return -ENOMEM;
+}
+
+static int add_subgroups(const char *directory, struct directories *directories) {
+    DIR *listing = opendir(directory);
+    if (!listing)
+        return errno == ENOENT || errno == EACCES ? 0 : -errno;
+    int result = 0;
+    for (struct dirent *item; result == 0 && (item = readdir(listing));)
+        if (item->d_type == DT_DIR && strcmp(item->d_name, ".") != 0 &&
+            strcmp(item->d_name, "..") != 0)
+            result = add_directory(directories, text_format("%s/%s", directory, item->d_name));
+    closedir(listing);
+    return result;
+}
+
+static int by_number(const void *left, const void *right) {
+    return *(const int *)left - *(const int *)right;
+}
+
+// A process that moves meanwhile, or has threads in several groups, is listed more than once.
+static void drop_repeats(struct pids *pids, size_t first) {
+    if (pids->count - first < 2)
+        return;
+    qsort(pids->items + first, pids->count - first, sizeof *pids->items, by_number);
+    size_t kept = first + 1;
+    for (size_t i = kept; i < pids->count; i++)
+        if (pids->items[i] != pids->items[kept - 1])
+            pids->items[kept++] = pids->items[i];
+    pids->count = kept;
+}
+
+static int census_of_cgroup(const struct cgroup *cgroup, const char *comm, struct pids *pids) {
+    struct directories directories = {0};
+    size_t first = pids->count;
+    int result = add_directory(&directories, strdup(cgroup->path));
+    for (size_t i = 0; result == 0 && i < directories.count; i++) {
+        result = add_members(directories.items[i], comm, pids);
+        if (result == 0)
+            result = add_subgroups(directories.items[i], &directories);
+    }
+    list_each (path, &directories)
+        free(*path);
+    list_free(&directories);
+    drop_repeats(pids, first);
+    return result;
+}
+
+// Under an outer namespace's /proc, a number may be that of a process in a sibling namespace.
+static int visible_pid(int entry) {
+    int pid = procfs_pid(entry);
+    return procfs_entry(pid) == entry ? pid : 0;
+}
+
+int census_matching(const struct cgroup *cgroup, const char *comm, struct pids *pids) {
+    if (cgroup)
+        return census_of_cgroup(cgroup, comm, pids);
+    DIR *listing = opendir("/proc");
+    if (!listing)
+        return -errno;
+    int result = 0;
+    for (int entry; result == 0 && (entry = procfs_next_entry(listing));)
+        if (is_wanted(entry, comm))
+            result = add_pid(pids, visible_pid(entry));
+    closedir(listing);
+    return result;
+}
+
+struct family {
+    struct kin {
+        int parent, child;
+    } * items;
+    size_t count;
+};
+
+static int read_family(struct family *family) {
+    DIR *listing = opendir("/proc");
+    if (!listing)
+        return -errno;
+    int result = 0;
+    struct process_stat stat;
+    for (int entry; result == 0 && (entry = procfs_next_entry(listing));)
+        if (procfs_stat(entry, &stat) == 0 && !stat.kernel_thread &&
+            !list_push(family, (struct kin){stat.parent, entry}))
+            result = -ENOMEM;
+    closedir(listing);
+    return result;
+}
+
+// Moves each generation in turn to the front of the list.
+int census_descendants(int pid, struct pids *pids) {
+    struct family family = {0};
+    int parent = procfs_entry(pid);
+    int result = parent < 0 ? parent : read_family(&family);
+    for (size_t found = 0, visited = 0; result == 0; parent = family.items[visited++].child) {
+        for (size_t i = found; result == 0 && i < family.count; i++) {
+            struct kin kin = family.items[i];
+            if (kin.parent != parent)
+                continue;
+            family.items[i] = family.items[found];
+            family.items[found++] = kin;
+            result = add_pid(pids, visible_pid(kin.child));
+        }
+        if (visited == found)
+            break;
+    }
+    list_free(&family);
+    return result;
+}

@@ -1,0 +1,33 @@
+// Finding processes. Kernel threads and the calling process are left out.
+#ifndef EBPROF_TARGET_PROCESS_SCAN_H
+#define EBPROF_TARGET_PROCESS_SCAN_H
+
+#include "base/list.h"
+
+struct pids {
+    int *items;
+    size_t count;
+};
+
+struct cgroup {
+    char *path;  // In the mounted file system.
+    uint64_t id; // As BPF sees it; 0 in a version 1 hierarchy.
+};
+
+// `name` is a directory, or a path below the cgroup mount such as "system.slice/redis.service".
+int cgroup_find(const char *name, struct cgroup *cgroup, struct ebprof_error *error);
+
+// Appends every process in the cgroup or below it that has this name. Either may be NULL. Like the
+// kernel, it compares the first 15 bytes of a name.
+int census_matching(const struct cgroup *cgroup, const char *comm, struct pids *pids);
+
+// Appends the children of a process, and theirs.
+int census_descendants(int pid, struct pids *pids);
+
+int census_threads(int pid, struct pids *threads);
+
+// Appends the threads of these processes. When there are more than `limit`, it watches them for a
+// tenth of a second and takes the busiest.
+int census_busiest_threads(const struct pids *processes, size_t limit, struct pids *threads);
+
+#endif
