@@ -97,7 +97,7 @@ SHARED int send_slow_call(struct thread *thread, struct frame *frame) {
         slow->result = thread->registers.results[0];
         slow->off_cpu_ns = time_off_cpu(thread, frame);
         slow->stack = thread->walk.id;
-        slow->category = settings.operands ? frame->category : CATEGORY_NONE;
+        slow->category = settings.fetch_args ? frame->category : CATEGORY_NONE;
         bpf_get_current_comm(slow->comm, sizeof slow->comm);
         bpf_ringbuf_submit(slow, event_wakeup());
     } else {

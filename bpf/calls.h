@@ -34,46 +34,46 @@ INLINE __u64 take_cost(struct thread *thread, __u64 calibrated_ns, __u32 row) {
 // ---- Entries
 
 INLINE int is_counting(const struct thread *thread, const struct row *row) {
-    return row->armed_at != ROW_NOT_ARMED &&
+    return row->enabled_at != ROW_DISABLED &&
            (counts_thread(thread) || (row->flags & ROW_CALIBRATION));
 }
 
 // A function that hands over to its own clone, or a destructor to another of its forms, has not
 // been called again.
-INLINE int continues_caller(const struct thread *thread, const struct site *site,
+INLINE int continues_caller(const struct thread *thread, const struct probe *probe,
                             const struct frame *parent, int by_tail_jump) {
-    if (!parent || parent->row != site->row || (parent->flags & FRAME_PART) ||
+    if (!parent || parent->row != probe->row || (parent->flags & FRAME_PART) ||
         parent->entry_ip == thread->cursor.ip)
         return 0;
-    if ((site->flags & SITE_MAY_CONTINUE) == SITE_DESTRUCTOR)
+    if ((probe->flags & PROBE_MAY_CONTINUE) == PROBE_DESTRUCTOR)
         return parent->arguments[0] == thread->registers.arguments[0];
     if (by_tail_jump)
         return 1;
-    return (site->flags & SITE_PART) &&
+    return (probe->flags & PROBE_PART) &&
            stack_word(thread->cursor.position) - parent->entry_ip < PART_CALLER_BYTES;
 }
 
 // Counts an entry, and returns the flags for its frame.
-INLINE __u16 count_entry(struct thread *thread, const struct site *site, struct row *row,
+INLINE __u16 count_entry(struct thread *thread, const struct probe *probe, struct row *row,
                          __u32 epoch) {
     if (settings.span_count)
-        pass_span_edges(thread, row, site->flags & SITE_GO_ARGUMENTS);
+        pass_span_edges(thread, row, probe->flags & PROBE_GO_ARGUMENTS);
     if (row->flags & ROW_MARK)
-        send_event(thread, EVENT_MARK, site->row, bpf_ktime_get_ns());
-    struct counters *counts = counters_of(site->row, epoch);
+        send_event(thread, EVENT_MARK, probe->row, bpf_ktime_get_ns());
+    struct counters *counts = counters_of(probe->row, epoch);
     if (!counts || !(row->flags & ROW_TIMED))
         return 0;
     if (is_warming_up(row, counts))
         return FRAME_CALLEE;
     __sync_fetch_and_add(&counts->entries, 1);
     if (row->flags & ROW_TELLS_START)
-        send_event(thread, EVENT_CALL_START, site->row, bpf_ktime_get_ns());
+        send_event(thread, EVENT_CALL_START, probe->row, bpf_ktime_get_ns());
     return FRAME_COUNTED | FRAME_CALLEE | (counts->entries > HOT_ENTRIES ? FRAME_HOT : 0);
 }
 
-INLINE __u32 armed_heap_row(const struct site *site) {
-    struct row *row = settings.heap && site->heap_row ? row_at(site->heap_row) : 0;
-    return row && row->armed_at != ROW_NOT_ARMED ? site->heap_row : NO_ROW;
+INLINE __u32 enabled_heap_row(const struct probe *probe) {
+    struct row *row = settings.heap && probe->heap_row ? row_at(probe->heap_row) : 0;
+    return row && row->enabled_at != ROW_DISABLED ? probe->heap_row : NO_ROW;
 }
 
 // Sets what the settings ask for in a new frame.
@@ -94,8 +94,8 @@ SHARED int furnish_frame(struct thread *thread, struct frame *frame) {
         if (counted)
             join_tree(frame);
     }
-    if (settings.operands && counted)
-        read_operands(thread, frame, 0);
+    if (settings.fetch_args && counted)
+        read_fetch_args(thread, frame, 0);
     if (settings.slow_ns)
         prepare_slow_call(thread, frame);
     if (settings.heap) {
@@ -107,7 +107,7 @@ SHARED int furnish_frame(struct thread *thread, struct frame *frame) {
 }
 
 INLINE int has_extras(void) {
-    return must_verify_callers() || settings.operands || settings.slow_ns;
+    return must_verify_callers() || settings.fetch_args || settings.slow_ns;
 }
 
 SHARED int count_untimed(__u32 row, __u32 epoch, __u32 loss, __s64 change) {
@@ -121,79 +121,81 @@ SHARED int count_untimed(__u32 row, __u32 epoch, __u32 loss, __s64 change) {
     return 0;
 }
 
-// Opens a frame at the cursor. Returns HOOK_ALLOWED, or the reason why it could not.
-INLINE __u32 open_frame(struct thread *thread, const struct site *site, struct frame *first,
+// Opens a frame at the cursor. Returns CALL_TIMED, or the reason why it could not.
+INLINE __u32 open_frame(struct thread *thread, const struct probe *probe, struct frame *first,
                         struct frame *parent, __u16 flags, __u32 heap_row, __u32 epoch) {
     struct cursor *cursor = &thread->cursor;
     if (first && first->tail_calls >= MAX_TAIL_CALLS)
         return LOSS_TAIL_CHAIN;
-    struct frame *frame = shadow_push(cursor, first, parent, site->row);
+    struct frame *frame = open_calls_push(cursor, first, parent, probe->row);
     if (!frame)
         return LOSS_FRAMES_FULL;
     frame->heap_row = heap_row;
     frame->epoch = epoch;
-    if (site->flags & SITE_DESTRUCTOR)
+    if (probe->flags & PROBE_DESTRUCTOR)
         frame->arguments[0] = thread->registers.arguments[0];
-    frame->bias_ns = correction(site->flags & SITE_HOOKS_ENTRY ? cost_of(site)->hooked_bias_ns
-                                                               : cost_of(site)->bias_ns);
-    frame->flags = flags | (site->flags & SITE_PART ? FRAME_PART : 0) |
-                   (site->flags & SITE_GO_ARGUMENTS ? FRAME_GO : 0);
-    if (site->flags & SITE_HOOKS_ENTRY) {
-        (first ? first : frame)->flags |= FRAME_HOOKED;
+    frame->bias_ns =
+        correction(probe->flags & PROBE_ENTRY_URETPROBE ? cost_of(probe)->uretprobe_bias_ns
+                                                        : cost_of(probe)->bias_ns);
+    frame->flags = flags | (probe->flags & PROBE_PART ? FRAME_PART : 0) |
+                   (probe->flags & PROBE_GO_ARGUMENTS ? FRAME_GO : 0);
+    if (probe->flags & PROBE_ENTRY_URETPROBE) {
+        (first ? first : frame)->flags |= FRAME_URETPROBE;
         frame->return_address = 0;
     } else {
         frame->return_address = stack_word(cursor->position + cursor->origin);
     }
     if (has_extras())
         furnish_frame(thread, frame);
-    __u64 work_ns = take_cost(thread, 0, site->row);
+    __u64 work_ns = take_cost(thread, 0, probe->row);
     if (parent)
         parent->cost_ns += work_ns;
     frame->start = bpf_ktime_get_ns();
-    return HOOK_ALLOWED;
+    return CALL_TIMED;
 }
 
 // Handles the entry at the cursor, and charges the hit to the caller. Returns whether the return
 // must now be hooked.
-SHARED int enter_call(struct thread *thread, const struct site *site, int can_decline) {
-    struct row *row = thread && site ? row_at(site->row) : 0;
+SHARED int enter_call(struct thread *thread, const struct probe *probe, int can_decline) {
+    struct row *row = thread && probe ? row_at(probe->row) : 0;
     if (!row)
         return 0;
     struct cursor *cursor = &thread->cursor;
     struct frame *first = frame_find(key_here(cursor));
     int arrival =
-        first ? shadow_arrive(cursor, first, site->flags, row->armed_at) : ARRIVED_BY_CALL;
+        first ? open_calls_arrive(cursor, first, probe->flags, row->enabled_at) : ARRIVED_BY_CALL;
     if (arrival != ARRIVED_BY_TAIL_JUMP)
         first = 0;
-    struct frame *parent = shadow_innermost(cursor);
+    struct frame *parent = open_calls_innermost(cursor);
     __u32 epoch = control.epoch, heap_row = NO_ROW;
     __u16 flags = 0;
     if (arrival != ARRIVED_BY_LOOP) {
-        if (is_counting(thread, row) && !continues_caller(thread, site, parent, first != 0))
-            flags = count_entry(thread, site, row, epoch);
-        heap_row = armed_heap_row(site);
+        if (is_counting(thread, row) && !continues_caller(thread, probe, parent, first != 0))
+            flags = count_entry(thread, probe, row, epoch);
+        heap_row = enabled_heap_row(probe);
     }
-    __u64 cost_ns = take_cost(thread, cost_of(site)->hit_ns, site->row);
+    __u64 cost_ns = take_cost(thread, cost_of(probe)->hit_ns, probe->row);
     if (parent)
         parent->cost_ns += cost_ns;
 
     // A clone that continues a call still needs a frame: to see the return of a tail jump to it,
     // and so that its own recursive calls count.
-    int continues = arrival != ARRIVED_BY_LOOP && parent && parent->row == site->row;
+    int continues = arrival != ARRIVED_BY_LOOP && parent && parent->row == probe->row;
     if (!flags && !heap_row && !continues)
         return 0;
-    int hooks = (site->flags & SITE_HOOKS_ENTRY) && !(first && (first->flags & FRAME_HOOKED));
-    __u32 outcome = hooks ? judge_hook(thread, site, can_decline) : HOOK_ALLOWED;
-    if (site->flags & SITE_NO_RETURN)
+    int uretprobe =
+        (probe->flags & PROBE_ENTRY_URETPROBE) && !(first && (first->flags & FRAME_URETPROBE));
+    __u32 outcome = uretprobe ? check_uretprobe(thread, probe, can_decline) : CALL_TIMED;
+    if (probe->flags & PROBE_NO_RETURN)
         outcome = LOSS_NO_EXITS;
-    else if (outcome == HOOK_ALLOWED)
-        outcome = open_frame(thread, site, first, parent, flags, heap_row, epoch);
+    else if (outcome == CALL_TIMED)
+        outcome = open_frame(thread, probe, first, parent, flags, heap_row, epoch);
     else
-        report_failed_hook(thread->pid, site->row, outcome);
-    if (outcome == HOOK_ALLOWED)
-        return hooks;
+        report_failed_uretprobe(thread->pid, probe->row, outcome);
+    if (outcome == CALL_TIMED)
+        return uretprobe;
     if (flags & FRAME_COUNTED)
-        count_untimed(site->row, epoch, outcome, 1);
+        count_untimed(probe->row, epoch, outcome, 1);
     if (heap_row) {
         count_untimed(heap_row, epoch, outcome, 1);
         heap_enter_blind(thread, heap_row);
@@ -233,10 +235,10 @@ SHARED int set_untimed(struct frame *first, __u32 loss, __s64 change) {
 }
 
 // Handles a tail jump of the call at the cursor. Returns whether the return must now be hooked.
-SHARED int jump_to_tail(struct thread *thread, const struct site *site, int blind,
+SHARED int jump_to_tail(struct thread *thread, const struct probe *probe, int blind,
                         int can_decline) {
-    struct frame *first = thread && site ? frame_find(key_here(&thread->cursor)) : 0;
-    if (!first || (first->flags & FRAME_HOOKED))
+    struct frame *first = thread && probe ? frame_find(key_here(&thread->cursor)) : 0;
+    if (!first || (first->flags & FRAME_URETPROBE))
         return 0;
     // Calls that are not probed pass here too, and may find the frame of one that was unwound.
     if (!is_on_stack(&thread->cursor, first))
@@ -244,19 +246,20 @@ SHARED int jump_to_tail(struct thread *thread, const struct site *site, int blin
     first->flags =
         (first->flags & ~FRAME_LOOPING) | FRAME_TAILED | (blind ? FRAME_BLIND : FRAME_JUMPING);
     first->jump_target = thread->jump_target;
-    if (site->flags & SITE_HOOKS_TAIL) {
-        __u32 outcome = judge_hook(thread, site, can_decline);
-        if (outcome == HOOK_ALLOWED) {
-            first->flags |= FRAME_HOOKED;
+    if (probe->flags & PROBE_TAIL_URETPROBE) {
+        __u32 outcome = check_uretprobe(thread, probe, can_decline);
+        if (outcome == CALL_TIMED) {
+            first->flags |= FRAME_URETPROBE;
             return 1;
         }
-        report_failed_hook(thread->pid, site->row, outcome);
+        report_failed_uretprobe(thread->pid, probe->row, outcome);
         set_untimed(first, outcome, 1);
     } else if (blind) {
-        int state = state_of_landing(thread, site->row, site->identity, first->return_address);
-        if (state == LANDING_ASKED_FOR)
+        int state =
+            state_of_return_site(thread, probe->row, probe->identity, first->return_address);
+        if (state == RETURN_SITE_REQUESTED)
             set_untimed(first, LOSS_UNKNOWN_TAIL_CALL, 1);
-        else if (state == LANDING_AND_CALL_WATCHED)
+        else if (state == RETURN_SITE_AND_CALL_WATCHED)
             first->flags |= FRAME_CALL_WATCHED;
     }
     return 0;
@@ -286,13 +289,13 @@ SHARED int close_frame(struct thread *thread, struct frame *frame, __u64 cost_ns
     if (!row)
         return 0;
     // A frame from before its probes were last put in may belong to an earlier call.
-    if (frame->start < row->armed_at || frame->epoch != control.epoch ||
+    if (frame->start < row->enabled_at || frame->epoch != control.epoch ||
         (frame->flags & FRAME_PLACEHOLDER))
         frame->flags &= ~FRAME_COUNTED;
-    thread->timing = shadow_finish(&thread->cursor, frame);
+    thread->timing = open_calls_finish(&thread->cursor, frame);
     if (frame->flags & FRAME_COUNTED) {
-        if (settings.operands)
-            read_operands(thread, frame, 1);
+        if (settings.fetch_args)
+            read_fetch_args(thread, frame, 1);
         if (count_call(thread, frame, frame->row) && (has_extras() || settings.shares))
             count_extras(thread, frame);
         if (row->flags & ROW_TELLS_END)
@@ -300,7 +303,7 @@ SHARED int close_frame(struct thread *thread, struct frame *frame, __u64 cost_ns
     }
     if (settings.heap && frame->heap_row)
         heap_return(thread, frame);
-    shadow_pop(&thread->cursor, frame, take_cost(thread, cost_ns, frame->row));
+    open_calls_pop(&thread->cursor, frame, take_cost(thread, cost_ns, frame->row));
     return 0;
 }
 
@@ -372,31 +375,31 @@ INLINE int leave_plain_call(struct thread *thread, struct frame *frame, __u64 co
     if (!row || !counts_only_times(row) || cursor->kind != STACK_THREAD ||
         cursor->thread_top != frame->key || frame->tail_calls ||
         (frame->flags & (FRAME_COUNTED | FRAME_UNTIMED)) != FRAME_COUNTED ||
-        frame->start < row->armed_at || frame->epoch != control.epoch)
+        frame->start < row->enabled_at || frame->epoch != control.epoch)
         return 0;
-    thread->timing = shadow_finish(cursor, frame);
+    thread->timing = open_calls_finish(cursor, frame);
     count_timing(thread, frame, frame->row);
-    shadow_pop(cursor, frame, correction(cost_ns));
+    open_calls_pop(cursor, frame, correction(cost_ns));
     return 1;
 }
 
 // Counts a call that begins and ends at the cursor, with no frame and no clock, unless it may
 // continue another. Returns whether it did.
-INLINE int count_instant_call(struct thread *thread, const struct site *site) {
+INLINE int count_instant_call(struct thread *thread, const struct probe *probe) {
     struct cursor *cursor = &thread->cursor;
-    const struct row *row = row_at(site->row);
+    const struct row *row = row_at(probe->row);
     __u32 epoch = control.epoch;
-    struct counters *counts = counters_of(site->row, epoch);
+    struct counters *counts = counters_of(probe->row, epoch);
     if (!row || !counts || !counts_only_times(row) || !is_counting(thread, row) ||
-        cursor->kind != STACK_THREAD || (site->flags & SITE_MAY_CONTINUE) ||
+        cursor->kind != STACK_THREAD || (probe->flags & PROBE_MAY_CONTINUE) ||
         frame_find(key_here(cursor)))
         return 0;
-    struct frame *parent = shadow_innermost(cursor);
+    struct frame *parent = open_calls_innermost(cursor);
     if (parent)
-        parent->cost_ns += correction(cost_of(site)->hit_ns);
+        parent->cost_ns += correction(cost_of(probe)->hit_ns);
     __sync_fetch_and_add(&counts->entries, 1);
-    counts->cost_ns += cost_of(site)->hit_ns;
-    if (!histogram_count(EPOCH_ROW(epoch, site->row), CATEGORY_NONE, counts->entries > HOT_ENTRIES,
+    counts->cost_ns += cost_of(probe)->hit_ns;
+    if (!histogram_count(EPOCH_ROW(epoch, probe->row), CATEGORY_NONE, counts->entries > HOT_ENTRIES,
                          0))
         __sync_fetch_and_add(&counts->untimed, 1);
     return 1;
@@ -406,7 +409,7 @@ INLINE int count_instant_call(struct thread *thread, const struct site *site) {
 SHARED int charge_innermost(struct thread *thread, __u64 cost_ns) {
     if (!thread)
         return 0;
-    struct frame *frame = shadow_innermost(&thread->cursor);
+    struct frame *frame = open_calls_innermost(&thread->cursor);
     cost_ns = take_cost(thread, cost_ns, NO_ROW);
     if (frame)
         frame->cost_ns += cost_ns;

@@ -49,9 +49,9 @@ INLINE struct octave *histogram_count(__u32 epoch_row, __u16 category, int hot, 
 // Counts the thread's `timing` as a call of a row.
 INLINE int count_timing(struct thread *thread, struct frame *frame, __u32 row) {
     const struct timing *timing = &thread->timing;
-    int has_operands = settings.operands && row == frame->row;
+    int has_fetch_args = settings.fetch_args && row == frame->row;
     struct octave *octave =
-        histogram_count(EPOCH_ROW(frame->epoch, row), has_operands ? frame->category : 0,
+        histogram_count(EPOCH_ROW(frame->epoch, row), has_fetch_args ? frame->category : 0,
                         frame->flags & FRAME_HOT, timing->duration_ns);
     if (!octave) {
         struct counters *counts = counters_of(row, frame->epoch);
@@ -67,7 +67,7 @@ INLINE int count_timing(struct thread *thread, struct frame *frame, __u32 row) {
         __sync_fetch_and_add(&octave->recursive_ns, timing->recursive_ns);
     if (frame->cost_ns)
         __sync_fetch_and_add(&octave->corrected_ns, frame->cost_ns);
-    if (has_operands && frame->value)
+    if (has_fetch_args && frame->value)
         __sync_fetch_and_add(&octave->value_sum, frame->value);
     if (settings.slow_ns && timing->duration_ns > settings.slow_ns)
         __sync_fetch_and_add(&octave->slow_calls, 1);
@@ -107,7 +107,7 @@ static long group_step(__u32 group, struct group_call *call) {
     if (!counts || !(call->groups >> (group % MAX_GROUPS) & 1))
         return GO_ON;
     __sync_fetch_and_add(&counts->group_total_ns, call->duration_ns);
-    if (!settings.operands || call->member.category == CATEGORY_NONE)
+    if (!settings.fetch_args || call->member.category == CATEGORY_NONE)
         return GO_ON;
     call->member.octave = GROUP_TOTAL_OCTAVE + group;
     struct octave *total = find_or_add(&octaves, &call->member);

@@ -30,13 +30,13 @@ enum frame_flag {
     FRAME_UNTIMED = 1 << 6, // Counted as such, for the reason in `loss`, until an exit is seen.
 
     // Only on the first of the frames that tail calls have put at one place.
-    FRAME_HOOKED = 1 << 7,
+    FRAME_URETPROBE = 1 << 7,
     FRAME_TAILED = 1 << 8,
     FRAME_BLIND = 1 << 9, // The tail jump's target is unknown.
     FRAME_LOOPING = 1 << 10,
     FRAME_JUMPING = 1 << 12,      // It has yet to arrive where a direct tail jump goes.
     FRAME_PLACEHOLDER = 1 << 11,  // It only carries FRAME_LOOPING.
-    FRAME_CALL_WATCHED = 1 << 13, // A new call from the same place would pass an ARM_CALL.
+    FRAME_CALL_WATCHED = 1 << 13, // A new call from the same place would pass an EDGE_CALL.
 };
 
 struct frame {

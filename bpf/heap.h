@@ -34,24 +34,24 @@ SHARED int heap_send_mapping(struct thread *thread, struct heap_frame *heap, __u
     if (!settings.heap || !thread || !heap)
         return 0;
     __u32 process = heap_serial(thread->pid);
-    struct heap_news *news =
-        heap_news_begin(thread->pid, thread->cursor.tid, thread->cursor.now, action);
-    if (!news) {
+    struct heap_record *record =
+        heap_record_begin(thread->pid, thread->cursor.tid, thread->cursor.now, action);
+    if (!record) {
         heap_lose(HEAP_LOST_MAPPING);
         return 0;
     }
-    news->heap.allocator = HEAP_MMAP;
-    news->heap.paused = !counts_thread(thread);
-    news->heap.anonymous = (heap->mapping_flags & MAP_ANONYMOUS) != 0;
-    news->heap.keeps_old = (heap->mapping_flags & MREMAP_DONTUNMAP) != 0;
-    news->heap.process = process;
-    news->heap.address = address;
-    news->heap.bytes = heap->call.bytes;
-    news->heap.site = heap->site;
-    news->heap.since_ns = heap->call.old.born_ns;
-    news->heap.old_address = heap->call.pointer;
-    news->heap.old_bytes = heap->call.old.bytes;
-    bpf_ringbuf_submit(news, event_wakeup());
+    record->heap.allocator = HEAP_MMAP;
+    record->heap.paused = !counts_thread(thread);
+    record->heap.anonymous = (heap->mapping_flags & MAP_ANONYMOUS) != 0;
+    record->heap.keeps_old = (heap->mapping_flags & MREMAP_DONTUNMAP) != 0;
+    record->heap.process = process;
+    record->heap.address = address;
+    record->heap.bytes = heap->call.bytes;
+    record->heap.site = heap->site;
+    record->heap.since_ns = heap->call.old.born_ns;
+    record->heap.old_address = heap->call.pointer;
+    record->heap.old_bytes = heap->call.old.bytes;
+    bpf_ringbuf_submit(record, event_wakeup());
     return 0;
 }
 
@@ -93,7 +93,7 @@ SHARED int heap_begin(struct thread *thread, struct frame *frame) {
     if (role.allocator == HEAP_MMAP)
         mapping_begin(thread, &frame->heap, role);
     else
-        heap_call_begin(&(struct heap_books){thread, frame, role.allocator}, call, role);
+        heap_call_begin(&(struct heap_accounts){thread, frame, role.allocator}, call, role);
 
     if (!call->counts || role.kind == HEAP_FREE || role.kind == HEAP_UNMAP)
         return 0;
@@ -126,8 +126,8 @@ SHARED int heap_end(struct thread *thread, struct frame *frame) {
     if (role.allocator == HEAP_MMAP)
         mapping_end(thread, &frame->heap, role);
     else
-        heap_call_end(&(struct heap_books){thread, frame, role.allocator}, &frame->heap.call, role,
-                      thread->registers.results[0]);
+        heap_call_end(&(struct heap_accounts){thread, frame, role.allocator}, &frame->heap.call,
+                      role, thread->registers.results[0]);
     return 0;
 }
 
@@ -149,10 +149,10 @@ SHARED int heap_enter_blind(struct thread *thread, __u32 heap_row) {
         return 0;
     union heap_role role = role_of(heap_row);
     __u64 address = heap_argument(thread, role.pointer);
-    struct heap_books books = {thread, 0, role.allocator};
+    struct heap_accounts accounts = {thread, 0, role.allocator};
     if (role.kind != HEAP_FREE)
         heap_lose(HEAP_LOST_CALL);
-    else if (address && books_take(&books, address, &thread->stale_block))
+    else if (address && accounts_take(&accounts, address, &thread->stale_block))
         heap_count_free(thread, &thread->stale_block, address);
     return 0;
 }
@@ -249,12 +249,12 @@ INLINE void heap_process_ended(__u32 pid, int by_exec) {
         return;
     struct ending ending = {process, bpf_ktime_get_ns(), by_exec};
     repeat(HEAP_MAX_ALLOCATORS, ending_step, &ending);
-    struct heap_news *news =
-        heap_news_begin(pid, pid, ending.now, by_exec ? HEAP_EXECUTED : HEAP_EXITED);
-    if (news) {
-        news->heap.process = process->serial;
-        news->heap.bytes = process->all_blocks;
-        bpf_ringbuf_submit(news, event_wakeup());
+    struct heap_record *record =
+        heap_record_begin(pid, pid, ending.now, by_exec ? HEAP_EXECUTED : HEAP_EXITED);
+    if (record) {
+        record->heap.process = process->serial;
+        record->heap.bytes = process->all_blocks;
+        bpf_ringbuf_submit(record, event_wakeup());
     } else {
         heap_lose(HEAP_LOST_MAPPING);
     }

@@ -26,7 +26,7 @@ _Static_assert(sizeof(struct heap_process) <= sizeof zeros, "find_or_add() copie
 
 enum { EEXIST = 17, MAX_FUNCTIONS_AROUND = 4096 };
 
-struct heap_books {
+struct heap_accounts {
     struct thread *thread;
     struct frame *frame;
     __u32 allocator;
@@ -59,37 +59,38 @@ SHARED int heap_serial(__u32 pid) {
 
 // ---- Events
 
-INLINE struct heap_news *heap_news_begin(__u32 pid, __u32 tid, __u64 at, enum heap_action action) {
-    struct heap_news *news =
-        reserve_event(sizeof *news, action < HEAP_MAPPED ? SHARE_OF_FLOODS : SHARE_WHOLE);
-    if (!news)
+INLINE struct heap_record *heap_record_begin(__u32 pid, __u32 tid, __u64 at,
+                                             enum heap_action action) {
+    struct heap_record *record =
+        reserve_event(sizeof *record, action < HEAP_MAPPED ? SHARE_OF_FLOODS : SHARE_WHOLE);
+    if (!record)
         return 0;
-    __builtin_memset(news, 0, sizeof *news);
-    news->event.kind = EVENT_HEAP;
-    news->event.pid = pid;
-    news->event.tid = tid;
-    news->event.at = at;
-    news->heap.action = action;
-    return news;
+    __builtin_memset(record, 0, sizeof *record);
+    record->event.kind = EVENT_HEAP;
+    record->event.pid = pid;
+    record->event.tid = tid;
+    record->event.at = at;
+    record->heap.action = action;
+    return record;
 }
 
 INLINE void heap_tell(const struct thread *thread, enum heap_action action, __u64 address,
                       const struct heap_block *block, __u64 live_bytes) {
     if (!(control.listening & LISTEN_HEAP))
         return;
-    struct heap_news *news =
-        heap_news_begin(thread->pid, thread->cursor.tid, thread->cursor.now, action);
-    if (!news) {
+    struct heap_record *record =
+        heap_record_begin(thread->pid, thread->cursor.tid, thread->cursor.now, action);
+    if (!record) {
         heap_lose(HEAP_LOST_EVENT);
         return;
     }
-    news->heap.allocator = block->site & HEAP_SITE_ALLOCATOR;
-    news->heap.since_ns = block->born_ns;
-    news->heap.address = address;
-    news->heap.bytes = block->bytes;
-    news->heap.site = block->site;
-    news->heap.live_bytes = live_bytes;
-    bpf_ringbuf_submit(news, event_wakeup());
+    record->heap.allocator = block->site & HEAP_SITE_ALLOCATOR;
+    record->heap.since_ns = block->born_ns;
+    record->heap.address = address;
+    record->heap.bytes = block->bytes;
+    record->heap.site = block->site;
+    record->heap.live_bytes = live_bytes;
+    bpf_ringbuf_submit(record, event_wakeup());
 }
 
 // ---- Live memory
@@ -281,55 +282,59 @@ SHARED int heap_count_allocation(struct thread *thread, struct heap_block *block
 
 // ---- The platform of heap_calls.h
 
-HEAP_INLINE bool books_take(struct heap_books *books, __u64 address, struct heap_block *block) {
-    struct heap_block_key key = block_key(books->thread, books->allocator, address);
+HEAP_INLINE bool accounts_take(struct heap_accounts *accounts, __u64 address,
+                               struct heap_block *block) {
+    struct heap_block_key key = block_key(accounts->thread, accounts->allocator, address);
     return take_block(&key, block);
 }
 
-HEAP_INLINE void books_put_back(struct heap_books *books, __u64 address, struct heap_block *block) {
-    if (!put_block(books->thread, block, address))
-        heap_count_free(books->thread, block, address);
+HEAP_INLINE void accounts_put_back(struct heap_accounts *accounts, __u64 address,
+                                   struct heap_block *block) {
+    if (!put_block(accounts->thread, block, address))
+        heap_count_free(accounts->thread, block, address);
 }
 
-HEAP_INLINE void books_allocated(struct heap_books *books, __u64 address, __u64 bytes) {
-    struct heap_frame *heap = &books->frame->heap;
-    if (!counts_thread(books->thread))
+HEAP_INLINE void accounts_allocated(struct heap_accounts *accounts, __u64 address, __u64 bytes) {
+    struct heap_frame *heap = &accounts->frame->heap;
+    if (!counts_thread(accounts->thread))
         return;
     struct heap_block *block = &heap->call.old; // It has served its turn.
-    *block = (struct heap_block){bytes, books->thread->cursor.now, heap->site};
+    *block = (struct heap_block){bytes, accounts->thread->cursor.now, heap->site};
     if (!(block->site & HEAP_SITE_NONE) &&
         (block->site <= HEAP_SITE_ALLOCATOR || !find_or_add(&heap_sites, ON_STACK(block->site)))) {
         block->site &= HEAP_SITE_ALLOCATOR;
         heap_lose(HEAP_LOST_STACK);
     }
-    heap_count_allocation(books->thread, block, address, put_block(books->thread, block, address));
-    if (books->allocator < HEAP_MMAP)
-        count_inside(books->frame, bytes);
+    heap_count_allocation(accounts->thread, block, address,
+                          put_block(accounts->thread, block, address));
+    if (accounts->allocator < HEAP_MMAP)
+        count_inside(accounts->frame, bytes);
 }
 
-HEAP_INLINE void books_freed(struct heap_books *books, __u64 address, struct heap_block *block) {
-    heap_count_free(books->thread, block, address);
+HEAP_INLINE void accounts_freed(struct heap_accounts *accounts, __u64 address,
+                                struct heap_block *block) {
+    heap_count_free(accounts->thread, block, address);
 }
 
 // When a thread exits, glibc passes the blocks in its cache to `free` a second time, from code that
 // lies just after `free` itself. Those are no frees of the program's.
-HEAP_INLINE bool is_emptying_thread_cache(const struct heap_books *books) {
+HEAP_INLINE bool is_emptying_thread_cache(const struct heap_accounts *accounts) {
     enum { NEARBY_BYTES = 8192 };
-    const struct cursor *cursor = &books->thread->cursor;
-    return books->allocator == HEAP_GLIBC &&
+    const struct cursor *cursor = &accounts->thread->cursor;
+    return accounts->allocator == HEAP_GLIBC &&
            stack_word(cursor->position + cursor->origin) - cursor->function < NEARBY_BYTES;
 }
 
-HEAP_INLINE void books_freed_unknown(struct heap_books *books, __u64 address) {
-    if (!is_emptying_thread_cache(books))
-        heap_count_oddity(books->thread, HEAP_FREED_UNKNOWN, books->allocator, address, 0);
+HEAP_INLINE void accounts_freed_unknown(struct heap_accounts *accounts, __u64 address) {
+    if (!is_emptying_thread_cache(accounts))
+        heap_count_oddity(accounts->thread, HEAP_FREED_UNKNOWN, accounts->allocator, address, 0);
 }
 
-HEAP_INLINE void books_failed(struct heap_books *books, __u64 bytes) {
-    heap_count_oddity(books->thread, HEAP_FAILED, books->frame->heap.site, 0, bytes);
+HEAP_INLINE void accounts_failed(struct heap_accounts *accounts, __u64 bytes) {
+    heap_count_oddity(accounts->thread, HEAP_FAILED, accounts->frame->heap.site, 0, bytes);
 }
 
-HEAP_INLINE __u64 books_read_word(__u64 address) {
+HEAP_INLINE __u64 accounts_read_word(__u64 address) {
     return stack_word(address);
 }
 

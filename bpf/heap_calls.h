@@ -10,14 +10,17 @@
 #define HEAP_INLINE static inline __attribute__((always_inline))
 
 // The includer keeps the books.
-struct heap_books;
-HEAP_INLINE bool books_take(struct heap_books *books, __u64 address, struct heap_block *block);
-HEAP_INLINE void books_put_back(struct heap_books *books, __u64 address, struct heap_block *block);
-HEAP_INLINE void books_allocated(struct heap_books *books, __u64 address, __u64 bytes);
-HEAP_INLINE void books_freed(struct heap_books *books, __u64 address, struct heap_block *block);
-HEAP_INLINE void books_freed_unknown(struct heap_books *books, __u64 address);
-HEAP_INLINE void books_failed(struct heap_books *books, __u64 bytes);
-HEAP_INLINE __u64 books_read_word(__u64 address);
+struct heap_accounts;
+HEAP_INLINE bool accounts_take(struct heap_accounts *accounts, __u64 address,
+                               struct heap_block *block);
+HEAP_INLINE void accounts_put_back(struct heap_accounts *accounts, __u64 address,
+                                   struct heap_block *block);
+HEAP_INLINE void accounts_allocated(struct heap_accounts *accounts, __u64 address, __u64 bytes);
+HEAP_INLINE void accounts_freed(struct heap_accounts *accounts, __u64 address,
+                                struct heap_block *block);
+HEAP_INLINE void accounts_freed_unknown(struct heap_accounts *accounts, __u64 address);
+HEAP_INLINE void accounts_failed(struct heap_accounts *accounts, __u64 bytes);
+HEAP_INLINE __u64 accounts_read_word(__u64 address);
 
 // All that make up the heap share one, so that `free` matches `new`.
 HEAP_INLINE __u32 heap_arena(__u32 allocator) {
@@ -50,7 +53,7 @@ HEAP_INLINE void heap_nest(struct heap_call *call, union heap_role role) {
     call->new_bytes = role.kind == HEAP_NEW ? call->bytes : 0;
 }
 
-HEAP_INLINE void heap_call_begin(struct heap_books *books, struct heap_call *call,
+HEAP_INLINE void heap_call_begin(struct heap_accounts *accounts, struct heap_call *call,
                                  union heap_role role) {
     call->old.born_ns = 0;
     // A nested free is followed too: a handler that `new` calls may free the program's blocks.
@@ -58,25 +61,25 @@ HEAP_INLINE void heap_call_begin(struct heap_books *books, struct heap_call *cal
     bool replaces = call->counts && (role.kind == HEAP_REALLOCATE || role.kind == HEAP_RESIZE);
     if (!call->pointer || !(frees || replaces))
         return;
-    bool known = books_take(books, call->pointer, &call->old);
+    bool known = accounts_take(accounts, call->pointer, &call->old);
     if (frees && known)
-        books_freed(books, call->pointer, &call->old);
+        accounts_freed(accounts, call->pointer, &call->old);
     else if (frees && call->counts)
-        books_freed_unknown(books, call->pointer);
+        accounts_freed_unknown(accounts, call->pointer);
 }
 
 // The block that the call has made, or 0.
 HEAP_INLINE __u64 heap_call_result(const struct heap_call *call, union heap_role role,
                                    __u64 result) {
     if (role.kind == HEAP_ALLOCATE_INTO)
-        return (__u32)result ? 0 : books_read_word(call->pointer);
+        return (__u32)result ? 0 : accounts_read_word(call->pointer);
     if (role.kind == HEAP_RESIZE)
         return result >= call->bytes ? call->pointer : 0;
     return result;
 }
 
 // `result` is 0 for a call that was unwound.
-HEAP_INLINE void heap_call_end(struct heap_books *books, struct heap_call *call,
+HEAP_INLINE void heap_call_end(struct heap_accounts *accounts, struct heap_call *call,
                                union heap_role role, __u64 result) {
     if (!call->counts || role.kind == HEAP_FREE)
         return;
@@ -85,15 +88,15 @@ HEAP_INLINE void heap_call_end(struct heap_books *books, struct heap_call *call,
     bool failed = !address && call->bytes;
     bool replaces = call->pointer && (role.kind == HEAP_REALLOCATE || role.kind == HEAP_RESIZE);
     if (failed && call->old.born_ns)
-        books_put_back(books, call->pointer, &call->old);
+        accounts_put_back(accounts, call->pointer, &call->old);
     else if (call->old.born_ns)
-        books_freed(books, call->pointer, &call->old);
+        accounts_freed(accounts, call->pointer, &call->old);
     else if (replaces && !failed)
-        books_freed_unknown(books, call->pointer);
+        accounts_freed_unknown(accounts, call->pointer);
     if (address)
-        books_allocated(books, address, call->bytes);
+        accounts_allocated(accounts, address, call->bytes);
     else if (failed && role.kind != HEAP_RESIZE)
-        books_failed(books, call->bytes);
+        accounts_failed(accounts, call->bytes);
 }
 
 #endif

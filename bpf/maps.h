@@ -40,7 +40,7 @@ __u64 sharded_octaves = 0;
 // New entries are copied from here, since the BPF stack is too small to hold one.
 const volatile struct octave zeros = {};
 
-ARRAY_MAP(sites, struct site, 1, 0);
+ARRAY_MAP(probes, struct probe, 1, 0);
 ARRAY_MAP(rows, struct row, 1, BPF_F_MMAPABLE);
 ARRAY_MAP(counters, struct counters, 1, BPF_F_MMAPABLE);
 ARRAY_MAP(frame_slots, struct frame_slot, FRAME_SLOTS, 0);
@@ -50,11 +50,11 @@ HASH_MAP(categories, struct category_key, struct category, 1);
 HASH_MAP(shares, struct share_key, struct share, 1);
 HASH_MAP(tree_nodes, __u64, struct tree_node, 1);
 HASH_MAP(processes, __u32, struct process_record, 1);
-HASH_MAP(landings, struct landing_key, __u32, 1 << 14);
-HASH_MAP(hold_signals, __u32, __u32, 1 << 10);
-HASH_MAP(hold_ends, __u32, __u64, 1 << 10); // When the launcher let a thread go on.
+HASH_MAP(return_sites, struct return_site_key, __u32, 1 << 14);
+HASH_MAP(stop_signals, __u32, __u32, 1 << 10);
+HASH_MAP(stop_ends, __u32, __u64, 1 << 10); // When the launcher let a thread go on.
 RING_MAP(events, 1 << 12);
-RING_MAP(notices, NOTICE_RING_BYTES);
+RING_MAP(control_events, CONTROL_RING_BYTES);
 
 INLINE void count_loss(enum loss loss) {
     __sync_fetch_and_add(&losses[loss], 1);
@@ -75,8 +75,8 @@ INLINE struct row *row_at(__u32 index) {
     return bpf_map_lookup_elem(&rows, &index);
 }
 
-INLINE const volatile struct probe_cost *cost_of(const struct site *site) {
-    return &control.costs[site->probe % PROBE_COSTS];
+INLINE const volatile struct trap_cost *cost_of(const struct probe *probe) {
+    return &control.costs[probe->trap % TRAP_COSTS];
 }
 
 INLINE __u32 own_shard(void) {
@@ -88,13 +88,14 @@ INLINE struct counters *counters_of(__u32 row, __u32 epoch) {
     return bpf_map_lookup_elem(&counters, &index);
 }
 
-INLINE void send_notice(enum notice_kind kind, __u32 pid, __u64 detail) {
-    struct notice *notice = bpf_ringbuf_reserve(&notices, sizeof *notice, 0);
-    if (!notice)
+INLINE void send_control_event(enum control_event_kind kind, __u32 pid, __u64 detail) {
+    struct control_event *control_event =
+        bpf_ringbuf_reserve(&control_events, sizeof *control_event, 0);
+    if (!control_event)
         return;
-    *notice = (struct notice){.kind = kind, .pid = pid, .detail = detail};
-    notice->at = bpf_ktime_get_ns();
-    bpf_ringbuf_submit(notice, 0);
+    *control_event = (struct control_event){.kind = kind, .pid = pid, .detail = detail};
+    control_event->at = bpf_ktime_get_ns();
+    bpf_ringbuf_submit(control_event, 0);
 }
 
 // How many sixteenths of the ring each kind of event may fill. The rest is for marks and mappings,

@@ -4,17 +4,17 @@
 
 #include "bpf/x86_64.h"
 
-INLINE __u64 read_operand(const struct thread *thread, struct operand operand, int go) {
+INLINE __u64 read_fetch_arg(const struct thread *thread, struct fetch_arg fetch_arg, int go) {
     __u64 value = thread->registers.results[0];
-    if (operand.source == OPERAND_THREAD)
+    if (fetch_arg.source == FETCH_THREAD)
         return thread->cursor.tid;
-    if (operand.source == OPERAND_PROCESS)
+    if (fetch_arg.source == FETCH_PROCESS)
         return thread->pid;
-    if (operand.source == OPERAND_ARGUMENT)
-        value = read_argument(thread, operand.index, go);
-    if (operand.type == OPERAND_I32)
+    if (fetch_arg.source == FETCH_ARGUMENT)
+        value = read_argument(thread, fetch_arg.index, go);
+    if (fetch_arg.type == FETCH_I32)
         return (__u64)(__s64)(__s32)value;
-    return operand.type == OPERAND_U32 ? (__u32)value : value;
+    return fetch_arg.type == FETCH_U32 ? (__u32)value : value;
 }
 
 // Puts a string in the thread's `category`. A Go string has a length; a C string is given ~0.
@@ -43,7 +43,7 @@ SHARED int read_string(struct thread *thread, __u64 address, __u64 length) {
 // The ID for a value of the frame's row. The thread's `category` has its text.
 SHARED int category_of(struct thread *thread, struct frame *frame, __u64 value) {
     struct row *row = thread && frame ? row_at(frame->row) : 0;
-    if (!settings.operands || !row)
+    if (!settings.fetch_args || !row)
         return CATEGORY_OTHER;
     struct category_key key = {value, EPOCH_ROW(frame->epoch, frame->row)};
     struct category *category = bpf_map_lookup_elem(&categories, &key);
@@ -53,9 +53,9 @@ SHARED int category_of(struct thread *thread, struct frame *frame, __u64 value) 
         return CATEGORY_OTHER;
     __u32 ticket = __sync_fetch_and_add(&row->category_tickets, 1);
     thread->category.id = CATEGORY_FIRST + ticket;
-    if (row->by.source == OPERAND_THREAD)
+    if (row->by.source == FETCH_THREAD)
         bpf_get_current_comm(thread->category.text, COMM_SIZE);
-    if (row->by.source == OPERAND_PROCESS)
+    if (row->by.source == FETCH_PROCESS)
         read_process_comm(thread->category.text);
     // Linux 6.1 takes a value from a map's memory, but not through a function's argument.
     struct thread *stored = bpf_task_storage_get(&threads, bpf_get_current_task_btf(), 0, 0);
@@ -65,16 +65,16 @@ SHARED int category_of(struct thread *thread, struct frame *frame, __u64 value) 
     return category ? (int)category->id : CATEGORY_OTHER;
 }
 
-INLINE __u16 read_category(struct thread *thread, struct frame *frame, struct operand by) {
+INLINE __u16 read_category(struct thread *thread, struct frame *frame, struct fetch_arg by) {
     int go = frame->flags & FRAME_GO;
-    __u64 value = read_operand(thread, by, go);
-    if (!settings.strings || by.type != OPERAND_STRING)
+    __u64 value = read_fetch_arg(thread, by, go);
+    if (!settings.strings || by.type != FETCH_STRING)
         return category_of(thread, frame, value);
 
     __u64 length = ~0ULL;
     if (go)
-        length = by.source == OPERAND_RESULT ? thread->registers.results[1]
-                                             : read_argument(thread, by.index + 1, go);
+        length = by.source == FETCH_RESULT ? thread->registers.results[1]
+                                           : read_argument(thread, by.index + 1, go);
     if (!value && !go)
         return CATEGORY_NULL;
     __u64 *words = (__u64 *)thread->category.text;
@@ -89,16 +89,16 @@ INLINE __u16 read_category(struct thread *thread, struct frame *frame, struct op
 }
 
 // Sets the frame's category and value: those from the result at its exit, the others at its entry.
-SHARED int read_operands(struct thread *thread, struct frame *frame, int at_exit) {
+SHARED int read_fetch_args(struct thread *thread, struct frame *frame, int at_exit) {
     struct row *row = thread && frame ? row_at(frame->row) : 0;
-    if (!settings.operands || !row)
+    if (!settings.fetch_args || !row)
         return 0;
     if (!at_exit)
         frame->category = frame->value = 0;
-    struct operand by = row->by, value = row->value;
-    if (value.source != OPERAND_NONE && (value.source == OPERAND_RESULT) == at_exit)
-        frame->value = read_operand(thread, value, frame->flags & FRAME_GO);
-    if (by.source != OPERAND_NONE && (by.source == OPERAND_RESULT) == at_exit) {
+    struct fetch_arg by = row->by, value = row->value;
+    if (value.source != FETCH_NONE && (value.source == FETCH_RESULT) == at_exit)
+        frame->value = read_fetch_arg(thread, value, frame->flags & FRAME_GO);
+    if (by.source != FETCH_NONE && (by.source == FETCH_RESULT) == at_exit) {
         begin_work(thread);
         frame->category = read_category(thread, frame, by);
         end_work(thread);

@@ -5,28 +5,29 @@
 char program_license[] SEC("license") = "Dual MIT/GPL";
 
 // What a session probe returns at an entry.
-enum { HOOK_RETURN, LEAVE_RETURN };
+enum { SESSION_URETPROBE, SESSION_NO_URETPROBE };
 
 INLINE int wants_registers(void) {
-    return settings.operands || settings.slow_ns || settings.heap;
+    return settings.fetch_args || settings.slow_ns || settings.heap;
 }
 
 // Returns whether the hit's cost has been charged.
-INLINE int pass_landing(struct thread *thread, const struct pt_regs *regs,
-                        const struct site *site) {
-    __u64 sp = regs->sp + site->landing_distance, return_address = regs->ip - site->landing_bytes;
+INLINE int pass_return_site(struct thread *thread, const struct pt_regs *regs,
+                            const struct probe *probe) {
+    __u64 sp = regs->sp + probe->return_site_distance,
+          return_address = regs->ip - probe->return_site_bytes;
     // A catch block may jump here too, but its own calls overwrite the word.
     if (stack_word(sp) != return_address)
         return 0;
-    place_cursor(thread, regs, site->flags, sp);
-    return pass_exit(thread, return_address, 1, cost_of(site)->hit_ns);
+    place_cursor(thread, regs, probe->flags, sp);
+    return pass_exit(thread, return_address, 1, cost_of(probe)->hit_ns);
 }
 
 // Finds where an indirect jump goes. Hand-written code may pop its return address and jump to it.
 INLINE int returns_by_jump(struct thread *thread, const struct pt_regs *regs,
-                           const struct site *site, __u32 cost_ns) {
+                           const struct probe *probe, __u32 cost_ns) {
     bpf_probe_read_kernel(thread->saved_words, sizeof thread->saved_words, regs);
-    find_jump_target(thread, site);
+    find_jump_target(thread, probe);
     thread->cursor.position -= 8;
     if (thread->jump_target && pass_exit(thread, thread->jump_target, 0, cost_ns))
         return 1;
@@ -34,58 +35,59 @@ INLINE int returns_by_jump(struct thread *thread, const struct pt_regs *regs,
     return 0;
 }
 
-INLINE const struct arm *arm_taken(const struct pt_regs *regs, const struct site *site) {
-    if ((site->flags & SITE_BRANCH) && branch_is_taken(site->condition, regs->flags))
-        return &site->arms[1];
-    return &site->arms[0];
+INLINE const struct edge_action *edge_taken(const struct pt_regs *regs, const struct probe *probe) {
+    if ((probe->flags & PROBE_BRANCH) && branch_is_taken(probe->condition, regs->flags))
+        return &probe->edges[1];
+    return &probe->edges[0];
 }
 
 // Follows the arm that control takes. Returns whether the return must now be hooked.
-INLINE int follow_arm(struct thread *thread, const struct pt_regs *regs, const struct site *site,
-                      __u32 cost_ns, int can_decline) {
-    const struct arm *arm = arm_taken(regs, site);
-    __u32 kind = arm->kind;
-    if (kind == ARM_NONE && !cost_ns)
+INLINE int follow_edge(struct thread *thread, const struct pt_regs *regs, const struct probe *probe,
+                       __u32 cost_ns, int can_decline) {
+    const struct edge_action *action = edge_taken(regs, probe);
+    __u32 kind = action->kind;
+    if (kind == EDGE_NONE && !cost_ns)
         return 0;
     __u64 sp, bp;
     LOAD(sp, regs->sp), LOAD(bp, regs->bp);
-    sp = (arm->from_bp ? bp : sp) + arm->distance;
-    place_cursor(thread, regs, site->flags, sp);
+    sp = (action->from_bp ? bp : sp) + action->distance;
+    place_cursor(thread, regs, probe->flags, sp);
 
-    int hooks = 0;
-    if (kind == ARM_EXIT || kind == ARM_CALLEE_EXIT) {
-        if (pass_exit(thread, kind == ARM_CALLEE_EXIT ? stack_word(sp) | (sp == 0) : 0, 1, cost_ns))
+    int uretprobe = 0;
+    if (kind == EDGE_EXIT || kind == EDGE_CALLEE_EXIT) {
+        if (pass_exit(thread, kind == EDGE_CALLEE_EXIT ? stack_word(sp) | (sp == 0) : 0, 1,
+                      cost_ns))
             return 0;
-    } else if (kind == ARM_LOOP) {
-        shadow_loop(&thread->cursor);
-    } else if (kind == ARM_CALL) {
+    } else if (kind == EDGE_LOOP) {
+        open_calls_loop(&thread->cursor);
+    } else if (kind == EDGE_CALL) {
         if (frame_find(key_here(&thread->cursor)))
-            shadow_discard(&thread->cursor);
-    } else if (kind != ARM_NONE) {
-        thread->jump_target = site->jump.base == SAVED_IP && !site->jump.in_memory
-                                  ? thread->cursor.ip + site->jump.displacement
+            open_calls_discard(&thread->cursor);
+    } else if (kind != EDGE_NONE) {
+        thread->jump_target = probe->jump.base == SAVED_IP && !probe->jump.in_memory
+                                  ? thread->cursor.ip + probe->jump.displacement
                                   : 0;
-        if (kind == ARM_BLIND_TAIL && returns_by_jump(thread, regs, site, cost_ns))
+        if (kind == EDGE_BLIND_TAIL && returns_by_jump(thread, regs, probe, cost_ns))
             return 0;
-        hooks = jump_to_tail(thread, site, kind == ARM_BLIND_TAIL, can_decline);
+        uretprobe = jump_to_tail(thread, probe, kind == EDGE_BLIND_TAIL, can_decline);
     }
     if (cost_ns)
         charge_innermost(thread, cost_ns);
-    return hooks;
+    return uretprobe;
 }
 
 // Returns whether the return must now be hooked.
-INLINE int handle_site(struct pt_regs *regs, int can_decline) {
+INLINE int handle_probe(struct pt_regs *regs, int can_decline) {
     __u64 cookie = bpf_get_attach_cookie(regs);
     __u32 index = (__u32)cookie, generation = cookie >> 32;
-    const struct site *site = bpf_map_lookup_elem(&sites, &index);
-    if (!site || control.finished)
+    const struct probe *probe = bpf_map_lookup_elem(&probes, &index);
+    if (!probe || control.finished)
         return 0;
     // The clock is read first at an exit and last at an entry, to keep the probes out of the time.
-    __u32 flags = site->flags;
-    int only_enters = (flags & SITE_ENTRY) && !site->arms[0].kind && !site->arms[1].kind;
-    int may_end_call = (flags & SITE_LANDING) ||
-                       (!(flags & SITE_INSTANT) && arm_taken(regs, site)->kind != ARM_NONE);
+    __u32 flags = probe->flags;
+    int only_enters = (flags & PROBE_ENTRY) && !probe->edges[0].kind && !probe->edges[1].kind;
+    int may_end_call = (flags & PROBE_RETURN_SITE) ||
+                       (!(flags & PROBE_INSTANT) && edge_taken(regs, probe)->kind != EDGE_NONE);
     __u64 now = may_end_call || settings.span_count || settings.heap ? bpf_ktime_get_ns() : 0;
     struct thread *thread = current_thread(bpf_get_current_task_btf());
     if (!thread)
@@ -96,43 +98,43 @@ INLINE int handle_site(struct pt_regs *regs, int can_decline) {
     thread->last_generation = generation;
     thread->last_ip = thread->cursor.ip = regs->ip;
     thread->cursor.now = now;
-    if (wants_registers() || (flags & SITE_DESTRUCTOR))
-        save_registers(&thread->registers, regs, flags & SITE_GO_ARGUMENTS);
-    if (thread->held_at)
-        charge_hold(thread);
-    if (flags & SITE_LOADER) {
-        place_cursor(thread, regs, flags, regs->sp + site->entry_distance);
-        hold_for_launcher(thread);
+    if (wants_registers() || (flags & PROBE_DESTRUCTOR))
+        save_registers(&thread->registers, regs, flags & PROBE_GO_ARGUMENTS);
+    if (thread->stopped_at)
+        charge_ptrace_stop(thread);
+    if (flags & PROBE_LOADER) {
+        place_cursor(thread, regs, flags, regs->sp + probe->entry_distance);
+        stop_for_tracer(thread);
     }
 
-    __u32 cost_ns = cost_of(site)->hit_ns;
-    int hooks = 0;
-    if ((flags & SITE_LANDING) && pass_landing(thread, regs, site))
+    __u32 cost_ns = cost_of(probe)->hit_ns;
+    int uretprobe = 0;
+    if ((flags & PROBE_RETURN_SITE) && pass_return_site(thread, regs, probe))
         cost_ns = 0;
-    if (flags & (SITE_ENTRY | SITE_CALLEE_ENTRY))
-        place_cursor(thread, regs, flags, regs->sp + site->entry_distance);
-    if ((flags & (SITE_ENTRY | SITE_CALLEE_ENTRY)) == SITE_CALLEE_ENTRY)
-        shadow_pass_callee(&thread->cursor);
-    if (!can_decline && (flags & SITE_INSTANT)) {
-        if (count_instant_call(thread, site))
+    if (flags & (PROBE_ENTRY | PROBE_CALLEE_ENTRY))
+        place_cursor(thread, regs, flags, regs->sp + probe->entry_distance);
+    if ((flags & (PROBE_ENTRY | PROBE_CALLEE_ENTRY)) == PROBE_CALLEE_ENTRY)
+        open_calls_pass_callee(&thread->cursor);
+    if (!can_decline && (flags & PROBE_INSTANT)) {
+        if (count_instant_call(thread, probe))
             return 0;
         thread->cursor.now = bpf_ktime_get_ns();
     }
-    if (flags & SITE_ENTRY) {
-        thread->cursor.function = regs->ip - site->entry_bytes;
-        hooks = enter_call(thread, site, can_decline);
+    if (flags & PROBE_ENTRY) {
+        thread->cursor.function = regs->ip - probe->entry_bytes;
+        uretprobe = enter_call(thread, probe, can_decline);
         cost_ns = 0;
     }
     if (!only_enters)
-        hooks |= follow_arm(thread, regs, site, cost_ns, can_decline);
+        uretprobe |= follow_edge(thread, regs, probe, cost_ns, can_decline);
 
-    struct counters *counts = counters_of(site->row, control.epoch);
+    struct counters *counts = counters_of(probe->row, control.epoch);
     if (counts && control.counting) {
-        int pays_return = hooks || (!can_decline && (flags & SITE_HOOKS));
+        int pays_return = uretprobe || (!can_decline && (flags & PROBE_URETPROBE));
         // An estimate, so the rare update that a preemption loses is not worth an atomic add.
-        counts->cost_ns += cost_of(site)->hit_ns + (pays_return ? control.return_cost_ns : 0);
+        counts->cost_ns += cost_of(probe)->hit_ns + (pays_return ? control.return_cost_ns : 0);
     }
-    return hooks;
+    return uretprobe;
 }
 
 INLINE void handle_return(struct pt_regs *regs) {
@@ -141,21 +143,21 @@ INLINE void handle_return(struct pt_regs *regs) {
     if (!thread)
         return;
     thread->cursor.now = now;
-    if (thread->held_at)
-        charge_hold(thread);
+    if (thread->stopped_at)
+        charge_ptrace_stop(thread);
     place_cursor(thread, regs, 0, regs->sp - 8);
     if (wants_registers())
         save_registers(&thread->registers, regs, 0);
     struct frame *first = frame_find(key_here(&thread->cursor));
-    if (first && (first->flags & FRAME_HOOKED) &&
+    if (first && (first->flags & FRAME_URETPROBE) &&
         !leave_plain_call(thread, first, control.return_cost_ns))
         leave_call(thread, first, control.return_cost_ns);
 }
 
 // The probes may sleep, so that a string in a page that is not resident can be read.
 SEC("uprobe.s")
-int on_site(struct pt_regs *regs) {
-    handle_site(regs, 0);
+int on_probe(struct pt_regs *regs) {
+    handle_probe(regs, 0);
     return 0;
 }
 
@@ -174,7 +176,7 @@ int on_session(struct pt_regs *regs) {
         handle_return(regs);
         return 0;
     }
-    return handle_site(regs, 1) ? HOOK_RETURN : LEAVE_RETURN;
+    return handle_probe(regs, 1) ? SESSION_URETPROBE : SESSION_NO_URETPROBE;
 }
 
 SEC("raw_tp/sched_process_fork")
@@ -195,7 +197,7 @@ int on_fork(struct bpf_raw_tracepoint_args *context) {
             count_loss(LOSS_PROCESSES_FULL);
         heap_process_forked(parent_pid, pid);
     }
-    send_notice(NOTICE_FORKED, pid, parent_pid);
+    send_control_event(CONTROL_FORKED, pid, parent_pid);
     return 0;
 }
 
@@ -215,8 +217,8 @@ SHARED int release_open_calls(void) {
     struct thread *thread = bpf_task_storage_get(&threads, bpf_get_current_task_btf(), 0, 0);
     if (!thread)
         return 0;
-    if (thread->held_at)
-        charge_hold(thread);
+    if (thread->stopped_at)
+        charge_ptrace_stop(thread);
     __u64 key = thread->cursor.thread_top;
     thread->cursor.thread_top = 0;
     repeat(MAX_CLIMB, release_step, &key);
@@ -232,20 +234,23 @@ int on_exec(struct bpf_raw_tracepoint_args *context) {
     struct process_record *record = current_record(pid);
     if (record) {
         record->code_pages = 0;
-        send_notice(NOTICE_EXECUTED, pid, (int)context->args[1] != bpf_get_current_task_btf()->pid);
+        send_control_event(CONTROL_EXECUTED, pid,
+                           (int)context->args[1] != bpf_get_current_task_btf()->pid);
     }
     return 0;
 }
 
 // With its name, since it may be gone before user space has read it.
 INLINE void send_exit(__u32 pid, int is_target) {
-    struct notice *notice = bpf_ringbuf_reserve(&notices, sizeof *notice, 0);
-    if (!notice)
+    struct control_event *control_event =
+        bpf_ringbuf_reserve(&control_events, sizeof *control_event, 0);
+    if (!control_event)
         return;
-    *notice = (struct notice){.kind = NOTICE_EXITED, .pid = pid, .at = bpf_ktime_get_ns()};
+    *control_event =
+        (struct control_event){.kind = CONTROL_EXITED, .pid = pid, .at = bpf_ktime_get_ns()};
     if (is_target)
-        read_process_comm(notice->comm);
-    bpf_ringbuf_submit(notice, 0);
+        read_process_comm(control_event->comm);
+    bpf_ringbuf_submit(control_event, 0);
 }
 
 SEC("raw_tp/sched_process_exit")

@@ -240,7 +240,7 @@ SHARED int climb_anchors(struct cursor *cursor) {
 }
 
 // The innermost open call at or above the cursor, or null. Calls below it were unwound.
-INLINE struct frame *shadow_innermost(struct cursor *cursor) {
+INLINE struct frame *open_calls_innermost(struct cursor *cursor) {
     if (cursor->kind != STACK_THREAD) {
         climb_anchors(cursor);
         return frame_find(cursor->key);
@@ -276,10 +276,10 @@ static long discard_step(__u32 round, struct walk *walk) {
 }
 
 // Removes the frames at the cursor, whose calls did not return.
-SHARED int shadow_discard(struct cursor *cursor) {
+SHARED int open_calls_discard(struct cursor *cursor) {
     if (!cursor)
         return 0;
-    struct frame *top = shadow_innermost(cursor);
+    struct frame *top = open_calls_innermost(cursor);
     cursor->key = top ? top->key : 0;
     struct frame *first = frame_find(key_here(cursor));
     struct walk walk = {cursor};
@@ -297,12 +297,12 @@ INLINE int is_still_away(const struct frame *first) {
 }
 
 INLINE int came_by_tail_jump(const struct cursor *cursor, const struct frame *first,
-                             __u32 site_flags) {
-    if (!(first->flags & (FRAME_HOOKED | FRAME_TAILED)))
+                             __u32 probe_flags) {
+    if (!(first->flags & (FRAME_URETPROBE | FRAME_TAILED)))
         return 0;
     // A call would have overwritten the trampoline's address.
     __u64 word = stack_word(cursor->position + cursor->origin);
-    if (first->flags & FRAME_HOOKED)
+    if (first->flags & FRAME_URETPROBE)
         return word == trampoline_address();
     // The tail callee may have been unwound, and this a new call from the same place.
     if (word != first->return_address && word != trampoline_address())
@@ -311,30 +311,30 @@ INLINE int came_by_tail_jump(const struct cursor *cursor, const struct frame *fi
         ((first->flags & (FRAME_BLIND | FRAME_JUMPING)) && first->jump_target == cursor->function))
         return 1;
     if (first->entry_ip == cursor->ip)
-        return (site_flags & SITE_TAIL_CYCLE) && (first->flags & FRAME_JUMPING);
-    return ((site_flags & SITE_TAIL_TARGET) && (first->flags & FRAME_JUMPING)) ||
+        return (probe_flags & PROBE_TAIL_CYCLE) && (first->flags & FRAME_JUMPING);
+    return ((probe_flags & PROBE_TAIL_TARGET) && (first->flags & FRAME_JUMPING)) ||
            is_still_away(first);
 }
 
 // Says how control reached an entry where there is a frame, and clears that away if it is stale.
-INLINE enum arrival shadow_arrive(struct cursor *cursor, struct frame *first, __u32 site_flags,
-                                  __u64 armed_at) {
-    if ((first->flags & FRAME_LOOPING) && (first->start >= armed_at || first->tail_calls)) {
+INLINE enum arrival open_calls_arrive(struct cursor *cursor, struct frame *first, __u32 probe_flags,
+                                      __u64 enabled_at) {
+    if ((first->flags & FRAME_LOOPING) && (first->start >= enabled_at || first->tail_calls)) {
         first->flags &= ~FRAME_LOOPING;
         if (first->flags & FRAME_PLACEHOLDER)
             frame_release(first->key);
         return ARRIVED_BY_LOOP;
     }
-    if (came_by_tail_jump(cursor, first, site_flags))
+    if (came_by_tail_jump(cursor, first, probe_flags))
         return ARRIVED_BY_TAIL_JUMP;
-    shadow_discard(cursor);
+    open_calls_discard(cursor);
     return ARRIVED_BY_CALL;
 }
 
 // Opens a frame. `first` is the frame at the cursor if control came by a tail jump, or else null.
 // The caller sets the rest, and `start` last of all.
-INLINE struct frame *shadow_push(struct cursor *cursor, struct frame *first,
-                                 const struct frame *parent, __u32 row) {
+INLINE struct frame *open_calls_push(struct cursor *cursor, struct frame *first,
+                                     const struct frame *parent, __u32 row) {
     struct frame *frame =
         frame_claim(tail_key(key_here(cursor), first ? first->tail_calls + 1 : 0));
     if (!frame)
@@ -360,19 +360,19 @@ INLINE struct frame *shadow_push(struct cursor *cursor, struct frame *first,
 
 // At the entry of a tail callee that has no frames of its own. If the call whose frame is here has
 // not just jumped, it was unwound, and this is a new call from the same place.
-SHARED int shadow_pass_callee(struct cursor *cursor) {
+SHARED int open_calls_pass_callee(struct cursor *cursor) {
     struct frame *first = cursor ? frame_find(key_here(cursor)) : 0;
-    if (!first || (first->flags & FRAME_HOOKED) || is_still_away(first))
+    if (!first || (first->flags & FRAME_URETPROBE) || is_still_away(first))
         return 0;
     if ((first->flags & (FRAME_JUMPING | FRAME_BLIND)) == FRAME_JUMPING)
         first->flags &= ~FRAME_JUMPING;
     else
-        shadow_discard(cursor);
+        open_calls_discard(cursor);
     return 0;
 }
 
 // Notes that the next arrival at the cursor is the same call going round a loop.
-SHARED int shadow_loop(struct cursor *cursor) {
+SHARED int open_calls_loop(struct cursor *cursor) {
     if (!cursor)
         return 0;
     struct frame *first = frame_find(key_here(cursor));
@@ -390,8 +390,8 @@ SHARED int shadow_loop(struct cursor *cursor) {
 
 // ---- Exits
 
-// Times a frame that ends now, and passes its figures to its caller. shadow_pop() follows.
-INLINE struct timing shadow_finish(struct cursor *cursor, struct frame *frame) {
+// Times a frame that ends now, and passes its figures to its caller. open_calls_pop() follows.
+INLINE struct timing open_calls_finish(struct cursor *cursor, struct frame *frame) {
     struct timing timing;
     __u64 elapsed_ns = time_less(cursor->now, frame->start);
     timing.duration_ns = time_less(elapsed_ns, frame->bias_ns + frame->cost_ns);
@@ -413,7 +413,7 @@ INLINE struct timing shadow_finish(struct cursor *cursor, struct frame *frame) {
 }
 
 // `cost_ns` is what the exit's probe cost the caller.
-INLINE void shadow_pop(struct cursor *cursor, struct frame *frame, __u64 cost_ns) {
+INLINE void open_calls_pop(struct cursor *cursor, struct frame *frame, __u64 cost_ns) {
     struct frame *parent = frame_parent(frame);
     if (parent)
         parent->cost_ns += cost_ns;

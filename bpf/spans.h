@@ -22,7 +22,7 @@ SHARED int end_span(struct thread *thread, __u32 span) {
     if (!settings.span_count || !frame)
         return 0;
     struct row *row = row_at(frame->row);
-    if (row && frame->start >= row->armed_at && frame->epoch == control.epoch) {
+    if (row && frame->start >= row->enabled_at && frame->epoch == control.epoch) {
         frame->cost_ns = frame->tid == thread->cursor.tid ? thread->cost_ns - frame->cost_ns : 0;
         thread->timing = (struct timing){
             time_less(time_less(thread->cursor.now, frame->start), frame->cost_ns), 0, 0};
@@ -44,7 +44,7 @@ SHARED int begin_span(struct thread *thread, __u32 span, __u32 go) {
     __u32 index = settings.first_span_row + span, epoch = control.epoch;
     struct row *row = row_at(index);
     struct counters *counts = counters_of(index, epoch);
-    if (!settings.span_count || !thread || !row || !counts || row->armed_at == ROW_NOT_ARMED ||
+    if (!settings.span_count || !thread || !row || !counts || row->enabled_at == ROW_DISABLED ||
         is_warming_up(row, counts))
         return 0;
     __sync_fetch_and_add(&counts->entries, 1);
@@ -63,7 +63,7 @@ SHARED int begin_span(struct thread *thread, __u32 span, __u32 go) {
     frame->flags = (go ? FRAME_GO : 0) | (counts->entries > HOT_ENTRIES ? FRAME_HOT : 0);
     frame->start = thread->cursor.now;
     frame->cost_ns = thread->cost_ns;
-    read_operands(thread, frame, 0);
+    read_fetch_args(thread, frame, 0);
     if (settings.slow_ns)
         prepare_slow_call(thread, frame);
     return 0;

@@ -21,10 +21,10 @@ struct thread {
     __u64 address_space;
     __u64 exec_id;
     __u64 code_pages;
-    __u64 last_ip;          // With `last_generation`, the hit that was handled last.
-    __u64 work_ns;          // Spent in this hit on what the calibration does not cover.
-    __u64 cost_ns;          // Of all its hits, for spans.
-    __u64 held_at, held_in; // When it last waited for the launcher, and the key of the call.
+    __u64 last_ip;                // With `last_generation`, the hit that was handled last.
+    __u64 work_ns;                // Spent in this hit on what the calibration does not cover.
+    __u64 cost_ns;                // Of all its hits, for spans.
+    __u64 stopped_at, stopped_in; // When it last waited for the launcher, and the key of the call.
     __u32 last_generation;
     __u32 version;
     __u32 pid;
@@ -113,7 +113,7 @@ INLINE struct process_record *current_record(__u32 pid) {
         return record;
     record = find_or_add(&processes, &pid);
     if (record)
-        send_notice(NOTICE_JOINED, pid, 0);
+        send_control_event(CONTROL_JOINED, pid, 0);
     else
         count_loss(LOSS_PROCESSES_FULL);
     return record;

@@ -88,7 +88,7 @@ INLINE __u64 number_unread_file(const struct stack_walk *walk) {
         // The count of pages, which user space polls, may be just what it was. The calibration
         // walks too, and a notice would make its process a target.
         if (bpf_map_lookup_elem(&processes, ON_STACK(walk->pid)))
-            send_notice(NOTICE_NEW_CODE, walk->pid, 0);
+            send_control_event(CONTROL_NEW_CODE, walk->pid, 0);
     }
     return FRAME_UNREAD + (file->number < FRAME_MAX_UNREAD ? file->number : 0);
 }

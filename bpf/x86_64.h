@@ -45,10 +45,10 @@ INLINE __u64 saved_word(const struct thread *thread, __u32 number) {
 }
 
 // Leaves in the thread where the site's jump goes; the registers must be in its `saved_words`.
-SHARED int find_jump_target(struct thread *thread, const struct site *site) {
-    if (!thread || !site)
+SHARED int find_jump_target(struct thread *thread, const struct probe *probe) {
+    if (!thread || !probe)
         return 0;
-    const struct jump_operand *jump = &site->jump;
+    const struct jump_operand *jump = &probe->jump;
     __u64 value = saved_word(thread, jump->base) + saved_word(thread, jump->index) * jump->scale +
                   jump->displacement;
     thread->jump_target = jump->in_memory ? stack_word(value) : value;
@@ -84,9 +84,9 @@ INLINE int on_own_stack(const struct task_struct *task, __u64 sp) {
 }
 
 // Moves the cursor to the call whose entry had this SP.
-INLINE void place_cursor(struct thread *thread, const struct pt_regs *regs, __u32 site_flags,
+INLINE void place_cursor(struct thread *thread, const struct pt_regs *regs, __u32 probe_flags,
                          __u64 sp) {
-    if ((site_flags & SITE_GO) && place_on_goroutine(thread, regs->r14, sp))
+    if ((probe_flags & PROBE_GO) && place_on_goroutine(thread, regs->r14, sp))
         return;
     struct cursor *cursor = &thread->cursor;
     cursor->kind = STACK_THREAD;

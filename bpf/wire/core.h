@@ -43,9 +43,9 @@ struct settings {
     __u8 raw;
     __u8 tree;
     __u8 heap;
-    __u8 operands; // Some row has a category or a value.
-    __u8 strings;  // Some category is a string.
-    __u8 shares;   // Keep each process's part of each row.
+    __u8 fetch_args; // Some row has a category or a value.
+    __u8 strings;    // Some category is a string.
+    __u8 shares;     // Keep each process's part of each row.
 };
 
 enum listening {
@@ -53,13 +53,13 @@ enum listening {
     LISTEN_HEAP = 1 << 1,
 };
 
-enum { PROBE_COSTS = 8 };
+enum { TRAP_COSTS = 8 };
 
 // For one kind of probed instruction.
-struct probe_cost {
+struct trap_cost {
     __u32 hit_ns;
     // How much of an entry's and its exit's cost falls between their two readings of the clock.
-    __u32 bias_ns, hooked_bias_ns;
+    __u32 bias_ns, uretprobe_bias_ns;
 };
 
 // Changed by user space during a run.
@@ -68,51 +68,51 @@ struct control {
     __u32 epoch;   // Rises at each reset. Figures of other epochs are ignored.
     __u32 version; // Rises whenever a thread's copy of its process's record may be out of date.
     __u32 listening;
-    __u32 holding;       // A launcher is there to take hold signals.
-    __u32 missed_a_hold; // Set by the programs, as when a thread has blocked those signals.
+    __u32 tracing;       // A launcher is there to take hold signals.
+    __u32 missed_a_stop; // Set by the programs, as when a thread has blocked those signals.
     __u32 calibrating_tid;
     __u32 library_tid;    // Set while a program that profiles itself is polling on that thread.
     __u32 return_cost_ns; // Of a return through the trampoline.
     __u32 finished;       // The run is over: nothing is recorded any more.
-    struct probe_cost costs[PROBE_COSTS];
+    struct trap_cost costs[TRAP_COSTS];
 };
 
 // ---- The plan
 
-enum site_flag {
-    SITE_ENTRY = 1 << 0,
-    SITE_HOOKS_ENTRY = 1 << 1, // The call's return goes through the trampoline.
-    SITE_HOOKS_TAIL = 1 << 2,  // The same, from a tail jump on.
-    SITE_GUARDED = 1 << 3,     // The hook is safe only while the process has no new code.
-    SITE_FORCED = 1 << 4,      // The user asked for the hook, safe or not.
-    SITE_GO = 1 << 5,
-    SITE_PART = 1 << 6,          // Of a .part clone, which continues its function's call.
-    SITE_TAIL_TARGET = 1 << 7,   // A probed function may jump here.
-    SITE_TAIL_CYCLE = 1 << 8,    // Its own tail jumps may lead back here.
-    SITE_NO_RETURN = 1 << 9,     // The return is not watched.
-    SITE_BRANCH = 1 << 10,       // `condition` picks the arm.
-    SITE_LANDING = 1 << 11,      // Follows a call that may return from an unknown tail callee.
-    SITE_LOADER = 1 << 12,       // The dynamic loader's hook for debuggers.
-    SITE_GO_ARGUMENTS = 1 << 13, // SITE_GO says only that it may run on a goroutine.
-    SITE_CALLEE_ENTRY = 1 << 14, // Of a tail callee that is not probed itself.
-    SITE_INSTANT = 1 << 15,      // Every call that enters here returns at once.
-    SITE_DESTRUCTOR = 1 << 16,   // Its forms call each other, for one object.
-    SITE_HOOKS = SITE_HOOKS_ENTRY | SITE_HOOKS_TAIL,
-    SITE_MAY_CONTINUE = SITE_PART | SITE_DESTRUCTOR,
+enum probe_flag {
+    PROBE_ENTRY = 1 << 0,
+    PROBE_ENTRY_URETPROBE = 1 << 1, // The call's return goes through the trampoline.
+    PROBE_TAIL_URETPROBE = 1 << 2,  // The same, from a tail jump on.
+    PROBE_GUARDED = 1 << 3,         // The hook is safe only while the process has no new code.
+    PROBE_FORCED = 1 << 4,          // The user asked for the hook, safe or not.
+    PROBE_GO = 1 << 5,
+    PROBE_PART = 1 << 6,          // Of a .part clone, which continues its function's call.
+    PROBE_TAIL_TARGET = 1 << 7,   // A probed function may jump here.
+    PROBE_TAIL_CYCLE = 1 << 8,    // Its own tail jumps may lead back here.
+    PROBE_NO_RETURN = 1 << 9,     // The return is not watched.
+    PROBE_BRANCH = 1 << 10,       // `condition` picks the arm.
+    PROBE_RETURN_SITE = 1 << 11,  // Follows a call that may return from an unknown tail callee.
+    PROBE_LOADER = 1 << 12,       // The dynamic loader's hook for debuggers.
+    PROBE_GO_ARGUMENTS = 1 << 13, // PROBE_GO says only that it may run on a goroutine.
+    PROBE_CALLEE_ENTRY = 1 << 14, // Of a tail callee that is not probed itself.
+    PROBE_INSTANT = 1 << 15,      // Every call that enters here returns at once.
+    PROBE_DESTRUCTOR = 1 << 16,   // Its forms call each other, for one object.
+    PROBE_URETPROBE = PROBE_ENTRY_URETPROBE | PROBE_TAIL_URETPROBE,
+    PROBE_MAY_CONTINUE = PROBE_PART | PROBE_DESTRUCTOR,
 };
 
-enum arm_kind {
-    ARM_NONE,
-    ARM_EXIT,        // The call returns.
-    ARM_CALLEE_EXIT, // The same, for calls that came here by a tail jump only.
-    ARM_LOOP,        // Back to the first instruction, which is then no new call.
-    ARM_TAIL,        // A tail jump whose return is watched.
-    ARM_BLIND_TAIL,  // One whose return is watched only at landings.
-    ARM_CALL,        // The call before a landing, which shows that the last one from there is over.
+enum edge_action_kind {
+    EDGE_NONE,
+    EDGE_EXIT,        // The call returns.
+    EDGE_CALLEE_EXIT, // The same, for calls that came here by a tail jump only.
+    EDGE_LOOP,        // Back to the first instruction, which is then no new call.
+    EDGE_TAIL,        // A tail jump whose return is watched.
+    EDGE_BLIND_TAIL,  // One whose return is watched only at landings.
+    EDGE_CALL, // The call before a landing, which shows that the last one from there is over.
 };
 
 // What happens when control goes one way from a site.
-struct arm {
+struct edge_action {
     __s32 distance; // From SP, or BP, to where SP was at the function's entry.
     __u8 kind;
     __u8 from_bp;
@@ -128,48 +128,35 @@ struct jump_operand {
 };
 
 // A probed instruction. It never changes while it is attached; the cookie holds its index.
-struct site {
+struct probe {
     __u32 row;      // Of the entry. Otherwise the row that pays for the probe.
     __u32 heap_row; // Of the entry to an allocator function.
     __u32 identity; // Stays the same from one plan to the next.
     __u32 flags;
     __s32 entry_distance;
-    __s32 landing_distance;
+    __s32 return_site_distance;
     struct jump_operand jump;
-    __u16 entry_bytes;   // From the function's start to this instruction.
-    __u16 landing_bytes; // From the return address to this instruction.
-    struct arm arms[2];  // Not taken or unconditional; taken.
-    __u8 condition;      // The low four bits of the branch's opcode.
-    __u8 probe;          // Picks its costs.
+    __u16 entry_bytes;           // From the function's start to this instruction.
+    __u16 return_site_bytes;     // From the return address to this instruction.
+    struct edge_action edges[2]; // Not taken or unconditional; taken.
+    __u8 condition;              // The low four bits of the branch's opcode.
+    __u8 trap;                   // Picks its costs.
 };
 
 // Where two links overlap, only the later generation acts.
-#define SITE_COOKIE(index, generation) ((__u64)(generation) << 32 | (index))
+#define PROBE_COOKIE(index, generation) ((__u64)(generation) << 32 | (index))
 
-struct landing_key {
+struct return_site_key {
     __s64 distance; // From the tail jump to the return address.
     __u64 identity; // Of the tail jump's site.
 };
 
-enum landing_state { LANDING_ASKED_FOR, LANDING_WATCHED, LANDING_AND_CALL_WATCHED };
+enum return_site_state { RETURN_SITE_REQUESTED, RETURN_SITE_WATCHED, RETURN_SITE_AND_CALL_WATCHED };
 
-enum operand_source {
-    OPERAND_NONE,
-    OPERAND_ARGUMENT,
-    OPERAND_RESULT,
-    OPERAND_THREAD,
-    OPERAND_PROCESS
-};
-enum operand_type {
-    OPERAND_I64,
-    OPERAND_U64,
-    OPERAND_I32,
-    OPERAND_U32,
-    OPERAND_HEX,
-    OPERAND_STRING
-};
+enum fetch_source { FETCH_NONE, FETCH_ARGUMENT, FETCH_RESULT, FETCH_THREAD, FETCH_PROCESS };
+enum fetch_type { FETCH_I64, FETCH_U64, FETCH_I32, FETCH_U32, FETCH_HEX, FETCH_STRING };
 
-struct operand {
+struct fetch_arg {
     __u8 source;
     __u8 type;
     __u8 index; // Of the argument, from 0.
@@ -183,19 +170,19 @@ enum row_flag {
     ROW_CALIBRATION = 1 << 4,
 };
 
-#define ROW_NOT_ARMED (~0ULL)
+#define ROW_DISABLED (~0ULL)
 
 struct row {
-    __u64 armed_at; // Since when all its probes are in. Older frames may have missed their exit.
-    __u64 groups;   // A bit for each.
+    __u64 enabled_at; // Since when all its probes are in. Older frames may have missed their exit.
+    __u64 groups;     // A bit for each.
     __u64 slow_floor_ns; // Details of calls that are no slower would be thrown away.
     __u64 warmup_tickets;
     __u32 category_tickets;
     __u32 flags;
     __u32 heap_role;
     __u16 spans_begun, spans_ended; // A bit for each.
-    struct operand by, value;
-    __u8 hook_failed;
+    struct fetch_arg by, value;
+    __u8 uretprobe_failed;
 };
 
 enum process_flag {
@@ -287,7 +274,7 @@ struct tree_node {
 enum loss {
     LOSS_THREAD_STATE,
     LOSS_FRAMES_FULL,
-    LOSS_TRAMPOLINE_DEPTH,
+    LOSS_URETPROBE_DEPTH,
     LOSS_NEW_CODE,
     LOSS_SIGNAL_STACK,
     LOSS_UNKNOWN_TAIL_CALL,
@@ -333,31 +320,31 @@ struct slow_event {
 };
 
 // These ask user space to act, and have a ring of their own.
-enum notice_kind {
-    NOTICE_JOINED,
-    NOTICE_FORKED,   // `pid` is the child, and `detail` the parent.
-    NOTICE_EXECUTED, // `detail` is set if another thread than the main one did it.
-    NOTICE_EXITED,   // `comm` is empty if it was no target at its end.
-    NOTICE_NEW_CODE,
-    NOTICE_HOOK_FAILED, // `detail` is the row.
-    NOTICE_LANDING,     // `address` is a return address that needs a probe.
+enum control_event_kind {
+    CONTROL_JOINED,
+    CONTROL_FORKED,   // `pid` is the child, and `detail` the parent.
+    CONTROL_EXECUTED, // `detail` is set if another thread than the main one did it.
+    CONTROL_EXITED,   // `comm` is empty if it was no target at its end.
+    CONTROL_NEW_CODE,
+    CONTROL_URETPROBE_FAILED, // `detail` is the row.
+    CONTROL_LANDING,          // `address` is a return address that needs a probe.
 };
 
-struct notice {
+struct control_event {
     __u32 kind;
     __u32 pid;
     __u64 at;
     __u64 detail;
     __u64 address;
     union {
-        struct landing_key landing;
+        struct return_site_key return_site;
         char comm[COMM_SIZE];
     };
 };
 
 enum {
-    NOTICE_RING_BYTES = 1 << 18,
-    MAX_WAITING_NOTICES = NOTICE_RING_BYTES / sizeof(struct notice)
+    CONTROL_RING_BYTES = 1 << 18,
+    MAX_CONTROL_EVENTS = CONTROL_RING_BYTES / sizeof(struct control_event)
 };
 
 #endif

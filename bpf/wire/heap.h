@@ -135,7 +135,7 @@ struct heap_event {
     __u64 old_address;
 };
 
-struct heap_news {
+struct heap_record {
     struct event event;
     struct heap_event heap;
 };

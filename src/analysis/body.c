@@ -113,7 +113,7 @@ static bool follow(struct reader *reader, struct step *step) {
 // Hand-written code may run on from one function into the next, through padding.
 static void run_off_end(struct reader *reader, const struct instruction *last) {
     struct object *object = reader->body->object;
-    if (flow_is_call(last->flow) || last->probe == PROBE_REFUSED || object_facts(object)->go)
+    if (flow_is_call(last->flow) || last->trap == TRAP_REFUSED || object_facts(object)->go)
         return;
     elf_address address = instruction_end(last);
     struct instruction padding;

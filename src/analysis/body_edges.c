@@ -80,7 +80,7 @@ static void mark_overlaps(struct body *body) {
                            *inner = &body->steps.items[i].instruction;
         if (inner->address >= instruction_end(outer))
             continue;
-        inner->probe = PROBE_REFUSED;
+        inner->trap = TRAP_REFUSED;
         mark_entered(body, instruction_end(outer));
     }
 }

@@ -11,7 +11,7 @@ struct edge {
 };
 
 struct node {
-    struct place place; // Its extent's start.
+    struct code_location location; // Its extent's start.
     unsigned own_traits, traits;
     LIST(struct edge) edges;
     LIST(struct node *) callers; // Those that were explored together with it.
@@ -28,17 +28,17 @@ struct nodes {
 
 struct call_graph {
     struct routines *routines;
-    const struct image *image;
+    const struct address_space *space;
     bool closure_only;
     struct node *table;
     uint64_t searches;
 };
 
-struct call_graph *call_graph_new(struct routines *routines, const struct image *image,
+struct call_graph *call_graph_new(struct routines *routines, const struct address_space *space,
                                   bool closure_only) {
     struct call_graph *graph = calloc(1, sizeof *graph);
     if (graph)
-        *graph = (struct call_graph){routines, image, closure_only, NULL, 0};
+        *graph = (struct call_graph){routines, space, closure_only, NULL, 0};
     return graph;
 }
 
@@ -54,16 +54,17 @@ void call_graph_free(struct call_graph *graph) {
     free(graph);
 }
 
-static struct node *node_at(struct call_graph *graph, struct place place, struct nodes *fresh) {
-    const struct extent *extent = object_extent_at(place.object, place.address);
+static struct node *node_at(struct call_graph *graph, struct code_location location,
+                            struct nodes *fresh) {
+    const struct extent *extent = object_extent_at(location.object, location.address);
     if (extent)
-        place.address = extent->start;
+        location.address = extent->start;
     struct node *node;
-    HASH_FIND(hh, graph->table, &place, sizeof place, node);
+    HASH_FIND(hh, graph->table, &location, sizeof location, node);
     if (node || !(node = list_push_new(fresh)))
         return node;
-    node->place = place;
-    HASH_ADD(hh, graph->table, place, sizeof place, node);
+    node->location = location;
+    HASH_ADD(hh, graph->table, location, sizeof location, node);
     if (table_added(node))
         return node;
     free(fresh->items[--fresh->count]);
@@ -71,13 +72,13 @@ static struct node *node_at(struct call_graph *graph, struct place place, struct
 }
 
 // What the symbols at a place say, under any of their names.
-static struct known_function known_at(struct place place) {
+static struct known_function known_at(struct code_location location) {
     struct known_function result = {0};
-    struct symbols symbols = object_symbols(place.object);
-    for (const struct symbol *symbol = object_symbol_at(place.object, place.address);
-         symbol && symbol < symbols.items + symbols.count && symbol->address == place.address;
+    struct symbols symbols = object_symbols(location.object);
+    for (const struct symbol *symbol = object_symbol_at(location.object, location.address);
+         symbol && symbol < symbols.items + symbols.count && symbol->address == location.address;
          symbol++) {
-        struct known_function known = known_function(symbol->raw_name, place.object);
+        struct known_function known = known_function(symbol->raw_name, location.object);
         result.known |= known.known;
         result.traits |= known.traits;
     }
@@ -97,30 +98,30 @@ static unsigned traits_through(unsigned traits, struct edge edge) {
 
 static bool add_edge(struct call_graph *graph, struct node *node, const struct callee *callee,
                      struct nodes *fresh) {
-    struct object *object = node->place.object;
+    struct object *object = node->location.object;
     struct edge edge = {NULL, callee->by_jump, callee->is_part, callee->final};
-    struct place place = {object, callee->address};
+    struct code_location location = {object, callee->address};
     if (callee->through_slot) {
-        place = image_resolve_slot(graph->image, object, callee->address);
+        location = space_resolve_slot(graph->space, object, callee->address);
         const struct slot *slot = object_slot_at(object, callee->address);
         struct known_function known = {0};
         if (slot && slot->symbol)
-            known = known_function(slot->symbol, place.object);
+            known = known_function(slot->symbol, location.object);
         // System libraries are taken at their word, which saves decoding them.
         if (!known.known &&
-            (!place.object || (place.object != object && is_system_library(place.object))))
+            (!location.object || (location.object != object && is_system_library(location.object))))
             known = (struct known_function){true, TRAIT_OPAQUE};
         node->own_traits |= traits_through(known.traits, edge);
         if (known.known)
             return true;
     }
-    edge.to = node_at(graph, place, fresh);
+    edge.to = node_at(graph, location, fresh);
     return edge.to && list_push(&node->edges, edge) &&
            (edge.to->settled || list_push(&edge.to->callers, node));
 }
 
 static bool expand(struct call_graph *graph, struct node *node, struct nodes *fresh) {
-    struct known_function known = known_at(node->place);
+    struct known_function known = known_at(node->location);
     node->own_traits = known.traits;
     if (known.known)
         return true;
@@ -129,7 +130,7 @@ static bool expand(struct call_graph *graph, struct node *node, struct nodes *fr
         return true;
     }
     const struct routine *routine =
-        routine_at(graph->routines, node->place.object, node->place.address);
+        routine_at(graph->routines, node->location.object, node->location.address);
     if (!routine)
         return false;
     node->own_traits |= routine->traits;
@@ -163,9 +164,9 @@ static bool settle(struct nodes *pending) {
     return true;
 }
 
-struct node *call_graph_explore(struct call_graph *graph, struct place place) {
+struct node *call_graph_explore(struct call_graph *graph, struct code_location location) {
     struct nodes fresh = {0};
-    struct node *root = node_at(graph, place, &fresh);
+    struct node *root = node_at(graph, location, &fresh);
     bool complete = root;
     for (size_t i = 0; complete && i < fresh.count; i++)
         complete = expand(graph, fresh.items[i], &fresh);

@@ -9,12 +9,12 @@ struct call_graph;
 struct node;
 
 // With `closure_only`, it stops at any function that is not closed, and traits are then partial.
-struct call_graph *call_graph_new(struct routines *routines, const struct image *image,
+struct call_graph *call_graph_new(struct routines *routines, const struct address_space *space,
                                   bool closure_only);
 void call_graph_free(struct call_graph *graph);
 
 // NULL when out of memory.
-struct node *call_graph_explore(struct call_graph *graph, struct place place);
+struct node *call_graph_explore(struct call_graph *graph, struct code_location location);
 
 // Of the function and all that it can reach. Crash reports, which never return, add only the traits
 // that can take control past it.

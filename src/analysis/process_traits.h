@@ -7,7 +7,7 @@
 
 enum { REASON_SIZE = 160 };
 
-struct survey {
+struct process_traits {
     char not_plain[REASON_SIZE]; // Why it may unwind or switch stacks; empty for plain C.
     bool go;
     bool switches_stacks;
@@ -19,6 +19,7 @@ struct survey {
 };
 
 // False when out of memory.
-bool survey_process(struct routines *routines, const struct image *image, struct survey *survey);
+bool read_process_traits(struct routines *routines, const struct address_space *space,
+                         struct process_traits *process_traits);
 
 #endif

@@ -16,43 +16,43 @@ enum {
     MAX_HANDLER_SETTERS = 256,
 };
 
-struct judge {
+struct safety_analysis {
     struct routines *routines;
-    const struct image *image;
+    const struct address_space *space;
     struct kernel_facts kernel;
-    struct survey survey;
+    struct process_traits process_traits;
     struct call_graph *graph;
     bool has_ban;
     const char *ban; // Why nothing in the process may be hooked; NULL if something may.
     size_t handlers;
 };
 
-struct judge *judge_new(struct routines *routines, const struct image *image,
-                        struct kernel_facts kernel) {
-    struct judge *judge = calloc(1, sizeof *judge);
-    if (!judge)
+struct safety_analysis *safety_new(struct routines *routines, const struct address_space *space,
+                                   struct kernel_facts kernel) {
+    struct safety_analysis *analysis = calloc(1, sizeof *analysis);
+    if (!analysis)
         return NULL;
-    *judge = (struct judge){.routines = routines, .image = image, .kernel = kernel};
-    if (survey_process(routines, image, &judge->survey))
-        judge->graph = call_graph_new(routines, image, judge->survey.not_plain[0]);
-    if (judge->graph)
-        return judge;
-    free(judge);
+    *analysis = (struct safety_analysis){.routines = routines, .space = space, .kernel = kernel};
+    if (read_process_traits(routines, space, &analysis->process_traits))
+        analysis->graph = call_graph_new(routines, space, analysis->process_traits.not_plain[0]);
+    if (analysis->graph)
+        return analysis;
+    free(analysis);
     return NULL;
 }
 
-void judge_free(struct judge *judge) {
-    if (judge)
-        call_graph_free(judge->graph);
-    free(judge);
+void safety_free(struct safety_analysis *analysis) {
+    if (analysis)
+        call_graph_free(analysis->graph);
+    free(analysis);
 }
 
-const struct image *judge_image(const struct judge *judge) {
-    return judge->image;
+const struct address_space *safety_space(const struct safety_analysis *analysis) {
+    return analysis->space;
 }
 
-const struct survey *judge_survey(const struct judge *judge) {
-    return &judge->survey;
+const struct process_traits *safety_process_traits(const struct safety_analysis *analysis) {
+    return &analysis->process_traits;
 }
 
 static bool jumps_both_ways(unsigned traits) {
@@ -63,104 +63,108 @@ static bool jumps_both_ways(unsigned traits) {
 
 static const char *const NO_MEMORY = "there was no memory to examine it";
 
-static const char *judge_handler(struct judge *judge, struct call_graph *graph,
-                                 struct place place) {
-    struct node *node = call_graph_explore(graph, place);
+static const char *judge_handler(struct safety_analysis *analysis, struct call_graph *graph,
+                                 struct code_location location) {
+    struct node *node = call_graph_explore(graph, location);
     if (!node)
         return NO_MEMORY;
-    judge->handlers++;
+    analysis->handlers++;
     unsigned own = node_neighbourhood(graph, node, 0, MAX_NEAR).traits;
     unsigned near = node_neighbourhood(graph, node, 1, MAX_NEAR).traits;
     if (jumps_both_ways(near) ||
-        (judge->survey.switches_stacks &&
+        (analysis->process_traits.switches_stacks &&
          ((node_traits(node) & TRAIT_SWITCHES) || jumps_both_ways(node_traits(node)))))
         return "a signal handler may switch stacks";
-    if (near & TRAIT_UNWINDS && judge->survey.not_plain[0])
+    if (near & TRAIT_UNWINDS && analysis->process_traits.not_plain[0])
         return "a signal handler may throw";
     if (own & TRAIT_WALKS_STACK && !(near & TRAIT_ENDS_PROCESS))
         return "a signal handler walks the stack";
     // Only the target itself can decline a hook on its signal stack; its children cannot.
-    if (judge->survey.uses_signal_stack && judge->survey.forks &&
+    if (analysis->process_traits.uses_signal_stack && analysis->process_traits.forks &&
         (node_traits(node) & TRAIT_INDIRECT))
         return "a forked child may run any function on a signal stack";
-    return !judge->survey.uses_signal_stack || node_mark_reachable(node) ? NULL : NO_MEMORY;
+    return !analysis->process_traits.uses_signal_stack || node_mark_reachable(node) ? NULL
+                                                                                    : NO_MEMORY;
 }
 
 // A handler is taken to be any function whose address is taken by one that sets handlers, or, if
 // that takes none, by its callers.
-static const char *judge_handlers_of(struct judge *judge, struct call_graph *graph,
+static const char *judge_handlers_of(struct safety_analysis *analysis, struct call_graph *graph,
                                      struct object *object) {
-    struct code_index *index = code_index_of(routines_indexes(judge->routines), object);
+    struct code_index *index = code_index_of(routines_indexes(analysis->routines), object);
     static const char *const setters[] = {"sigaction", "signal", "__sysv_signal", "sigset", NULL};
     struct references calls = {0};
     const char *ban = index && code_references_to_names(index, setters, &calls) ? NULL : NO_MEMORY;
     size_t direct = calls.count;
     for (size_t i = 0; !ban && i < calls.count && i < MAX_HANDLER_SETTERS; i++) {
         const struct extent *setter = object_extent_at(object, calls.items[i].source);
-        const struct routine *routine = routine_at(judge->routines, object, calls.items[i].source);
+        const struct routine *routine =
+            routine_at(analysis->routines, object, calls.items[i].source);
         if (!routine || (setter && i < direct && !routine->pointers.count &&
                          !code_references_to(index, setter->start, &calls)))
             ban = NO_MEMORY;
         for (size_t j = 0; !ban && j < routine->pointers.count; j++)
-            ban = judge_handler(judge, graph, (struct place){object, routine->pointers.items[j]});
+            ban = judge_handler(analysis, graph,
+                                (struct code_location){object, routine->pointers.items[j]});
     }
     list_free(&calls);
     return ban;
 }
 
-static const char *judge_handlers(struct judge *judge) {
-    const struct survey *survey = &judge->survey;
+static const char *judge_handlers(struct safety_analysis *analysis) {
+    const struct process_traits *process_traits = &analysis->process_traits;
     // A hook on a signal stack makes the kernel forget the hooks on the thread's own.
-    if (survey->uses_signal_stack && !judge->kernel.can_decline_hooks)
+    if (process_traits->uses_signal_stack && !analysis->kernel.can_decline_uretprobes)
         return "the process has a signal stack, which trampolines survive only from Linux 6.13";
-    if (!survey->sets_handlers)
+    if (!process_traits->sets_handlers)
         return NULL;
     // These questions need whole paths, which the graph of a process that is not plain lacks. What
     // it does have is all that a closed function needs: whether a handler may call it.
-    struct call_graph *graph = judge->graph;
-    if (survey->not_plain[0] && !(graph = call_graph_new(judge->routines, judge->image, false)))
+    struct call_graph *graph = analysis->graph;
+    if (process_traits->not_plain[0] &&
+        !(graph = call_graph_new(analysis->routines, analysis->space, false)))
         return NO_MEMORY;
     const char *ban = NULL;
-    list_each (loaded, &judge->image->objects)
+    list_each (loaded, &analysis->space->objects)
         if (!ban && !is_system_library(loaded->object))
-            ban = judge_handlers_of(judge, graph, loaded->object);
-    if (graph != judge->graph && judge->handlers && survey->uses_signal_stack) {
-        call_graph_free(judge->graph);
-        judge->graph = graph;
-    } else if (graph != judge->graph) {
+            ban = judge_handlers_of(analysis, graph, loaded->object);
+    if (graph != analysis->graph && analysis->handlers && process_traits->uses_signal_stack) {
+        call_graph_free(analysis->graph);
+        analysis->graph = graph;
+    } else if (graph != analysis->graph) {
         call_graph_free(graph);
     }
-    if (!ban && survey->uses_signal_stack && !judge->handlers)
+    if (!ban && process_traits->uses_signal_stack && !analysis->handlers)
         return "the process has a signal stack, and its handlers were not found";
     return ban;
 }
 
-static const char *find_ban(struct judge *judge) {
-    const struct process *process = &judge->image->process;
-    if (judge->survey.go)
+static const char *find_ban(struct safety_analysis *analysis) {
+    const struct process *process = &analysis->space->process;
+    if (analysis->process_traits.go)
         return "Go walks and moves its stacks";
-    if (process->shadow_stack)
+    if (process->cet_shadow_stack)
         return "the process has a shadow stack";
     // In plain C, the unwinder can stop at a hook and still reach the clean-up handlers.
-    if (judge->survey.cancels_threads && judge->survey.sets_cancel_type &&
-        judge->survey.not_plain[0])
+    if (analysis->process_traits.cancels_threads && analysis->process_traits.sets_cancel_type &&
+        analysis->process_traits.not_plain[0])
         return "a thread may be cancelled at any instruction";
-    if (judge->kernel.seccomp_blocks_trampoline &&
-        (process->seccomp || judge->survey.may_use_seccomp))
+    if (analysis->kernel.seccomp_blocks_uretprobes &&
+        (process->seccomp || analysis->process_traits.may_use_seccomp))
         return "on this kernel a seccomp filter can block the trampoline";
-    return judge_handlers(judge);
+    return judge_handlers(analysis);
 }
 
-static const char *ban_of(struct judge *judge) {
-    if (!judge->has_ban)
-        judge->ban = find_ban(judge);
-    judge->has_ban = true;
-    return judge->ban;
+static const char *ban_of(struct safety_analysis *analysis) {
+    if (!analysis->has_ban)
+        analysis->ban = find_ban(analysis);
+    analysis->has_ban = true;
+    return analysis->ban;
 }
 
 // ---- Functions
 
-static const char *hazard_of(const struct judge *judge, unsigned traits) {
+static const char *hazard_of(const struct safety_analysis *analysis, unsigned traits) {
     if (traits & TRAIT_READS_RETURN)
         return "it reads its return address";
     if (traits & TRAIT_SWITCHES)
@@ -169,7 +173,7 @@ static const char *hazard_of(const struct judge *judge, unsigned traits) {
         return "it can switch stacks by setjmp and longjmp";
     if (traits & TRAIT_UNWINDS)
         return "it can throw, or end its thread";
-    if (traits & TRAIT_CANCELS && judge->survey.cancels_threads)
+    if (traits & TRAIT_CANCELS && analysis->process_traits.cancels_threads)
         return "its thread can be cancelled inside it";
     if (traits & TRAIT_WALKS_STACK)
         return "it can walk the stack";
@@ -178,11 +182,11 @@ static const char *hazard_of(const struct judge *judge, unsigned traits) {
     return traits & TRAIT_UNREADABLE ? "it can reach code that does not decode" : NULL;
 }
 
-bool is_widely_used(struct routines *routines, struct place place) {
-    struct code_index *index = code_index_of(routines_indexes(routines), place.object);
-    const struct symbol *symbol = object_symbol_at(place.object, place.address);
+bool is_widely_used(struct routines *routines, struct code_location location) {
+    struct code_index *index = code_index_of(routines_indexes(routines), location.object);
+    const struct symbol *symbol = object_symbol_at(location.object, location.address);
     struct references references = {0};
-    bool wide = index && code_references_to(index, place.address, &references) &&
+    bool wide = index && code_references_to(index, location.address, &references) &&
                 (!symbol || !symbol->exported ||
                  code_references_to_import(index, symbol->raw_name, &references)) &&
                 references.count >= MANY_CALLERS;
@@ -192,58 +196,61 @@ bool is_widely_used(struct routines *routines, struct place place) {
 
 // A wrapper around a pointer is where a plug-in is called. A utility's pointer is an allocator or
 // a comparison, and where hooks can be declined, new code is noticed in time anyway.
-static bool is_utility(struct judge *judge, struct place place) {
-    return judge->kernel.can_decline_hooks && !judge->survey.points_at_return_reader &&
-           is_widely_used(judge->routines, place);
+static bool is_utility(struct safety_analysis *analysis, struct code_location location) {
+    return analysis->kernel.can_decline_uretprobes &&
+           !analysis->process_traits.points_at_return_reader &&
+           is_widely_used(analysis->routines, location);
 }
 
-struct ruling judge_function(struct judge *judge, struct place place) {
-    if (ban_of(judge))
-        return (struct ruling){VERDICT_UNSAFE, judge->ban};
-    struct call_graph *graph = judge->graph;
-    struct node *node = call_graph_explore(graph, place);
-    const char *hazard = node ? hazard_of(judge, node_traits(node)) : NO_MEMORY;
+struct safety safety_of_function(struct safety_analysis *analysis, struct code_location location) {
+    if (ban_of(analysis))
+        return (struct safety){VERDICT_UNSAFE, analysis->ban};
+    struct call_graph *graph = analysis->graph;
+    struct node *node = call_graph_explore(graph, location);
+    const char *hazard = node ? hazard_of(analysis, node_traits(node)) : NO_MEMORY;
     if (hazard)
-        return (struct ruling){VERDICT_UNSAFE, hazard};
+        return (struct safety){VERDICT_UNSAFE, hazard};
     bool closed = !(node_traits(node) & (TRAIT_INDIRECT | TRAIT_OPAQUE));
-    if (!closed && judge->survey.not_plain[0])
-        return (struct ruling){VERDICT_UNSAFE, judge->survey.not_plain};
+    if (!closed && analysis->process_traits.not_plain[0])
+        return (struct safety){VERDICT_UNSAFE, analysis->process_traits.not_plain};
     if (node_is_marked(node))
-        return (struct ruling){VERDICT_UNSAFE, "it may run on a signal stack"};
+        return (struct safety){VERDICT_UNSAFE, "it may run on a signal stack"};
     struct neighbourhood small = node_neighbourhood(graph, node, SMALL_CYCLE, SMALL_CYCLE);
     if (small.recursive ||
         (!small.whole && node_neighbourhood(graph, node, SHORT_CYCLE - 1, MAX_NEAR).recursive))
-        return (struct ruling){VERDICT_UNSAFE, "it is recursive"};
+        return (struct safety){VERDICT_UNSAFE, "it is recursive"};
     if (closed)
-        return (struct ruling){VERDICT_CLOSED, "all that it can reach is known"};
+        return (struct safety){VERDICT_CLOSED, "all that it can reach is known"};
     bool thin = small.whole && small.functions <= THIN_FUNCTIONS;
     if ((thin ? small : node_neighbourhood(graph, node, 0, MAX_NEAR)).traits & TRAIT_INDIRECT &&
-        !is_utility(judge, place))
-        return (struct ruling){VERDICT_DOUBTFUL, "it calls through a pointer"};
-    return (struct ruling){VERDICT_PLAIN, "the process is plain C"};
+        !is_utility(analysis, location))
+        return (struct safety){VERDICT_DOUBTFUL, "it calls through a pointer"};
+    return (struct safety){VERDICT_PLAIN, "the process is plain C"};
 }
 
-struct ruling judge_unknown_function(struct judge *judge) {
-    if (ban_of(judge) || judge->survey.not_plain[0])
-        return (struct ruling){VERDICT_UNSAFE, judge->ban ? judge->ban : judge->survey.not_plain};
-    if (judge->survey.points_at_return_reader)
-        return (struct ruling){VERDICT_UNSAFE,
+struct safety safety_of_unknown_function(struct safety_analysis *analysis) {
+    if (ban_of(analysis) || analysis->process_traits.not_plain[0])
+        return (struct safety){VERDICT_UNSAFE,
+                               analysis->ban ? analysis->ban : analysis->process_traits.not_plain};
+    if (analysis->process_traits.points_at_return_reader)
+        return (struct safety){VERDICT_UNSAFE,
                                "a pointer may lead to code that reads its return address"};
-    return (struct ruling){VERDICT_DOUBTFUL, "it jumps through a pointer"};
+    return (struct safety){VERDICT_DOUBTFUL, "it jumps through a pointer"};
 }
 
-bool judge_main_may_exit_early(struct judge *judge) {
-    if (!judge->survey.exits_threads || !judge->image->objects.count)
+bool safety_main_may_exit_early(struct safety_analysis *analysis) {
+    if (!analysis->process_traits.exits_threads || !analysis->space->objects.count)
         return false;
-    struct object *program = judge->image->objects.items[0].object;
+    struct object *program = analysis->space->objects.items[0].object;
     const struct symbol *symbol = object_symbol_named(program, "main");
     const struct routine *start =
-        routine_at(judge->routines, program, object_facts(program)->entry);
+        routine_at(analysis->routines, program, object_facts(program)->entry);
     elf_address address = symbol ? symbol->address : 0;
     // In a stripped program, `main` is the last address that the start-up code passes on.
     if (!address && start && start->pointers.count)
         address = start->pointers.items[start->pointers.count - 1];
-    const struct routine *routine = address ? routine_at(judge->routines, program, address) : NULL;
+    const struct routine *routine =
+        address ? routine_at(analysis->routines, program, address) : NULL;
     for (size_t i = 0; routine && i < routine->callees.count; i++) {
         const struct callee *callee = &routine->callees.items[i];
         const struct slot *slot =

@@ -12,37 +12,37 @@ enum verdict {
     VERDICT_UNSAFE,
 };
 
-struct ruling {
+struct safety {
     enum verdict verdict;
     const char *reason; // Lasts as long as the judge.
 };
 
 // The facts about the kernel that the rules depend on.
 struct kernel_facts {
-    bool can_decline_hooks;
-    bool seccomp_blocks_trampoline;
+    bool can_decline_uretprobes;
+    bool seccomp_blocks_uretprobes;
 };
 
-struct judge;
+struct safety_analysis;
 
 // NULL when out of memory. The image must outlive it.
-struct judge *judge_new(struct routines *routines, const struct image *image,
-                        struct kernel_facts kernel);
-void judge_free(struct judge *judge);
+struct safety_analysis *safety_new(struct routines *routines, const struct address_space *space,
+                                   struct kernel_facts kernel);
+void safety_free(struct safety_analysis *analysis);
 
-const struct image *judge_image(const struct judge *judge);
-const struct survey *judge_survey(const struct judge *judge);
+const struct address_space *safety_space(const struct safety_analysis *analysis);
+const struct process_traits *safety_process_traits(const struct safety_analysis *analysis);
 
 // Running out of memory makes a function unsafe.
-struct ruling judge_function(struct judge *judge, struct place place);
+struct safety safety_of_function(struct safety_analysis *analysis, struct code_location location);
 
 // The same for a function that is known only as the target of a pointer.
-struct ruling judge_unknown_function(struct judge *judge);
+struct safety safety_of_unknown_function(struct safety_analysis *analysis);
 
 // Whether many places call or jump to a function, as they do to a program's own utilities.
-bool is_widely_used(struct routines *routines, struct place place);
+bool is_widely_used(struct routines *routines, struct code_location location);
 
 // Whether `main` seems to end its thread and leave the others running.
-bool judge_main_may_exit_early(struct judge *judge);
+bool safety_main_may_exit_early(struct safety_analysis *analysis);
 
 #endif

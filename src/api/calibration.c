@@ -24,7 +24,7 @@ enum {
     DRIFT_SAMPLES = 5,
     LEAST_RESOLUTION_NS = 100,
     // Specimens' sites take their costs from here, which stays at zero.
-    UNCORRECTED = PROBE_REFUSED,
+    UNCORRECTED = TRAP_REFUSED,
 };
 
 struct calibration {
@@ -32,13 +32,13 @@ struct calibration {
     int file;
     uint8_t *code;
     LIST(int) links;
-    uint32_t sites;
+    uint32_t probes;
     uint64_t spread_ns;
-    bool measured[PROBE_KINDS];
-    // As they were when a hooked call cost `hooked_ns`.
-    struct probe_cost costs[PROBE_KINDS];
-    uint64_t return_ns, hooked_ns;
-    uint64_t recent_hooked_ns[DRIFT_SAMPLES];
+    bool measured[TRAP_KINDS];
+    // As they were when a hooked call cost `uretprobe_ns`.
+    struct trap_cost costs[TRAP_KINDS];
+    uint64_t return_ns, uretprobe_ns;
+    uint64_t recent_uretprobe_ns[DRIFT_SAMPLES];
     size_t drift_samples;
 };
 
@@ -61,16 +61,17 @@ static int map_specimens(struct calibration *calibration, struct ebprof_error *e
     return 0;
 }
 
-static int attach_site(struct calibration *calibration, uint64_t offset, struct site site,
+static int attach_site(struct calibration *calibration, uint64_t offset, struct probe probe,
                        struct ebprof_error *error) {
     const struct programs *programs = calibration->programs;
-    uint32_t index = calibration->sites++;
-    uint64_t cookie = SITE_COOKIE(index, 0);
-    site.probe = UNCORRECTED;
-    int status = map_put(programs->maps[MAP_SITES], &index, &site);
-    bool hooks = site.flags & SITE_HOOKS, session = hooks && programs->features.session_probes;
-    enum handler last = session ? HANDLER_SESSION : HANDLER_SITE;
-    for (enum handler handler = hooks && !session ? HANDLER_RETURN : last;
+    uint32_t index = calibration->probes++;
+    uint64_t cookie = PROBE_COOKIE(index, 0);
+    probe.trap = UNCORRECTED;
+    int status = map_put(programs->maps[MAP_PROBES], &index, &probe);
+    bool uretprobe = probe.flags & PROBE_URETPROBE,
+         session = uretprobe && programs->features.session_probes;
+    enum handler last = session ? HANDLER_SESSION : HANDLER_PROBE;
+    for (enum handler handler = uretprobe && !session ? HANDLER_RETURN : last;
          status >= 0 && handler <= last; handler++) {
         status = attach(programs, &(struct attachment){handler, calibration->file, getpid(),
                                                        &offset, &cookie, 1});
@@ -132,31 +133,32 @@ static int64_t measure(const struct calibration *calibration, int specimen, int 
 
 static double drift(const struct calibration *calibration) {
     uint64_t recent[DRIFT_SAMPLES];
-    memcpy(recent, calibration->recent_hooked_ns, sizeof recent);
+    memcpy(recent, calibration->recent_uretprobe_ns, sizeof recent);
     qsort(recent, DRIFT_SAMPLES, sizeof recent[0], compare_times);
     uint64_t median_ns = recent[DRIFT_SAMPLES / 2];
-    return calibration->hooked_ns && median_ns ? (double)median_ns / (double)calibration->hooked_ns
-                                               : 1;
+    return calibration->uretprobe_ns && median_ns
+               ? (double)median_ns / (double)calibration->uretprobe_ns
+               : 1;
 }
 
 static void publish(const struct calibration *calibration) {
     volatile struct control *control = calibration->programs->control;
     double scale = drift(calibration);
     control->return_cost_ns = (uint32_t)((double)calibration->return_ns * scale);
-    for (int kind = 0; kind < PROBE_KINDS; kind++) {
-        const struct probe_cost *cost = &calibration->costs[kind];
+    for (int kind = 0; kind < TRAP_KINDS; kind++) {
+        const struct trap_cost *cost = &calibration->costs[kind];
         control->costs[kind].hit_ns = (uint32_t)(cost->hit_ns * scale);
         control->costs[kind].bias_ns = (uint32_t)(cost->bias_ns * scale);
-        control->costs[kind].hooked_bias_ns = (uint32_t)(cost->hooked_bias_ns * scale);
+        control->costs[kind].uretprobe_bias_ns = (uint32_t)(cost->uretprobe_bias_ns * scale);
     }
 }
 
 void calibration_follow_drift(struct calibration *calibration) {
-    int64_t hooked_ns = measure(calibration, SPECIMEN_HOOKED, DRIFT_CALLS, NULL);
-    if (hooked_ns <= 0)
+    int64_t uretprobe_ns = measure(calibration, SPECIMEN_URETPROBE, DRIFT_CALLS, NULL);
+    if (uretprobe_ns <= 0)
         return;
-    calibration->recent_hooked_ns[calibration->drift_samples++ % DRIFT_SAMPLES] =
-        (uint64_t)hooked_ns;
+    calibration->recent_uretprobe_ns[calibration->drift_samples++ % DRIFT_SAMPLES] =
+        (uint64_t)uretprobe_ns;
     publish(calibration);
 }
 
@@ -174,14 +176,14 @@ static bool add_octave(const void *key, const void *value, void *context) {
 static int read_bias(struct calibration *calibration, struct ebprof_error *error) {
     struct ebprof_histogram times[CALIBRATION_ROWS_END] = {0};
     const struct ebprof_histogram *exits = &times[CALIBRATION_ROW_EXITS],
-                                  *hooked = &times[CALIBRATION_ROW_HOOKED];
+                                  *has_uretprobe = &times[CALIBRATION_ROW_URETPROBE];
     int status = map_each(calibration->programs->maps[MAP_OCTAVES], add_octave, times);
-    bool fired = exits->count && hooked->count;
-    struct probe_cost *cost = &calibration->costs[PROBE_EMULATED];
+    bool fired = exits->count && has_uretprobe->count;
+    struct trap_cost *cost = &calibration->costs[TRAP_EMULATED];
     cost->bias_ns = (uint32_t)ebprof_histogram_quantile(exits, 0.4);
-    cost->hooked_bias_ns = (uint32_t)ebprof_histogram_quantile(hooked, 0.4);
-    calibration->spread_ns =
-        ebprof_histogram_quantile(hooked, 0.9) - ebprof_histogram_quantile(hooked, 0.1);
+    cost->uretprobe_bias_ns = (uint32_t)ebprof_histogram_quantile(has_uretprobe, 0.4);
+    calibration->spread_ns = ebprof_histogram_quantile(has_uretprobe, 0.9) -
+                             ebprof_histogram_quantile(has_uretprobe, 0.1);
     for (size_t i = 0; i < COUNT_OF(times); i++)
         histogram_clear(&times[i]);
     publish(calibration);
@@ -194,26 +196,28 @@ static int read_bias(struct calibration *calibration, struct ebprof_error *error
 }
 
 static int measure_emulated(struct calibration *calibration, struct ebprof_error *error) {
-    struct site exit = {.row = CALIBRATION_ROW_EXITS, .arms = {{.kind = ARM_EXIT}}};
-    struct site entry = {.row = CALIBRATION_ROW_EXITS, .flags = SITE_ENTRY};
-    struct site hook = {.row = CALIBRATION_ROW_HOOKED, .flags = SITE_ENTRY | SITE_HOOKS_ENTRY};
+    struct probe exit = {.row = CALIBRATION_ROW_EXITS, .edges = {{.kind = EDGE_EXIT}}};
+    struct probe entry = {.row = CALIBRATION_ROW_EXITS, .flags = PROBE_ENTRY};
+    struct probe uretprobe_place = {.row = CALIBRATION_ROW_URETPROBE,
+                                    .flags = PROBE_ENTRY | PROBE_ENTRY_URETPROBE};
     int status = attach_site(calibration, SPECIMEN_EXIT_OFFSET, exit, error);
     if (status == 0)
         status = attach_site(calibration, 0, entry, error);
     if (status == 0)
-        status = attach_site(calibration, (uint64_t)SPECIMEN_HOOKED * SPECIMEN_BYTES, hook, error);
+        status = attach_site(calibration, (uint64_t)SPECIMEN_URETPROBE * SPECIMEN_BYTES,
+                             uretprobe_place, error);
     int64_t pair_ns =
-        status < 0 ? status : measure(calibration, PROBE_EMULATED, EMULATED_CALLS, error);
-    int64_t hooked_ns =
-        pair_ns < 0 ? pair_ns : measure(calibration, SPECIMEN_HOOKED, EMULATED_CALLS, error);
-    if (hooked_ns < 0)
-        return (int)hooked_ns;
-    calibration->costs[PROBE_EMULATED].hit_ns = (uint32_t)(pair_ns / 2);
-    calibration->return_ns = counter_rise((uint64_t)pair_ns / 2, (uint64_t)hooked_ns);
-    calibration->hooked_ns = (uint64_t)hooked_ns;
+        status < 0 ? status : measure(calibration, TRAP_EMULATED, EMULATED_CALLS, error);
+    int64_t uretprobe_ns =
+        pair_ns < 0 ? pair_ns : measure(calibration, SPECIMEN_URETPROBE, EMULATED_CALLS, error);
+    if (uretprobe_ns < 0)
+        return (int)uretprobe_ns;
+    calibration->costs[TRAP_EMULATED].hit_ns = (uint32_t)(pair_ns / 2);
+    calibration->return_ns = counter_rise((uint64_t)pair_ns / 2, (uint64_t)uretprobe_ns);
+    calibration->uretprobe_ns = (uint64_t)uretprobe_ns;
     for (int i = 0; i < DRIFT_SAMPLES; i++)
-        calibration->recent_hooked_ns[i] = calibration->hooked_ns;
-    calibration->measured[PROBE_EMULATED] = true;
+        calibration->recent_uretprobe_ns[i] = calibration->uretprobe_ns;
+    calibration->measured[TRAP_EMULATED] = true;
     return read_bias(calibration, error);
 }
 
@@ -228,34 +232,34 @@ int calibration_start(struct programs *programs, struct calibration **calibratio
     return status < 0 ? status : measure_emulated(*calibration, error);
 }
 
-int calibration_include(struct calibration *calibration, enum probe_kind kind,
+int calibration_include(struct calibration *calibration, enum trap_kind kind,
                         struct ebprof_error *error) {
-    if (kind == PROBE_REFUSED || calibration->measured[kind])
+    if (kind == TRAP_REFUSED || calibration->measured[kind])
         return 0;
-    struct site site = {.row = CALIBRATION_ROW_STEPPED,
-                        .flags = SITE_ENTRY | SITE_INSTANT,
-                        .arms = {{.kind = ARM_EXIT}}};
-    int calls = kind == PROBE_INSTANT ? EMULATED_CALLS : STEPPED_CALLS;
-    int status = attach_site(calibration, (uint64_t)kind * SPECIMEN_BYTES, site, error);
+    struct probe probe = {.row = CALIBRATION_ROW_STEPPED,
+                          .flags = PROBE_ENTRY | PROBE_INSTANT,
+                          .edges = {{.kind = EDGE_EXIT}}};
+    int calls = kind == TRAP_INSTANT ? EMULATED_CALLS : STEPPED_CALLS;
+    int status = attach_site(calibration, (uint64_t)kind * SPECIMEN_BYTES, probe, error);
     int64_t hit_ns = status < 0 ? status : measure(calibration, (int)kind, calls, error);
     if (hit_ns < 0)
         return (int)hit_ns;
     hit_ns = (int64_t)((double)hit_ns / drift(calibration));
     // The step comes after the program has run, so at an entry all of it falls inside the call.
-    struct probe_cost *costs = calibration->costs;
-    uint32_t step_ns = (uint32_t)counter_rise(costs[PROBE_EMULATED].hit_ns, (uint64_t)hit_ns);
+    struct trap_cost *costs = calibration->costs;
+    uint32_t step_ns = (uint32_t)counter_rise(costs[TRAP_EMULATED].hit_ns, (uint64_t)hit_ns);
     costs[kind].hit_ns = (uint32_t)hit_ns;
-    costs[kind].bias_ns = costs[PROBE_EMULATED].bias_ns + step_ns;
-    costs[kind].hooked_bias_ns = costs[PROBE_EMULATED].hooked_bias_ns + step_ns;
+    costs[kind].bias_ns = costs[TRAP_EMULATED].bias_ns + step_ns;
+    costs[kind].uretprobe_bias_ns = costs[TRAP_EMULATED].uretprobe_bias_ns + step_ns;
     calibration->measured[kind] = true;
     publish(calibration);
     return 0;
 }
 
-uint64_t calibration_resolution(const struct calibration *calibration, enum probe_kind kind) {
-    const volatile struct probe_cost *costs = calibration->programs->control->costs;
+uint64_t calibration_resolution(const struct calibration *calibration, enum trap_kind kind) {
+    const volatile struct trap_cost *costs = calibration->programs->control->costs;
     uint64_t noise_ns =
-        calibration->spread_ns + counter_rise(costs[PROBE_EMULATED].hit_ns, costs[kind].hit_ns) / 4;
+        calibration->spread_ns + counter_rise(costs[TRAP_EMULATED].hit_ns, costs[kind].hit_ns) / 4;
     return noise_ns > LEAST_RESOLUTION_NS ? noise_ns : LEAST_RESOLUTION_NS;
 }
 
@@ -267,20 +271,20 @@ static bool add_figure(struct ebprof_profile *profile, const char *name, uint64_
 }
 
 bool calibration_describe(const struct calibration *calibration, struct ebprof_profile *profile) {
-    static const char *const names[PROBE_KINDS] = {
-        [PROBE_INSTANT] = "probe_for_whole_call", [PROBE_EMULATED] = "emulated_probe",
-        [PROBE_RETURN] = "probe_on_ret",          [PROBE_MOVE] = "probe_on_mov",
-        [PROBE_ENDBR] = "probe_on_endbr64",       [PROBE_NOP] = "probe_on_long_nop",
-        [PROBE_OTHER] = "probe_on_other"};
+    static const char *const names[TRAP_KINDS] = {
+        [TRAP_INSTANT] = "probe_for_whole_call", [TRAP_EMULATED] = "emulated_probe",
+        [TRAP_RETURN] = "probe_on_ret",          [TRAP_MOVE] = "probe_on_mov",
+        [TRAP_ENDBR] = "probe_on_endbr64",       [TRAP_NOP] = "probe_on_long_nop",
+        [TRAP_OTHER] = "probe_on_other"};
     const volatile struct control *control = calibration->programs->control;
-    for (int kind = 0; kind < PROBE_KINDS; kind++)
+    for (int kind = 0; kind < TRAP_KINDS; kind++)
         if (calibration->measured[kind] &&
             !add_figure(profile, names[kind], control->costs[kind].hit_ns))
             return false;
     return add_figure(profile, "trampoline_return", control->return_cost_ns) &&
            add_figure(profile, "bias_with_trampoline",
-                      control->costs[PROBE_EMULATED].hooked_bias_ns) &&
-           add_figure(profile, "bias_with_exit_probe", control->costs[PROBE_EMULATED].bias_ns);
+                      control->costs[TRAP_EMULATED].uretprobe_bias_ns) &&
+           add_figure(profile, "bias_with_exit_probe", control->costs[TRAP_EMULATED].bias_ns);
 }
 
 void calibration_detach(struct calibration *calibration, struct closer *closer) {

@@ -10,7 +10,7 @@
 // The rows after NO_ROW that the calibration uses.
 enum {
     CALIBRATION_ROW_EXITS = 1,
-    CALIBRATION_ROW_HOOKED,
+    CALIBRATION_ROW_URETPROBE,
     CALIBRATION_ROW_STEPPED,
     CALIBRATION_ROWS_END
 };
@@ -22,14 +22,14 @@ int calibration_start(struct programs *programs, struct calibration **calibratio
                       struct ebprof_error *error);
 
 // The same for a kind of instruction that may be stepped, unless that has been done.
-int calibration_include(struct calibration *calibration, enum probe_kind kind,
+int calibration_include(struct calibration *calibration, enum trap_kind kind,
                         struct ebprof_error *error);
 
 // Measures again, briefly, and scales every cost: they drift with the CPU's clock and neighbours.
 void calibration_follow_drift(struct calibration *calibration);
 
 // Times shorter than this are lost in the noise of such an entry probe.
-uint64_t calibration_resolution(const struct calibration *calibration, enum probe_kind kind);
+uint64_t calibration_resolution(const struct calibration *calibration, enum trap_kind kind);
 
 bool calibration_describe(const struct calibration *calibration, struct ebprof_profile *profile);
 

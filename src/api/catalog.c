@@ -37,8 +37,8 @@ static int add_row(struct catalog *catalog, enum row_kind kind, const struct obj
 static void time_row(const struct catalog *catalog, struct catalog_row *row, enum row_kind kind) {
     row->timed = true;
     row->label.kind = kind;
-    row->label.by = request_operand(catalog->request, row->label.name, false);
-    row->label.value = request_operand(catalog->request, row->label.name, true);
+    row->label.by = request_fetch_arg(catalog->request, row->label.name, false);
+    row->label.value = request_fetch_arg(catalog->request, row->label.name, true);
 }
 
 // A span begins and ends at entries, so it has the arguments of its first call and no result.
@@ -48,10 +48,10 @@ static int add_span(struct catalog *catalog, const char *name, struct ebprof_err
         return index;
     struct catalog_row *row = catalog->rows.items[index];
     time_row(catalog, row, ROW_OF_SPAN);
-    if (row->label.by.source == OPERAND_RESULT)
-        row->label.by = (struct operand){0};
-    if (row->label.value.source == OPERAND_RESULT)
-        row->label.value = (struct operand){0};
+    if (row->label.by.source == FETCH_RESULT)
+        row->label.by = (struct fetch_arg){0};
+    if (row->label.value.source == FETCH_RESULT)
+        row->label.value = (struct fetch_arg){0};
     return index;
 }
 
@@ -86,9 +86,11 @@ void catalog_close(struct catalog *catalog) {
     table_free(catalog->functions, free_function);
 }
 
-static struct catalog_function *function_at(struct catalog *catalog, struct place place) {
+static struct catalog_function *function_at(struct catalog *catalog,
+                                            struct code_location location) {
     unsigned known = HASH_COUNT(catalog->functions);
-    struct catalog_function *function = table_find_or_add(catalog->functions, request.place, place);
+    struct catalog_function *function =
+        table_find_or_add(catalog->functions, request.location, location);
     catalog->changes += HASH_COUNT(catalog->functions) - known;
     return function;
 }
@@ -100,24 +102,24 @@ static int row_of(struct catalog *catalog, struct catalog_function *function, co
         return fail_memory(error);
     int index = (int)function->request.row;
     if (index == NO_ROW)
-        index = add_row(catalog, ROW_HIDDEN, function->request.place.object, name, error);
+        index = add_row(catalog, ROW_HIDDEN, function->request.location.object, name, error);
     if (index > 0)
         function->request.row = (uint32_t)index;
     return index;
 }
 
-int catalog_add_timed(struct catalog *catalog, struct place place, const char *name,
+int catalog_add_timed(struct catalog *catalog, struct code_location location, const char *name,
                       struct ebprof_error *error) {
-    int index = row_of(catalog, function_at(catalog, place), name, error);
+    int index = row_of(catalog, function_at(catalog, location), name, error);
     if (index > 0)
         time_row(catalog, catalog->rows.items[index], ROW_OF_FUNCTION);
     return index;
 }
 
-int catalog_add_allocator(struct catalog *catalog, struct place place, const char *name,
+int catalog_add_allocator(struct catalog *catalog, struct code_location location, const char *name,
                           uint32_t role, uint32_t arguments, bool wants_result,
                           struct ebprof_error *error) {
-    struct catalog_function *function = function_at(catalog, place);
+    struct catalog_function *function = function_at(catalog, location);
     int index = row_of(catalog, function, name, error);
     if (index < 0 || function->request.heap_row)
         return index;
@@ -127,7 +129,7 @@ int catalog_add_allocator(struct catalog *catalog, struct place place, const cha
     if (index < 0)
         return index;
     struct catalog_row *row = catalog->rows.items[index];
-    row->label.object = place.object;
+    row->label.object = location.object;
     row->heap_role = role;
     row->tracks_heap = true;
     function->request.heap_row = row->index;
@@ -137,18 +139,18 @@ int catalog_add_allocator(struct catalog *catalog, struct place place, const cha
     return index;
 }
 
-int catalog_add_loader_hook(struct catalog *catalog, struct place place,
+int catalog_add_loader_hook(struct catalog *catalog, struct code_location location,
                             struct ebprof_error *error) {
-    struct catalog_function *function = function_at(catalog, place);
+    struct catalog_function *function = function_at(catalog, location);
     if (!function)
         return fail_memory(error);
-    function->request.is_loader_hook = true;
+    function->request.stops_for_loader = true;
     return NO_ROW;
 }
 
-static int grant(struct catalog *catalog, const struct wish *wish, const struct selected *selected,
-                 struct ebprof_error *error) {
-    struct catalog_function *function = function_at(catalog, selected->place);
+static int grant(struct catalog *catalog, const struct selector *selector,
+                 const struct selected *selected, struct ebprof_error *error) {
+    struct catalog_function *function = function_at(catalog, selected->location);
     int index = row_of(catalog, function, selected->name, error);
     if (index < 0)
         return index;
@@ -157,38 +159,38 @@ static int grant(struct catalog *catalog, const struct wish *wish, const struct 
     function->request.is_destructor = selected->raw_name && name_is_destructor(selected->raw_name);
     if (selected->skipped)
         function->unusable = selected->skipped;
-    if (wish->purpose == PURPOSE_SPAN_BEGIN)
-        row->spans_begun |= (uint16_t)(1U << wish->number);
-    else if (wish->purpose == PURPOSE_SPAN_END)
-        row->spans_ended |= (uint16_t)(1U << wish->number);
-    else if (wish->purpose == PURPOSE_MARK)
+    if (selector->purpose == PURPOSE_SPAN_BEGIN)
+        row->spans_begun |= (uint16_t)(1U << selector->number);
+    else if (selector->purpose == PURPOSE_SPAN_END)
+        row->spans_ended |= (uint16_t)(1U << selector->number);
+    else if (selector->purpose == PURPOSE_MARK)
         row->marks = true;
     else
         time_row(catalog, row, ROW_OF_FUNCTION);
-    if (wish->purpose == PURPOSE_GROUP)
-        row->label.groups |= UINT64_C(1) << wish->number;
-    row->is_root |= wish->purpose == PURPOSE_ROOT;
+    if (selector->purpose == PURPOSE_GROUP)
+        row->label.groups |= UINT64_C(1) << selector->number;
+    row->is_root |= selector->purpose == PURPOSE_ROOT;
     return 0;
 }
 
-int catalog_search(struct catalog *catalog, const struct image *image, struct object *object,
-                   struct ebprof_error *error) {
+int catalog_search(struct catalog *catalog, const struct address_space *space,
+                   struct object *object, struct ebprof_error *error) {
     static const struct patterns none = {0};
     list_each (searched, &catalog->searched)
         if (*searched == object)
             return 0;
     int status = list_push(&catalog->searched, object) ? 0 : fail_memory(error);
-    list_each (wish, &catalog->request->wishes) {
+    list_each (selector, &catalog->request->selectors) {
         struct selection selection = {0};
-        bool excludes = wish->purpose == PURPOSE_TIME || wish->purpose == PURPOSE_GROUP ||
-                        wish->purpose == PURPOSE_OPERAND;
-        if (status == 0 && wish->patterns.count)
-            status = select_functions(image, object, &wish->patterns,
-                                      excludes ? &catalog->request->excluded : &none, wish->matched,
-                                      &selection, error);
-        wish->granted |= selection.count > 0;
+        bool excludes = selector->purpose == PURPOSE_TIME || selector->purpose == PURPOSE_GROUP ||
+                        selector->purpose == PURPOSE_FETCH;
+        if (status == 0 && selector->patterns.count)
+            status = select_functions(space, object, &selector->patterns,
+                                      excludes ? &catalog->request->excluded : &none,
+                                      selector->matched, &selection, error);
+        selector->granted |= selection.count > 0;
         for (size_t i = 0; status == 0 && i < selection.count; i++)
-            status = grant(catalog, wish, &selection.items[i], error);
+            status = grant(catalog, selector, &selection.items[i], error);
         selection_free(&selection);
     }
     if (status == 0 && HASH_COUNT(catalog->functions) > SELECT_MAX_FUNCTIONS)
@@ -199,26 +201,27 @@ int catalog_search(struct catalog *catalog, const struct image *image, struct ob
     return status;
 }
 
-static void need_operand(struct plan_request *request, struct operand operand) {
+static void need_fetch_arg(struct probe_spec *request, struct fetch_arg fetch_arg) {
     // A Go string takes two registers.
-    if (operand.source == OPERAND_ARGUMENT)
+    if (fetch_arg.source == FETCH_ARGUMENT)
         request->arguments |=
-            (operand.type == OPERAND_STRING && object_facts(request->place.object)->go ? 3U : 1U)
-            << operand.index;
-    request->wants_result |= operand.source == OPERAND_RESULT;
+            (fetch_arg.type == FETCH_STRING && object_facts(request->location.object)->go ? 3U : 1U)
+            << fetch_arg.index;
+    request->wants_result |= fetch_arg.source == FETCH_RESULT;
 }
 
 void catalog_settle_needs(const struct catalog *catalog, struct catalog_function *function) {
-    struct plan_request *request = &function->request;
+    struct probe_spec *request = &function->request;
     const struct catalog_row *row = catalog->rows.items[request->row];
     request->entry_only = !row->timed && !request->heap_row;
-    request->no_hooks = row->no_hooks;
-    need_operand(request, row->label.by);
-    need_operand(request, row->label.value);
+    request->no_uretprobe = row->no_uretprobe;
+    need_fetch_arg(request, row->label.by);
+    need_fetch_arg(request, row->label.value);
     for (size_t span = 0; span < catalog->request->span_names.count; span++) {
         if (row->spans_begun >> span & 1) {
-            need_operand(request, catalog->rows.items[catalog->first_span_row + span]->label.by);
-            need_operand(request, catalog->rows.items[catalog->first_span_row + span]->label.value);
+            need_fetch_arg(request, catalog->rows.items[catalog->first_span_row + span]->label.by);
+            need_fetch_arg(request,
+                           catalog->rows.items[catalog->first_span_row + span]->label.value);
         }
     }
     if ((row->timed || row->spans_begun) && catalog->request->options.slow_ns) {
@@ -231,7 +234,7 @@ bool catalog_has_object(const struct catalog *catalog, const struct object *obje
     const struct object *last = NULL;
     for (const struct catalog_function *function = catalog->functions; function && last != object;
          function = function->hh.next)
-        last = function->request.place.object;
+        last = function->request.location.object;
     return last == object;
 }
 

@@ -19,12 +19,12 @@ struct catalog_row {
     bool probed;      // The plan has a probe for it.
     bool throttled;
     bool dropped; // It was only tried.
-    const char *no_hooks;
+    const char *no_uretprobe;
     UT_hash_handle hh;
 };
 
 struct catalog_function {
-    struct plan_request request;
+    struct probe_spec request;
     const char *unusable; // Why it is left out of every plan; or NULL.
     char *told;           // What listeners were last told of it.
     UT_hash_handle hh;
@@ -47,16 +47,16 @@ int catalog_open(struct catalog *catalog, const struct request *request, uint32_
 void catalog_close(struct catalog *catalog);
 
 // Adds what is wished for in an object, unless it has been searched before.
-int catalog_search(struct catalog *catalog, const struct image *image, struct object *object,
-                   struct ebprof_error *error);
+int catalog_search(struct catalog *catalog, const struct address_space *space,
+                   struct object *object, struct ebprof_error *error);
 
 // Each returns the row's index, or a negative errno.
-int catalog_add_timed(struct catalog *catalog, struct place place, const char *name,
+int catalog_add_timed(struct catalog *catalog, struct code_location location, const char *name,
                       struct ebprof_error *error);
-int catalog_add_allocator(struct catalog *catalog, struct place place, const char *name,
+int catalog_add_allocator(struct catalog *catalog, struct code_location location, const char *name,
                           uint32_t role, uint32_t arguments, bool wants_result,
                           struct ebprof_error *error);
-int catalog_add_loader_hook(struct catalog *catalog, struct place place,
+int catalog_add_loader_hook(struct catalog *catalog, struct code_location location,
                             struct ebprof_error *error);
 
 // Fills in what the planner must keep readable for a function, going by its row.

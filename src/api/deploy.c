@@ -48,11 +48,11 @@ static bool has_lost_main_thread(const struct ebprof *profiler) {
 static void review_filter(struct ebprof *profiler) {
     struct deployment *deployment = &profiler->deployment;
     each_target (target, profiler) {
-        if (deployment->unfiltered || target->exited || !target->judge)
+        if (deployment->unfiltered || target->exited || !target->analysis)
             continue;
         if (target->main_thread_gone && !keeps_filtered_links(profiler))
             deployment->unfiltered = "the main thread has exited";
-        else if (!profiler->features.multi_links && judge_main_may_exit_early(target->judge))
+        else if (!profiler->features.multi_links && safety_main_may_exit_early(target->analysis))
             deployment->unfiltered = "the main thread may exit before the others";
         if (deployment->unfiltered)
             warn(profiler,
@@ -64,8 +64,8 @@ static void review_filter(struct ebprof *profiler) {
 
 static int make_plan(struct ebprof *profiler, struct ebprof_error *error) {
     struct deployment *deployment = &profiler->deployment;
-    LIST(struct plan_request *) requests = {0};
-    LIST(struct judge *) judges = {0};
+    LIST(struct probe_spec *) requests = {0};
+    LIST(struct safety_analysis *) processes = {0};
     bool whole = true;
     for (struct catalog_function *function = profiler->catalog.functions; function;
          function = function->hh.next) {
@@ -74,28 +74,29 @@ static int make_plan(struct ebprof *profiler, struct ebprof_error *error) {
             whole = whole && list_push(&requests, &function->request);
     }
     each_target (target, profiler)
-        whole = whole && (!target->judge || list_push(&judges, target->judge));
+        whole = whole && (!target->analysis || list_push(&processes, target->analysis));
     // A hook through an unfiltered link would reach processes that were never judged, and that the
     // user's insistence does not cover either.
     enum ebprof_returns returns =
         deployment->unfiltered ? EBPROF_RETURNS_AUTO : options_of(profiler)->returns;
     struct plan_input input = {
         .routines = profiler->routines,
-        .judges = judges.items,
-        .judge_count = judges.count,
+        .processes = processes.items,
+        .process_count = processes.count,
         .returns = returns,
         .raw = options_of(profiler)->raw,
-        .may_meet_shadow_stacks = deployment->unfiltered && profiler->features.shadow_stacks,
-        .no_hooks = deployment->unfiltered,
+        .may_meet_cet_shadow_stacks =
+            deployment->unfiltered && profiler->features.cet_shadow_stacks,
+        .no_uretprobe = deployment->unfiltered,
         .requests = requests.items,
         .request_count = requests.count,
-        .landings = deployment->landings.items,
-        .landing_count = deployment->landings.count,
+        .return_sites = deployment->return_sites.items,
+        .return_site_count = deployment->return_sites.count,
     };
     plan_clear(&deployment->plan);
     deployment->planned = whole && plan_make(&input, &deployment->plan);
     list_free(&requests);
-    list_free(&judges);
+    list_free(&processes);
     return deployment->planned ? 0 : fail_memory(error);
 }
 
@@ -120,7 +121,7 @@ static void write_new_rows(struct ebprof *profiler) {
         const struct catalog_row *row = profiler->catalog.rows.items[i];
         volatile struct row *wire = &profiler->programs.rows[i];
         if (i >= first)
-            wire->armed_at = ROW_NOT_ARMED;
+            wire->enabled_at = ROW_DISABLED;
         wire->flags = (wire->flags & (ROW_TELLS_START | ROW_TELLS_END)) |
                       (row->timed ? ROW_TIMED : 0) | (row->marks ? ROW_MARK : 0);
         wire->groups = row->label.groups;
@@ -135,14 +136,14 @@ static void write_new_rows(struct ebprof *profiler) {
 }
 
 // A row counts only while all its probes are in.
-static void arm_rows(struct ebprof *profiler, enum coverage coverage, bool arm) {
+static void arm_rows(struct ebprof *profiler, enum coverage coverage, bool action) {
     uint64_t now = clock_now_ns();
     for (size_t i = CALIBRATION_ROWS_END; i < profiler->deployment.rows_written; i++) {
         volatile struct row *wire = &profiler->programs.rows[i];
         if (!is_covered(profiler->catalog.rows.items[i], coverage))
-            wire->armed_at = ROW_NOT_ARMED;
-        else if (arm && wire->armed_at == ROW_NOT_ARMED)
-            wire->armed_at = now;
+            wire->enabled_at = ROW_DISABLED;
+        else if (action && wire->enabled_at == ROW_DISABLED)
+            wire->enabled_at = now;
     }
 }
 
@@ -160,12 +161,12 @@ static bool add_scopes(const struct ebprof *profiler, struct object *object,
     if (profiler->deployment.unfiltered)
         return list_push(scopes, (struct scope){object, 0, 0});
     bool awaited = false;
-    list_each (image, &profiler->deployment.awaited_files)
-        awaited |= image_find_object(*image, object) != NULL;
+    list_each (space, &profiler->deployment.awaited_files)
+        awaited |= space_find_object(*space, object) != NULL;
     // A command's probes stay through an exec, since the next program may well map the same files.
     each_target (target, profiler)
-        if (!target->exited && target->image &&
-            (awaited || target->starting || image_find_object(target->image, object)) &&
+        if (!target->exited && target->space &&
+            (awaited || target->starting || space_find_object(target->space, object)) &&
             !list_push(scopes, (struct scope){object, target->pid, target->main_threads}))
             return false;
     return true;
@@ -175,15 +176,16 @@ static int prepare(struct ebprof *profiler, const struct plan *plan, struct scop
                    struct ebprof_error *error) {
     LIST(struct object *) objects = {0};
     int status = 0;
-    for (const struct planned_site *site = plan->sites; site && status == 0; site = site->hh.next) {
+    for (const struct planned_probe *probe = plan->probes; probe && status == 0;
+         probe = probe->hh.next) {
         size_t known = objects.count;
-        while (known && objects.items[known - 1] != site->place.object)
+        while (known && objects.items[known - 1] != probe->location.object)
             known--;
-        if (!known && !(list_push(&objects, site->place.object) &&
-                        add_scopes(profiler, site->place.object, scopes)))
+        if (!known && !(list_push(&objects, probe->location.object) &&
+                        add_scopes(profiler, probe->location.object, scopes)))
             status = fail_memory(error);
-        if (status == 0 && site->wire.row != NO_ROW)
-            status = calibration_include(profiler->calibration, site->wire.probe, error);
+        if (status == 0 && probe->wire.row != NO_ROW)
+            status = calibration_include(profiler->calibration, probe->wire.trap, error);
     }
     list_free(&objects);
     return status;
@@ -207,7 +209,7 @@ static void drop_filtered_hooks(struct ebprof *profiler) {
     if (deployment->unfiltered && deployment->filtered_links &&
         probes_remove_hooked(deployment->probes)) {
         for (size_t row = CALIBRATION_ROWS_END; row < deployment->rows_written; row++)
-            profiler->programs.rows[row].armed_at = ROW_NOT_ARMED;
+            profiler->programs.rows[row].enabled_at = ROW_DISABLED;
 
         profiler->journal.late_probes++;
         warn(profiler,
@@ -238,10 +240,10 @@ static int attach_plan(struct ebprof *profiler, const struct plan *plan,
     }
     profiler->deployment.has_new_code = false;
     give_up_rows(profiler, &refused);
-    list_each (landing, &plan->landings)
+    list_each (return_site, &plan->return_sites)
         if (status == 0)
-            map_put(profiler->programs.maps[MAP_LANDINGS], &landing->key,
-                    &(uint32_t){landing->state});
+            map_put(profiler->programs.maps[MAP_RETURN_SITES], &return_site->key,
+                    &(uint32_t){return_site->state});
     list_free(&scopes);
     list_free(&refused);
     return status;
@@ -270,8 +272,8 @@ void deploy_clear(struct deployment *deployment) {
     probes_free(deployment->probes);
     deployment->probes = NULL;
     plan_clear(&deployment->plan);
-    list_each (image, &deployment->awaited_files)
-        image_free(*image);
+    list_each (space, &deployment->awaited_files)
+        space_free(*space);
     list_free(&deployment->awaited_files);
-    list_free(&deployment->landings);
+    list_free(&deployment->return_sites);
 }

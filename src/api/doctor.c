@@ -47,7 +47,7 @@ static void check_features(struct doctor *doctor, const struct features *feature
           "hooks stop the moment that a target loads new code",
           "hooks stop only once ebprof has seen a target load new code",
           "use Linux 6.13 or later, or --returns sites");
-    check(doctor, !features->seccomp_blocks_trampoline, "seccomp",
+    check(doctor, !features->seccomp_blocks_uretprobes, "seccomp",
           "filters do not disturb the trampoline",
           "a filter can block the trampoline, so targets that may have one get dearer probes",
           "use Linux 6.12.14, 6.14 or later");
@@ -64,7 +64,7 @@ static void check_features(struct doctor *doctor, const struct features *feature
 }
 
 static void tell_costs(struct doctor *doctor, const volatile struct control *control) {
-    uint32_t emulated = control->costs[PROBE_EMULATED].hit_ns;
+    uint32_t emulated = control->costs[TRAP_EMULATED].hit_ns;
     const struct {
         const char *subject, *way;
         uint32_t ns;
@@ -72,9 +72,9 @@ static void tell_costs(struct doctor *doctor, const volatile struct control *con
         {"cheap path", "an emulated entry and the trampoline", emulated + control->return_cost_ns},
         {"emulated exit", "an emulated entry and exit", 2 * emulated},
         {"stepped exit", "an emulated entry and a probe on ret",
-         emulated + control->costs[PROBE_RETURN].hit_ns},
+         emulated + control->costs[TRAP_RETURN].hit_ns},
         {"stepped entry", "a single-stepped entry and the trampoline",
-         control->costs[PROBE_OTHER].hit_ns + control->return_cost_ns},
+         control->costs[TRAP_OTHER].hit_ns + control->return_cost_ns},
     };
     for (size_t i = 0; i < sizeof costs / sizeof costs[0]; i++) {
         char time[32];
@@ -94,9 +94,9 @@ static void try_probes(struct doctor *doctor, const struct features *features) {
     if (status == 0)
         status = calibration_start(&programs, &calibration, &error);
     if (status == 0)
-        status = calibration_include(calibration, PROBE_RETURN, &error);
+        status = calibration_include(calibration, TRAP_RETURN, &error);
     if (status == 0)
-        status = calibration_include(calibration, PROBE_OTHER, &error);
+        status = calibration_include(calibration, TRAP_OTHER, &error);
     if (status == 0) {
         find(doctor, EBPROF_VERDICT_GOOD, "probes", NULL, "the programs load, attach and fire");
         tell_costs(doctor, programs.control);

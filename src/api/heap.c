@@ -75,28 +75,28 @@ void heap_profiler_free(struct heap_profiler *heap) {
     free(heap);
 }
 
-static int search_object(struct heap_profiler *heap, const struct image *image,
+static int search_object(struct heap_profiler *heap, const struct address_space *space,
                          struct object *object, struct ebprof_error *error) {
     list_each (searched, &heap->searched)
         if (*searched == object)
             return 0;
-    int status = allocators_find(&heap->allocators, image, object, &heap->functions, error);
+    int status = allocators_find(&heap->allocators, space, object, &heap->functions, error);
     return status ?: list_push(&heap->searched, object) ? 0 : fail_memory(error);
 }
 
-int heap_profiler_find(struct heap_profiler *heap, const struct image *image,
+int heap_profiler_find(struct heap_profiler *heap, const struct address_space *space,
                        struct heap_probes *probes, struct ebprof_error *error) {
     if (!heap->options->heap)
         return 0;
-    list_each (loaded, &image->objects) {
-        int status = search_object(heap, image, loaded->object, error);
+    list_each (loaded, &space->objects) {
+        int status = search_object(heap, space, loaded->object, error);
         if (status)
             return status;
     }
     list_each (found, &heap->functions) {
-        struct heap_probe probe = {found->function.place, found->function.name, found->role.bits,
+        struct heap_probe probe = {found->function.location, found->function.name, found->role.bits,
                                    (uint8_t)found->arguments, found->needs_result};
-        if (image_find_object(image, probe.place.object) && !list_push(probes, probe))
+        if (space_find_object(space, probe.location.object) && !list_push(probes, probe))
             return fail_memory(error);
     }
     return 0;
@@ -114,20 +114,21 @@ static bool is_refused_if_invisible(const struct ebprof_options *options) {
            !options->hot;
 }
 
-int heap_profiler_explain_miss(struct heap_profiler *heap, const struct image *const *images,
-                               size_t count, struct ebprof_error *error) {
+int heap_profiler_explain_miss(struct heap_profiler *heap,
+                               const struct address_space *const *spaces, size_t count,
+                               struct ebprof_error *error) {
     const struct ebprof_options *options = heap->options;
     if (!options->heap || count == 0 || expects_others(options))
         return 0;
     struct ebprof_error why = {0};
     bool any_visible = false;
     for (size_t i = 0; i < count; i++) {
-        if (options->command.count && allocators_may_arrive(images[i]))
+        if (options->command.count && allocators_may_arrive(spaces[i]))
             return 0;
-        any_visible = any_visible || allocators_judge(images[i], &why) != HEAP_INVISIBLE;
+        any_visible = any_visible || allocators_visibility(spaces[i], &why) != HEAP_INVISIBLE;
     }
     if (options->allocators.count)
-        return allocators_check_pools(&heap->allocators, images, count, error);
+        return allocators_check_pools(&heap->allocators, spaces, count, error);
     if (any_visible || !is_refused_if_invisible(options))
         return 0;
     return fail(error, why.code, "%s", why.message);
@@ -153,14 +154,14 @@ int heap_profiler_start(struct heap_profiler *heap, struct programs *programs,
     return heap->options->heap_log ? heap_log_open(heap->options->heap_log, &heap->log, error) : 0;
 }
 
-const char *heap_profiler_warning(struct heap_profiler *heap, const struct image *image) {
+const char *heap_profiler_warning(struct heap_profiler *heap, const struct address_space *space) {
     struct ebprof_error why;
     if (!heap->options->heap || heap->warnings.count == MOST_WARNINGS)
         return NULL;
-    enum heap_visibility visibility = allocators_judge(image, &why);
+    enum heap_visibility visibility = allocators_visibility(space, &why);
     bool refused = heap->options->pid_count == 1 && is_refused_if_invisible(heap->options);
     if (visibility == HEAP_VISIBLE ||
-        (visibility == HEAP_INVISIBLE && (refused || allocators_may_arrive(image))))
+        (visibility == HEAP_INVISIBLE && (refused || allocators_may_arrive(space))))
         return NULL;
     list_each (warning, &heap->warnings)
         if (strcmp(*warning, why.message) == 0)
@@ -172,9 +173,9 @@ const char *heap_profiler_warning(struct heap_profiler *heap, const struct image
     return NULL;
 }
 
-int heap_profiler_add_image(struct heap_profiler *heap, const struct image *image,
+int heap_profiler_add_image(struct heap_profiler *heap, const struct address_space *space,
                             struct ebprof_error *error) {
-    return heap->unwinder ? unwinder_follow(heap->unwinder, image, error) : 0;
+    return heap->unwinder ? unwinder_follow(heap->unwinder, space, error) : 0;
 }
 
 void heap_profiler_remove_process(struct heap_profiler *heap, int pid) {

@@ -17,7 +17,7 @@ void heap_profiler_free(struct heap_profiler *heap);
 // ---- Planning
 
 struct heap_probe {
-    struct place place;
+    struct code_location location;
     const char *name;
     uint32_t role;
     uint8_t argument_mask; // Bit N is set when argument N + 1 is needed.
@@ -29,13 +29,14 @@ struct heap_probes {
 };
 
 // Appends the allocator functions of an image. Call it again whenever the image changes.
-int heap_profiler_find(struct heap_profiler *heap, const struct image *image,
+int heap_profiler_find(struct heap_profiler *heap, const struct address_space *space,
                        struct heap_probes *probes, struct ebprof_error *error);
 
 // After the first images have been searched: fails if a pool's function is missing, or if they
 // have no known allocator and nothing else was asked for.
-int heap_profiler_explain_miss(struct heap_profiler *heap, const struct image *const *images,
-                               size_t count, struct ebprof_error *error);
+int heap_profiler_explain_miss(struct heap_profiler *heap,
+                               const struct address_space *const *spaces, size_t count,
+                               struct ebprof_error *error);
 
 // ---- Running
 
@@ -47,11 +48,11 @@ int heap_profiler_start(struct heap_profiler *heap, struct programs *programs,
                         struct ebprof_error *error);
 
 // For each process before its probes are armed, and again whenever its code changes.
-int heap_profiler_add_image(struct heap_profiler *heap, const struct image *image,
+int heap_profiler_add_image(struct heap_profiler *heap, const struct address_space *space,
                             struct ebprof_error *error);
 
 // Says, once, that all or part of a process's heap cannot be seen; otherwise NULL.
-const char *heap_profiler_warning(struct heap_profiler *heap, const struct image *image);
+const char *heap_profiler_warning(struct heap_profiler *heap, const struct address_space *space);
 
 // When a process has exited.
 void heap_profiler_remove_process(struct heap_profiler *heap, int pid);

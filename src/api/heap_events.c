@@ -23,7 +23,7 @@ static void write_line(struct heap_profiler *heap, const struct ebprof_event *ev
     stack_clear(&stack);
 }
 
-static void announce(const struct heap_news *news, void *context) {
+static void announce(const struct heap_record *news, void *context) {
     static const enum ebprof_heap_action actions[] = {
         [HEAP_ALLOCATED] = EBPROF_HEAP_ALLOCATE,
         [HEAP_FREED] = EBPROF_HEAP_FREE,
@@ -67,7 +67,7 @@ static bool note_end(struct heap_profiler *heap, const struct heap_event *event)
 
 void heap_profiler_take_event(struct heap_profiler *heap, const void *record, size_t size,
                               uint64_t origin_ns, ebprof_listener_fn *tell, void *context) {
-    const struct heap_news *news = record;
+    const struct heap_record *news = record;
     struct audience audience = {heap, origin_ns, tell, context};
     if (!heap->maps.shared || size < sizeof *news)
         return;

@@ -64,19 +64,19 @@ void journal_add_mark(struct ebprof *profiler, struct ebprof_mark mark) {
 
 void journal_note_target(struct ebprof *profiler, struct target *target) {
     struct journal *journal = &profiler->journal;
-    if (!target->record && target->image && journal->targets.count < MAX_TARGETS &&
+    if (!target->record && target->space && journal->targets.count < MAX_TARGETS &&
         list_push(&journal->targets, (struct ebprof_target){.pid = target->pid}))
         target->record = journal->targets.count;
     if (!target->record)
         return;
     struct ebprof_target *record = &journal->targets.items[target->record - 1];
     record->exited = target->exited;
-    if (!target->image)
+    if (!target->space)
         return;
     free(record->comm);
     free(record->executable);
-    text_copy(&record->comm, target->image->process.comm);
-    text_copy(&record->executable, target->image->process.executable);
+    text_copy(&record->comm, target->space->process.comm);
+    text_copy(&record->executable, target->space->process.executable);
 }
 
 void journal_note_unread_target(struct ebprof *profiler, int pid, const char *comm) {
@@ -277,7 +277,7 @@ void journal_tell_losses(struct ebprof *profiler) {
 
 // ---- Filling a profile
 
-static bool fill_slow_calls(struct ebprof *profiler, const struct figures *figures,
+static bool fill_slow_calls(struct ebprof *profiler, const struct stats *stats,
                             struct ebprof_profile *profile) {
     struct slow_calls all = {0};
     bool whole = true;
@@ -287,24 +287,23 @@ static bool fill_slow_calls(struct ebprof *profiler, const struct figures *figur
     list_sort(&all, slowest_first);
     for (size_t i = 0; whole && i < all.count && i < SLOW_IN_PROFILE; i++) {
         uint32_t row = all.items[i].event.epoch_row % MAX_ROWS;
-        if (figures_function_indices(figures)[row] < 0 &&
+        if (stats_function_indices(stats)[row] < 0 &&
             profiler->catalog.rows.items[row]->label.kind != ROW_OF_SPAN)
             continue;
         struct ebprof_call *call = list_push_new(&profile->slow_calls);
-        whole =
-            call && describe_slow_call(profiler, &all.items[i], call) &&
-            text_copy(&call->category, figures_category_name(figures, row, all.items[i].category));
+        whole = call && describe_slow_call(profiler, &all.items[i], call) &&
+                text_copy(&call->category, stats_category_name(stats, row, all.items[i].category));
         if (whole)
-            call->function = (size_t)figures_function_indices(figures)[row];
+            call->function = (size_t)stats_function_indices(stats)[row];
     }
     list_free(&all);
     return whole;
 }
 
-static bool fill_calls(const struct ebprof *profiler, const struct figures *figures,
+static bool fill_calls(const struct ebprof *profiler, const struct stats *stats,
                        struct ebprof_profile *profile) {
     list_each (event, &profiler->journal.calls) {
-        int64_t function = figures_function_indices(figures)[event->epoch_row % MAX_ROWS];
+        int64_t function = stats_function_indices(stats)[event->epoch_row % MAX_ROWS];
         struct ebprof_call *call = function < 0 ? NULL : list_push_new(&profile->calls);
         if (function >= 0 && !call)
             return false;
@@ -324,7 +323,7 @@ static bool fill_calls(const struct ebprof *profiler, const struct figures *figu
                             "these calls are counted, but are not in the trace; raise --max-calls");
 }
 
-bool journal_fill(struct ebprof *profiler, const struct figures *figures,
+bool journal_fill(struct ebprof *profiler, const struct stats *stats,
                   struct ebprof_profile *profile) {
     const struct journal *journal = &profiler->journal;
     list_each (warning, &journal->warnings)
@@ -346,7 +345,7 @@ bool journal_fill(struct ebprof *profiler, const struct figures *figures,
         if (!copy || !text_copy(&copy->name, mark->name))
             return false;
     }
-    return fill_slow_calls(profiler, figures, profile) && fill_calls(profiler, figures, profile) &&
+    return fill_slow_calls(profiler, stats, profile) && fill_calls(profiler, stats, profile) &&
            add_losses(profiler, profile);
 }
 

@@ -33,7 +33,7 @@ void journal_tell_losses_of(struct ebprof *profiler, const struct ebprof_profile
 void journal_tune_rows(struct ebprof *profiler, size_t first_row);
 
 // False when out of memory.
-bool journal_fill(struct ebprof *profiler, const struct figures *figures,
+bool journal_fill(struct ebprof *profiler, const struct stats *stats,
                   struct ebprof_profile *profile);
 
 void journal_reset(struct ebprof *profiler);

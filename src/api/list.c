@@ -13,20 +13,20 @@ struct listing {
     void *context;
     struct patterns patterns, excluded;
     struct object_pool *pool;
-    struct image *image;
+    struct address_space *space;
     bool *matched;
     bool ended;
 };
 
 static int by_name(const void *left, const void *right) {
     const struct selected *a = left, *b = right;
-    return strcmp(a->name, b->name) ?: ORDER_OF(a->place.address, b->place.address);
+    return strcmp(a->name, b->name) ?: ORDER_OF(a->location.address, b->location.address);
 }
 
 static void add_details(const struct listing *listing, const struct loaded_object *loaded,
                         const struct selected *selected, struct ebprof_listed *listed) {
-    struct place place = selected->place;
-    struct source_line source = object_line_at(place.object, place.address);
+    struct code_location location = selected->location;
+    struct source_line source = object_line_at(location.object, location.address);
     listed->file = source.file;
     listed->line = source.line;
     if (selected->skipped) {
@@ -35,25 +35,25 @@ static void add_details(const struct listing *listing, const struct loaded_objec
         listed->cost = EBPROF_COST_UNPROBEABLE;
         listed->note = "its code is mapped shared or writable, where the kernel places no probe";
     } else {
-        listed->cost = function_quick_cost(place.object, place.address, &listed->note);
+        listed->cost = function_quick_cost(location.object, location.address, &listed->note);
     }
 }
 
 static bool report(const struct listing *listing, const struct loaded_object *loaded,
                    const struct selected *selected) {
-    struct place place = selected->place;
-    const struct symbol *symbol = object_symbol_at(place.object, place.address);
-    const struct extent *extent = object_extent_at(place.object, place.address);
+    struct code_location location = selected->location;
+    const struct symbol *symbol = object_symbol_at(location.object, location.address);
+    const struct extent *extent = object_extent_at(location.object, location.address);
     struct ebprof_listed listed = {.name = selected->name,
                                    .raw_name =
                                        selected->raw_name ? selected->raw_name : selected->name,
-                                   .object = object_facts(place.object)->path,
-                                   .address = place.address,
+                                   .object = object_facts(location.object)->path,
+                                   .address = location.address,
                                    .note = selected->skipped};
-    if (symbol && symbol->address == place.address && symbol->size > 0)
+    if (symbol && symbol->address == location.address && symbol->size > 0)
         listed.size = symbol->size;
     else if (extent)
-        listed.size = extent->end - place.address;
+        listed.size = extent->end - location.address;
     if (!listing->options->names_only)
         add_details(listing, loaded, selected, &listed);
     return listing->callback(&listed, listing->context);
@@ -62,7 +62,7 @@ static bool report(const struct listing *listing, const struct loaded_object *lo
 static int list_object(struct listing *listing, const struct loaded_object *loaded,
                        struct ebprof_error *error) {
     struct selection selection = {0};
-    int result = select_for_listing(listing->image, loaded->object, &listing->patterns,
+    int result = select_for_listing(listing->space, loaded->object, &listing->patterns,
                                     &listing->excluded, listing->matched, &selection, error);
     list_sort(&selection, by_name);
     list_each (selected, &selection) {
@@ -97,17 +97,17 @@ static int prepare(struct listing *listing, struct ebprof_error *error) {
     listing->pool = object_pool_new(options->debug_files, options->debuginfod);
     if (!listing->matched || !listing->pool)
         return fail_memory(error);
-    result = options->path ? image_of_file(listing->pool, options->path, &listing->image, error)
-                           : image_read(listing->pool, options->pid, &listing->image, error);
+    result = options->path ? space_of_file(listing->pool, options->path, &listing->space, error)
+                           : space_read(listing->pool, options->pid, &listing->space, error);
     return result < 0 ? result : object_pool_check_debug_files(listing->pool, error);
 }
 
 // What did match has been listed by now.
 static int check_matches(const struct listing *listing, struct ebprof_error *error) {
-    const struct image *image = listing->image;
+    const struct address_space *space = listing->space;
     for (size_t i = 0; i < listing->patterns.count; i++)
         if (!listing->matched[i])
-            return select_explain_miss(&image, 1, &listing->patterns.items[i], error);
+            return select_explain_miss(&space, 1, &listing->patterns.items[i], error);
     return 0;
 }
 
@@ -128,11 +128,11 @@ int ebprof_list(const struct ebprof_list_options *options, ebprof_list_fn *callb
     int result = check_options(options, error);
     if (result == 0)
         result = prepare(&listing, error);
-    for (size_t i = 0; result == 0 && !listing.ended && i < listing.image->objects.count; i++)
-        result = list_object(&listing, &listing.image->objects.items[i], error);
+    for (size_t i = 0; result == 0 && !listing.ended && i < listing.space->objects.count; i++)
+        result = list_object(&listing, &listing.space->objects.items[i], error);
     if (result == 0 && !listing.ended)
         result = check_matches(&listing, error);
-    image_free(listing.image);
+    space_free(listing.space);
     object_pool_free(listing.pool);
     free(listing.matched);
     patterns_free(&listing.patterns);

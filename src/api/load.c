@@ -35,9 +35,9 @@ static void choose_settings(const struct ebprof *profiler, struct settings *sett
     settings->tree = options->tree;
     settings->heap = options->heap;
     settings->shares = request_takes_new_processes(&profiler->request) || options->pid_count > 1;
-    settings->operands = profiler->request.operand_rules.count != 0;
-    list_each (rule, &profiler->request.operand_rules)
-        settings->strings |= rule->operand.type == OPERAND_STRING;
+    settings->fetch_args = profiler->request.fetch_rules.count != 0;
+    list_each (rule, &profiler->request.fetch_rules)
+        settings->strings |= rule->fetch_arg.type == FETCH_STRING;
 }
 
 // Maps cannot grow, so they get room for what code that comes later may bring.
@@ -45,8 +45,8 @@ static struct program_sizes choose_sizes(const struct ebprof *profiler) {
     const struct ebprof_options *options = options_of(profiler);
     bool many = request_takes_new_processes(&profiler->request), open_globs;
     size_t pending = wishes_pending(profiler, &open_globs);
-    list_each (wish, &profiler->request.wishes)
-        list_each (pattern, &wish->patterns)
+    list_each (selector, &profiler->request.selectors)
+        list_each (pattern, &selector->patterns)
             open_globs |= pattern->glob && (many || profiler->launch);
     size_t rows = profiler->catalog.rows.count + SPARE_ROWS +
                   (open_globs ? SELECT_MAX_FUNCTIONS : 2 * pending);
@@ -56,9 +56,9 @@ static struct program_sizes choose_sizes(const struct ebprof *profiler) {
                             (profiler->listeners.kinds & EBPROF_EVENT_CALL_END)
                         ? BUSY_RING
                         : SMALL_RING;
-    size_t sites = RESERVED_SITES + 2 * (size_t)HASH_COUNT(profiler->deployment.plan.sites) +
-                   SITES_PER_ROW * rows;
-    return (struct program_sizes){(uint32_t)rows, (uint32_t)sites,
+    size_t probes = RESERVED_PROBES + 2 * (size_t)HASH_COUNT(profiler->deployment.plan.probes) +
+                    SITES_PER_ROW * rows;
+    return (struct program_sizes){(uint32_t)rows, (uint32_t)probes,
                                   options->ring_bytes ? options->ring_bytes : ring, many};
 }
 
@@ -69,10 +69,10 @@ static int listen_to(const struct ebprof *profiler, int fd) {
 
 static int open_events(struct ebprof *profiler, struct ebprof_error *error) {
     int events = profiler->programs.maps[MAP_EVENTS],
-        notices = profiler->programs.maps[MAP_NOTICES];
+        control_events = profiler->programs.maps[MAP_CONTROL_EVENTS];
     int status = ring_new(events, journal_take_record, profiler, &profiler->events)
-                     ?: ring_new(notices, watch_take_notice, profiler, &profiler->notices)
-                     ?: listen_to(profiler, events) ?: listen_to(profiler, notices);
+                     ?: ring_new(control_events, watch_take_notice, profiler, &profiler->control_events)
+                     ?: listen_to(profiler, events) ?: listen_to(profiler, control_events);
     if (status == 0 && profiler->launch)
         status = listen_to(profiler, launch_fd(profiler->launch));
     if (status == 0)
@@ -99,13 +99,13 @@ int load_programs(struct ebprof *profiler, struct ebprof_error *error) {
         return status;
     if (!(profiler->deployment.probes = probes_new(programs, profiler->closer)))
         return fail_memory(error);
-    atomic_store(&profiler->hold_signals, programs->maps[MAP_HOLD_SIGNALS]);
-    programs->control->holding = profiler->holds_command;
+    atomic_store(&profiler->stop_signals, programs->maps[MAP_STOP_SIGNALS]);
+    programs->control->tracing = profiler->holds_command;
     if ((status = heap_profiler_start(profiler->heap, programs, error)) < 0)
         return status;
     profiler->loaded = true;
     each_target (target, profiler)
-        if (status == 0 && target->judge && !target->starting)
-            status = heap_profiler_add_image(profiler->heap, target->image, error);
+        if (status == 0 && target->analysis && !target->starting)
+            status = heap_profiler_add_image(profiler->heap, target->space, error);
     return status < 0 ? status : calibration_start(programs, &profiler->calibration, error);
 }

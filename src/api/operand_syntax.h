@@ -5,7 +5,7 @@
 #include "ebprof/common.h"
 
 // Parses "ret", "arg2:str", "thread" and the like, for --by or --value.
-int operand_parse(const char *text, bool is_value, struct operand *operand,
-                  struct ebprof_error *error);
+int fetch_arg_parse(const char *text, bool is_value, struct fetch_arg *fetch_arg,
+                    struct ebprof_error *error);
 
 #endif

@@ -22,9 +22,9 @@
 enum { CANDIDATES_PER_PICK = 3, TRIAL_STEPS = 20, TRIAL_STEP_US = 10000 };
 
 int pick_candidates(struct ebprof *profiler, struct pick *pick, struct ebprof_error *error) {
-    struct images images;
-    int status = targets_list_images(profiler, &images) ? 0 : fail_memory(error);
-    struct hot_request request = {images.items, images.count, &profiler->request.excluded,
+    struct spaces spaces;
+    int status = targets_list_images(profiler, &spaces) ? 0 : fail_memory(error);
+    struct hot_request request = {spaces.items, spaces.count, &profiler->request.excluded,
                                   (size_t)options_of(profiler)->hot * CANDIDATES_PER_PICK,
                                   NS_PER_SECOND};
     if (status == 0) {
@@ -32,12 +32,12 @@ int pick_candidates(struct ebprof *profiler, struct pick *pick, struct ebprof_er
         listeners_dispatch(&profiler->listeners);
         status = hot_sample(&request, &pick->candidates, error);
     }
-    list_free(&images);
+    list_free(&spaces);
     list_each (candidate, &pick->candidates) {
         size_t known_rows = profiler->catalog.rows.count;
         if (status >= 0)
             status =
-                catalog_add_timed(&profiler->catalog, candidate->place, candidate->name, error);
+                catalog_add_timed(&profiler->catalog, candidate->location, candidate->name, error);
         if (status >= 0 &&
             !list_push(&pick->rows, (size_t)status < known_rows ? NO_ROW : (uint32_t)status))
             status = fail_memory(error);

@@ -14,10 +14,10 @@ struct tally {
 };
 
 static void check_inlining(struct ebprof *profiler, const struct catalog_row *row,
-                           struct place place) {
+                           struct code_location location) {
     if (!row->timed || HASH_COUNT(profiler->catalog.functions) > MAX_CHECKED_FOR_INLINING)
         return;
-    size_t copies = object_inlined_copies(place.object, place.address);
+    size_t copies = object_inlined_copies(location.object, location.address);
     if (copies)
         warn(profiler, "%s is also inlined in %zu place%s, and those calls are not seen",
              row->label.name, copies, copies == 1 ? "" : "s");
@@ -25,7 +25,7 @@ static void check_inlining(struct ebprof *profiler, const struct catalog_row *ro
 
 static void tell_function(struct ebprof *profiler, struct catalog_function *function,
                           struct tally *tally) {
-    const struct plan_request *request = &function->request;
+    const struct probe_spec *request = &function->request;
     struct catalog_row *row = profiler->catalog.rows.items[request->row];
     const char *skipped = function->unusable ? function->unusable : request->skipped;
     char *news = skipped ? text_format("skipped: %s", skipped) : strdup(request->method);
@@ -34,11 +34,11 @@ static void tell_function(struct ebprof *profiler, struct catalog_function *func
         return;
     }
     if (!function->told && !skipped)
-        check_inlining(profiler, row, request->place);
+        check_inlining(profiler, row, request->location);
     free(function->told);
     function->told = news;
     journal_say(profiler, EBPROF_EVENT_PLAN, "%s in %s: %s", row->label.name,
-                text_file_name(object_facts(request->place.object)->path), news);
+                text_file_name(object_facts(request->location.object)->path), news);
     profiler->journal.skipped_functions += skipped != NULL;
     if (skipped && tally->skipped++ < MAX_NAMED)
         warn(profiler, "%s is skipped: %s", row->label.name, skipped);

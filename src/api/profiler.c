@@ -155,7 +155,7 @@ static void tick(struct ebprof *profiler) {
 
 static void do_work(struct ebprof *profiler, bool ticked) {
     int ignored;
-    ring_drain(profiler->notices, EVENTS_PER_POLL);
+    ring_drain(profiler->control_events, EVENTS_PER_POLL);
     watch_serve_holds(profiler);
     if (profiler->launch)
         launch_wait(profiler->launch, 0, &ignored);
@@ -206,14 +206,14 @@ void ebprof_stop(struct ebprof *profiler) {
         return;
     profiler->state = EBPROF_STATE_STOPPED;
     if (profiler->loaded) {
-        profiler->programs.control->holding = 0;
+        profiler->programs.control->tracing = 0;
         counting_end(profiler);
         profiler->programs.control->finished = 1;
     }
     if (profiler->origin_ns) {
         // Programs that are running now finish their counting.
         usleep(SETTLING_US);
-        ring_drain(profiler->notices, MAX_WAITING_NOTICES);
+        ring_drain(profiler->control_events, MAX_CONTROL_EVENTS);
         journal_drain(profiler);
         journal_tell_losses(profiler);
         snapshot_note_history(profiler);
@@ -226,8 +226,9 @@ void ebprof_stop(struct ebprof *profiler) {
         epoll_ctl(profiler->epoll, EPOLL_CTL_DEL, launch_fd(profiler->launch), NULL);
         launch_let_go(profiler->launch);
     }
-    if (profiler->notices)
-        epoll_ctl(profiler->epoll, EPOLL_CTL_DEL, profiler->programs.maps[MAP_NOTICES], NULL);
+    if (profiler->control_events)
+        epoll_ctl(profiler->epoll, EPOLL_CTL_DEL, profiler->programs.maps[MAP_CONTROL_EVENTS],
+                  NULL);
 }
 
 size_t ebprof_wait_detached(struct ebprof *profiler, int timeout_ms) {
@@ -251,7 +252,7 @@ void ebprof_free(struct ebprof *profiler) {
     closer_free(profiler->closer);
     calibration_free(profiler->calibration);
     ring_free(profiler->events);
-    ring_free(profiler->notices);
+    ring_free(profiler->control_events);
     if (profiler->heap)
         heap_profiler_free(profiler->heap);
     programs_close(&profiler->programs);

@@ -115,21 +115,22 @@ static int settle_numbers(struct ebprof_options *options, struct ebprof_error *e
 }
 
 // Takes over the label.
-static struct wish *add_wish(struct request *request, enum purpose purpose, size_t number,
-                             char *label) {
+static struct selector *add_wish(struct request *request, enum purpose purpose, size_t number,
+                                 char *label) {
     if (!own(request, label) ||
-        !list_push(&request->wishes,
-                   (struct wish){.purpose = purpose, .number = (unsigned)number, .label = label}))
+        !list_push(
+            &request->selectors,
+            (struct selector){.purpose = purpose, .number = (unsigned)number, .label = label}))
         return NULL;
-    return &request->wishes.items[request->wishes.count - 1];
+    return &request->selectors.items[request->selectors.count - 1];
 }
 
 static int wish_for(struct request *request, enum purpose purpose, size_t number, char *label,
                     struct ebprof_strings arguments, struct ebprof_error *error) {
-    struct wish *wish = add_wish(request, purpose, number, label);
-    int status = wish ? 0 : fail_memory(error);
+    struct selector *selector = add_wish(request, purpose, number, label);
+    int status = selector ? 0 : fail_memory(error);
     for (size_t i = 0; status == 0 && i < arguments.count; i++)
-        status = patterns_parse(arguments.items[i], &wish->patterns, error);
+        status = patterns_parse(arguments.items[i], &selector->patterns, error);
     return status;
 }
 
@@ -192,21 +193,21 @@ static int refuse_result_of_span(const char *argument, bool is_value, struct ebp
         is_value ? "--value" : "--by", argument);
 }
 
-static int read_operand_rule(struct request *request, const char *argument, bool is_value,
-                             struct ebprof_error *error) {
+static int read_fetch_rule(struct request *request, const char *argument, bool is_value,
+                           struct ebprof_error *error) {
     const char *equals = strrchr(argument, '=');
-    struct operand_rule rule = {.text = argument, .is_value = is_value};
-    int status = operand_parse(equals ? equals + 1 : argument, is_value, &rule.operand, error);
+    struct fetch_rule rule = {.text = argument, .is_value = is_value};
+    int status = fetch_arg_parse(equals ? equals + 1 : argument, is_value, &rule.fetch_arg, error);
     if (status == 0 && equals) {
         const char *names = own(request, strndup(argument, (size_t)(equals - argument)));
         status = names ? patterns_parse(names, &rule.patterns, error) : fail_memory(error);
         if (status == 0 && !is_span_name(request, names))
-            status = wish_for(request, PURPOSE_OPERAND, 0,
-                              strdup(is_value ? "--value: " : "--by: "), one(&names), error);
-        else if (status == 0 && rule.operand.source == OPERAND_RESULT)
+            status = wish_for(request, PURPOSE_FETCH, 0, strdup(is_value ? "--value: " : "--by: "),
+                              one(&names), error);
+        else if (status == 0 && rule.fetch_arg.source == FETCH_RESULT)
             status = refuse_result_of_span(argument, is_value, error);
     }
-    if (status == 0 && list_push(&request->operand_rules, rule))
+    if (status == 0 && list_push(&request->fetch_rules, rule))
         return 0;
     patterns_free(&rule.patterns);
     return status < 0 ? status : fail_memory(error);
@@ -226,22 +227,22 @@ static int read_wishes(struct request *request, struct ebprof_error *error) {
     for (size_t i = 0; status == 0 && i < options->spans.count; i++)
         status = read_span(request, i, error);
     for (size_t i = 0; status == 0 && i < options->by.count; i++)
-        status = read_operand_rule(request, options->by.items[i], false, error);
+        status = read_fetch_rule(request, options->by.items[i], false, error);
     for (size_t i = 0; status == 0 && i < options->values.count; i++)
-        status = read_operand_rule(request, options->values.items[i], true, error);
+        status = read_fetch_rule(request, options->values.items[i], true, error);
     for (size_t i = 0; status == 0 && i < options->excluded.count; i++)
         status = patterns_parse(options->excluded.items[i], &request->excluded, error);
-    list_each (wish, &request->wishes)
+    list_each (selector, &request->selectors)
         if (status == 0 &&
-            !(wish->matched = own(request, calloc(wish->patterns.count + 1, sizeof(bool)))))
+            !(selector->matched = own(request, calloc(selector->patterns.count + 1, sizeof(bool)))))
             status = fail_memory(error);
     return status;
 }
 
 static bool times_functions(const struct request *request) {
-    list_each (wish, &request->wishes)
-        if (wish->purpose != PURPOSE_SPAN_BEGIN && wish->purpose != PURPOSE_SPAN_END &&
-            wish->purpose != PURPOSE_MARK)
+    list_each (selector, &request->selectors)
+        if (selector->purpose != PURPOSE_SPAN_BEGIN && selector->purpose != PURPOSE_SPAN_END &&
+            selector->purpose != PURPOSE_MARK)
             return true;
     return request->options.hot;
 }
@@ -251,8 +252,8 @@ static int check_effects(struct request *request, const struct ebprof_options *g
                          struct ebprof_error *error) {
     const struct ebprof_options *options = &request->options;
     bool functions = times_functions(request), rows = functions || options->spans.count;
-    list_each (rule, &request->operand_rules)
-        if (rows && !functions && rule->operand.source == OPERAND_RESULT)
+    list_each (rule, &request->fetch_rules)
+        if (rows && !functions && rule->fetch_arg.source == FETCH_RESULT)
             return refuse_result_of_span(rule->text, rule->is_value, error);
 #define NEEDS_ROWS(option) option " has no effect without a timed function; name one with -f"
     const struct {
@@ -263,7 +264,7 @@ static int check_effects(struct request *request, const struct ebprof_options *g
         {!rows && options->values.count, NEEDS_ROWS("--value")},
         {!rows && options->warmup, NEEDS_ROWS("--warmup")},
         {!functions && options->excluded.count, NEEDS_ROWS("-x")},
-        {!request->wishes.count && !functions && options->budget_percent > 0,
+        {!request->selectors.count && !functions && options->budget_percent > 0,
          "--budget has no effect on the heap, which stays exact; --heap-sample makes it cheaper"},
         {!rows && options->slow_ns,
          "--slow lists no call without a timed function; name one with -f"},
@@ -291,37 +292,37 @@ int request_read(const struct ebprof_options *options, struct request *request,
         status = settle_numbers(&request->options, error);
     if (status == 0)
         status = own_options(request) ? read_wishes(request, error) : fail_memory(error);
-    if (status == 0 && !request->wishes.count && !request->options.heap && !request->options.hot)
+    if (status == 0 && !request->selectors.count && !request->options.heap && !request->options.hot)
         request->options.hot = DEFAULT_HOT;
     return status < 0 ? status : check_effects(request, &given, error);
 }
 
 void request_clear(struct request *request) {
-    list_each (wish, &request->wishes)
-        patterns_free(&wish->patterns);
-    list_each (rule, &request->operand_rules)
+    list_each (selector, &request->selectors)
+        patterns_free(&selector->patterns);
+    list_each (rule, &request->fetch_rules)
         patterns_free(&rule->patterns);
     list_each (memory, &request->owned)
         free(*memory);
     patterns_free(&request->excluded);
-    list_free(&request->wishes);
-    list_free(&request->operand_rules);
+    list_free(&request->selectors);
+    list_free(&request->fetch_rules);
     list_free(&request->group_names);
     list_free(&request->span_names);
     list_free(&request->warnings);
     list_free(&request->owned);
 }
 
-struct operand request_operand(const struct request *request, const char *name, bool is_value) {
-    struct operand general = {0}, specific = {0};
-    list_each (rule, &request->operand_rules) {
+struct fetch_arg request_fetch_arg(const struct request *request, const char *name, bool is_value) {
+    struct fetch_arg general = {0}, specific = {0};
+    list_each (rule, &request->fetch_rules) {
         if (rule->is_value == is_value && !rule->patterns.count)
-            general = rule->operand;
+            general = rule->fetch_arg;
         list_each (pattern, &rule->patterns)
             if (rule->is_value == is_value && pattern->name && pattern_fits_name(pattern, name))
-                specific = rule->operand;
+                specific = rule->fetch_arg;
     }
-    return specific.source == OPERAND_NONE ? general : specific;
+    return specific.source == FETCH_NONE ? general : specific;
 }
 
 bool request_matches_processes(const struct request *request) {

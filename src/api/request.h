@@ -14,10 +14,10 @@ enum purpose {
     PURPOSE_SPAN_BEGIN,
     PURPOSE_SPAN_END,
     PURPOSE_MARK,
-    PURPOSE_OPERAND,
+    PURPOSE_FETCH,
 };
 
-struct wish {
+struct selector {
     enum purpose purpose;
     unsigned number; // Of the group or span.
     char *label;     // The option, for messages; empty for -f.
@@ -26,11 +26,11 @@ struct wish {
     bool granted;  // Some function that matched is not left out.
 };
 
-struct operand_rule {
+struct fetch_rule {
     const char *text; // As it was given.
     bool is_value;
     struct patterns patterns; // None for every row.
-    struct operand operand;
+    struct fetch_arg fetch_arg;
 };
 
 struct names {
@@ -40,10 +40,10 @@ struct names {
 
 struct request {
     struct ebprof_options options; // Its strings belong to the request.
-    LIST(struct wish) wishes;
+    LIST(struct selector) selectors;
     struct patterns excluded;
     struct names group_names, span_names;
-    LIST(struct operand_rule) operand_rules;
+    LIST(struct fetch_rule) fetch_rules;
     LIST(const char *) warnings; // Of options that can have no effect.
     LIST(void *) owned;
 };
@@ -53,7 +53,7 @@ int request_read(const struct ebprof_options *options, struct request *request,
 void request_clear(struct request *request);
 
 // A rule for the function itself comes before one for every row; otherwise the last counts.
-struct operand request_operand(const struct request *request, const char *name, bool is_value);
+struct fetch_arg request_fetch_arg(const struct request *request, const char *name, bool is_value);
 
 // Whether targets come and go by name or cgroup; and whether they may be processes yet unborn.
 bool request_matches_processes(const struct request *request);

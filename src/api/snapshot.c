@@ -14,7 +14,7 @@
 #include "kernel/map.h"
 #include "model/profile.h"
 
-static bool add_rows(const struct ebprof *profiler, struct figures *figures) {
+static bool add_rows(const struct ebprof *profiler, struct stats *stats) {
     list_each (entry, &profiler->catalog.rows) {
         const struct catalog_row *row = *entry;
         struct row_label label = row->label;
@@ -24,34 +24,33 @@ static bool add_rows(const struct ebprof *profiler, struct figures *figures) {
             label.allocator = heap_profiler_allocator(profiler->heap, row->heap_role);
         label.method = row->first ? row->first->told : NULL;
         label.resolution_ns = calibration_resolution(
-            profiler->calibration, row->first ? row->first->request.entry_probe : PROBE_EMULATED);
-        if (!figures_add_row(figures, row->index, &label))
+            profiler->calibration, row->first ? row->first->request.entry_trap : TRAP_EMULATED);
+        if (!stats_add_row(stats, row->index, &label))
             return false;
     }
     return true;
 }
 
-static bool add_figures(struct ebprof *profiler, struct figures *figures, bool whole) {
+static bool add_figures(struct ebprof *profiler, struct stats *stats, bool whole) {
     const struct programs *programs = &profiler->programs;
-    if (!add_rows(profiler, figures))
+    if (!add_rows(profiler, stats))
         return false;
     for (uint32_t index = CALIBRATION_ROWS_END; index < profiler->catalog.rows.count; index++) {
         struct counters counters =
             programs_read_counters(programs, index, programs->control->epoch);
-        figures_add_counters(figures, index, &counters);
-        struct ebprof_row *row = figures_row(figures, index);
+        stats_add_counters(stats, index, &counters);
+        struct ebprof_row *row = stats_row(stats, index);
         if (!row)
             continue;
         row->throttled = profiler->catalog.rows.items[index]->throttled;
         row->estimated_calls =
             row->throttled ? counters.entries + governor_unseen_calls(profiler, index) : 0;
     }
-    if (map_each(programs->maps[MAP_OCTAVES], figures_add_octave, figures) < 0)
+    if (map_each(programs->maps[MAP_OCTAVES], stats_add_octave, stats) < 0)
         return false;
-    return !whole ||
-           (map_each(programs->maps[MAP_CATEGORIES], figures_add_category, figures) == 0 &&
-            map_each(programs->maps[MAP_SHARES], figures_add_share, figures) == 0 &&
-            map_each(programs->maps[MAP_TREE], figures_add_tree_node, figures) == 0);
+    return !whole || (map_each(programs->maps[MAP_CATEGORIES], stats_add_category, stats) == 0 &&
+                      map_each(programs->maps[MAP_SHARES], stats_add_share, stats) == 0 &&
+                      map_each(programs->maps[MAP_TREE], stats_add_tree_node, stats) == 0);
 }
 
 static bool describe_run(const struct ebprof *profiler, struct ebprof_profile *profile) {
@@ -74,34 +73,32 @@ static bool describe_run(const struct ebprof *profiler, struct ebprof_profile *p
            text_copy(&profile->root, catalog_root(&profiler->catalog));
 }
 
-static bool add_category_loss(const struct ebprof *profiler, const struct figures *figures,
+static bool add_category_loss(const struct ebprof *profiler, const struct stats *stats,
                               struct ebprof_profile *profile) {
     char advice[160];
     snprintf(advice, sizeof advice,
              "these calls are counted under \"other\", since a row has at most %u categories; "
              "raise --max-categories",
              options_of(profiler)->max_categories);
-    return profile_add_loss(profile, "calls_past_category_limit", figures_other_calls(figures),
-                            advice);
+    return profile_add_loss(profile, "calls_past_category_limit", stats_other_calls(stats), advice);
 }
 
 // With `whole` false, it has the functions' times and no more.
 static struct ebprof_profile *take(struct ebprof *profiler, bool whole) {
     size_t rows = profiler->catalog.rows.count;
     struct ebprof_profile *profile = profile_new();
-    struct figures *figures =
-        profile ? figures_new(profile, profiler->programs.control->epoch, rows) : NULL;
-    bool complete =
-        figures && describe_run(profiler, profile) && add_figures(profiler, figures, whole);
+    struct stats *stats =
+        profile ? stats_new(profile, profiler->programs.control->epoch, rows) : NULL;
+    bool complete = stats && describe_run(profiler, profile) && add_figures(profiler, stats, whole);
     if (complete && whole)
-        complete = heap_profiler_collect(profiler->heap, figures_function_indices(figures), rows,
+        complete = heap_profiler_collect(profiler->heap, stats_function_indices(stats), rows,
                                          profiler->origin_ns, profile) == 0 &&
-                   journal_fill(profiler, figures, profile) && figures_finish(figures) &&
-                   add_category_loss(profiler, figures, profile) &&
+                   journal_fill(profiler, stats, profile) && stats_finish(stats) &&
+                   add_category_loss(profiler, stats, profile) &&
                    calibration_describe(profiler->calibration, profile) &&
                    settings_record(options_of(profiler), profile) &&
                    history_fill(profiler->journal.history, profile);
-    figures_free(figures);
+    stats_free(stats);
     if (!complete) {
         ebprof_profile_free(profile);
         return NULL;

@@ -21,7 +21,7 @@ enum {
 // Runs on the launcher's thread, and touches only a descriptor that never changes.
 static bool claim_signal(int tid, int signal, void *context) {
     struct ebprof *profiler = context;
-    int map = atomic_load(&profiler->hold_signals);
+    int map = atomic_load(&profiler->stop_signals);
     uint32_t sent = 0;
     return map > 0 && map_get(map, &tid, &sent) == 0 && sent == (uint32_t)signal &&
            map_delete(map, &tid) == 0;
@@ -50,7 +50,7 @@ static int add_descendants(struct ebprof *profiler, struct ebprof_error *error) 
     struct pids pids = {0};
     int status = 0;
     for (size_t i = 0; status == 0 && i < options_of(profiler)->pid_count; i++)
-        status = census_descendants(options_of(profiler)->pids[i], &pids);
+        status = scan_descendants(options_of(profiler)->pids[i], &pids);
     list_each (pid, &pids)
         if (status == 0 && !target_for(profiler, *pid))
             status = -ENOMEM;
@@ -65,7 +65,7 @@ static int launch_command(struct ebprof *profiler, struct ebprof_error *error) {
     int status = launch_start(&launch, &profiler->launch, error);
     if (status < 0)
         return status;
-    profiler->holds_command = launch_take_hold(profiler->launch, -1, &profiler->first_hold);
+    profiler->holds_command = launch_take_stop(profiler->launch, -1, &profiler->first_hold);
     if (!profiler->holds_command)
         return fail(error, -ESRCH, "%s ended before it could start", options->command.items[0]);
     if (!options->hot)
@@ -128,7 +128,7 @@ static int await_libraries(struct ebprof *profiler, struct ebprof_error *error) 
         if (profiler->holds_command)
             launch_release(profiler->launch, &profiler->first_hold);
         profiler->holds_command =
-            launch_take_hold(profiler->launch, HOLD_WAIT_MS, &profiler->first_hold);
+            launch_take_stop(profiler->launch, HOLD_WAIT_MS, &profiler->first_hold);
         if (profiler->holds_command)
             status = watch_read_held(profiler, &profiler->first_hold, error);
         else if (launch_wait(profiler->launch, 0, &ignored) == 0)

@@ -20,9 +20,9 @@
 
 struct target {
     int pid;
-    struct image *image; // NULL until it has been read.
-    struct judge *judge; // NULL unless it maps a probed file.
-    uint64_t code_pages; // At the last pulse.
+    struct address_space *space;      // NULL until it has been read.
+    struct safety_analysis *analysis; // NULL unless it maps a probed file.
+    uint64_t code_pages;              // At the last pulse.
     uint64_t changed_at, unchanged_at, next_read_at;
     uint64_t cpu_ns;
     bool stale; // Its image must be read again.
@@ -51,8 +51,8 @@ struct deployment {
     bool has_new_code; // So hooks that the plan has dropped may be unsafe, and not just needless.
     bool filtered_links, needs_new_links;
     const char *unfiltered; // Why the links are for every process; or NULL.
-    LIST(struct landing_request) landings;
-    LIST(struct image *) awaited_files; // Probed before any target maps them.
+    LIST(struct return_site_request) return_sites;
+    LIST(struct address_space *) awaited_files; // Probed before any target maps them.
     size_t rows_written;
 };
 
@@ -88,10 +88,10 @@ struct ebprof {
     struct target *targets; // By PID.
     struct cgroup cgroup;
     struct launch *launch;
-    struct hold first_hold;
+    struct ptrace_stop first_hold;
     bool holds_command;      // Until the first poll.
     bool lets_go;            // It is not to be traced any longer.
-    atomic_int hold_signals; // The map's descriptor, for the launcher's thread.
+    atomic_int stop_signals; // The map's descriptor, for the launcher's thread.
     uint64_t file_limit;
 
     struct programs programs;
@@ -99,7 +99,7 @@ struct ebprof {
     struct calibration *calibration;
     struct closer *closer;
     struct deployment deployment;
-    struct ring *events, *notices;
+    struct ring *events, *control_events;
     int epoll, timer;
     uint64_t tick_ns;
 

@@ -8,8 +8,8 @@ static void describe_targets(const struct ebprof *profiler, char *text, size_t s
     size_t alive = targets_alive(profiler);
     snprintf(text, size, "%zu process%s", alive, alive == 1 ? "" : "es");
     each_target (target, profiler)
-        if (alive == 1 && !target->exited && target->image)
-            snprintf(text, size, "%s (%d)", target->image->process.comm, target->pid);
+        if (alive == 1 && !target->exited && target->space)
+            snprintf(text, size, "%s (%d)", target->space->process.comm, target->pid);
 }
 
 const char *ebprof_summary(struct ebprof *profiler) {

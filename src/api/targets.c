@@ -20,8 +20,8 @@ struct target *target_for(struct ebprof *profiler, int pid) {
     if (target && target->exited) {
         // The ID has been reused.
         *target = (struct target){.pid = pid,
-                                  .image = target->image,
-                                  .judge = target->judge,
+                                  .space = target->space,
+                                  .analysis = target->analysis,
                                   .stale = true,
                                   .hh = target->hh};
         return target;
@@ -39,18 +39,18 @@ struct target *target_for(struct ebprof *profiler, int pid) {
 }
 
 static void drop_image(struct target *target) {
-    judge_free(target->judge);
-    image_free(target->image);
-    target->judge = NULL;
-    target->image = NULL;
+    safety_free(target->analysis);
+    space_free(target->space);
+    target->analysis = NULL;
+    target->space = NULL;
 }
 
-static bool has_same_code(const struct image *old, const struct image *new) {
+static bool has_same_code(const struct address_space *old, const struct address_space *new) {
     if (!old || old->objects.count != new->objects.count ||
         old->copies.count != new->copies.count ||
         old->process.generated_code != new->process.generated_code ||
         old->process.seccomp != new->process.seccomp ||
-        old->process.shadow_stack != new->process.shadow_stack)
+        old->process.cet_shadow_stack != new->process.cet_shadow_stack)
         return false;
     for (size_t i = 0; i < old->objects.count; i++)
         if (old->objects.items[i].object != new->objects.items[i].object ||
@@ -59,86 +59,87 @@ static bool has_same_code(const struct image *old, const struct image *new) {
     return true;
 }
 
-static int search_allocators(struct ebprof *profiler, const struct image *image,
+static int search_allocators(struct ebprof *profiler, const struct address_space *space,
                              struct ebprof_error *error) {
     struct heap_probes probes = {0};
-    int status = heap_profiler_find(profiler->heap, image, &probes, error);
+    int status = heap_profiler_find(profiler->heap, space, &probes, error);
     list_each (probe, &probes)
         if (status >= 0)
             status =
-                catalog_add_allocator(&profiler->catalog, probe->place, probe->name, probe->role,
+                catalog_add_allocator(&profiler->catalog, probe->location, probe->name, probe->role,
                                       probe->argument_mask, probe->wants_result, error);
     list_free(&probes);
     return status < 0 ? status : 0;
 }
 
-const struct symbol *target_loader_hook(const struct image *image, struct object *object) {
+const struct symbol *target_loader_hook(const struct address_space *space, struct object *object) {
     const struct object_facts *facts = object_facts(object);
-    if (object != image->objects.items[0].object || facts->soname)
+    if (object != space->objects.items[0].object || facts->soname)
         return facts->interpreter ? NULL : object_symbol_named(object, "_dl_debug_state");
     // A static program calls this just after it has chosen its IFUNCs.
     return facts->interpreter ? NULL : object_symbol_named(object, "__libc_init_first");
 }
 
 // The loader calls its hook whenever it has changed the list of libraries.
-static int search_loader(struct ebprof *profiler, const struct image *image, struct object *object,
-                         struct ebprof_error *error) {
-    const struct symbol *hook = profiler->launch ? target_loader_hook(image, object) : NULL;
-    if (!hook)
+static int search_loader(struct ebprof *profiler, const struct address_space *space,
+                         struct object *object, struct ebprof_error *error) {
+    const struct symbol *uretprobe_place =
+        profiler->launch ? target_loader_hook(space, object) : NULL;
+    if (!uretprobe_place)
         return 0;
-    return catalog_add_loader_hook(&profiler->catalog, (struct place){object, hook->address},
-                                   error);
+    return catalog_add_loader_hook(&profiler->catalog,
+                                   (struct code_location){object, uretprobe_place->address}, error);
 }
 
 static int search_image(struct ebprof *profiler, const struct target *target,
                         struct ebprof_error *error) {
-    const struct image *image = target->image;
+    const struct address_space *space = target->space;
     int status = 0;
-    list_each (loaded, &image->objects) {
+    list_each (loaded, &space->objects) {
         uint64_t changes = profiler->catalog.changes;
         // Nothing but the loader runs until it has finished, and the rest cannot be judged before.
-        bool waits = target->starting && loaded == image->objects.items;
+        bool waits = target->starting && loaded == space->objects.items;
         if (status == 0 && !waits)
-            status = catalog_search(&profiler->catalog, image, loaded->object, error);
+            status = catalog_search(&profiler->catalog, space, loaded->object, error);
         if (!loaded->probeable && changes != profiler->catalog.changes)
             warn(profiler,
                  "%s is mapped shared or writable in process %d, where the kernel puts no probes; "
                  "its calls are not seen",
                  object_facts(loaded->object)->path, target->pid);
         if (status == 0)
-            status = search_loader(profiler, image, loaded->object, error);
+            status = search_loader(profiler, space, loaded->object, error);
     }
-    return status == 0 && !target->starting ? search_allocators(profiler, image, error) : status;
+    return status == 0 && !target->starting ? search_allocators(profiler, space, error) : status;
 }
 
-static bool is_probed(const struct ebprof *profiler, const struct image *image) {
-    list_each (loaded, &image->objects)
+static bool is_probed(const struct ebprof *profiler, const struct address_space *space) {
+    list_each (loaded, &space->objects)
         if (catalog_has_object(&profiler->catalog, loaded->object))
             return true;
     return false;
 }
 
 int target_read(struct ebprof *profiler, struct target *target, struct ebprof_error *error) {
-    struct image *image = NULL;
+    struct address_space *space = NULL;
     target->stale = false;
-    int status = image_read(profiler->pool, target->pid, &image, error);
+    int status = space_read(profiler->pool, target->pid, &space, error);
     if (status < 0)
         return status;
-    target->main_thread_gone = image->process.live_thread != target->pid;
+    target->main_thread_gone = space->process.live_thread != target->pid;
     // The calibration maps code into its own process, which would make guarded hooks decline until
     // the next poll; and a program that profiles itself need never poll.
-    image->process.generated_code |= target->pid == getpid();
+    space->process.generated_code |= target->pid == getpid();
     bool reread = target->reread;
     target->reread = false;
-    if (has_same_code(target->image, image) && !reread) {
-        target->image->process.code_pages = image->process.code_pages;
-        image_free(image);
+    if (has_same_code(target->space, space) && !reread) {
+        target->space->process.code_pages = space->process.code_pages;
+        space_free(space);
         return 0;
     }
-    if (!target->image && !profiler->loaded)
+    if (!target->space && !profiler->loaded)
         target->cpu_ns = process_cpu_ns(target->pid);
     drop_image(target);
-    target->image = image;
+    target->space = space;
     target->changed_at = clock_now_ns();
     journal_note_target(profiler, target);
 
@@ -148,18 +149,18 @@ int target_read(struct ebprof *profiler, struct target *target, struct ebprof_er
     // Without hooks, another process with the same files changes nothing in the plan.
     profiler->deployment.outdated |= !profiler->deployment.unfiltered;
     profiler->deployment.has_new_code = true;
-    bool probed = is_probed(profiler, image);
+    bool probed = is_probed(profiler, space);
     struct kernel_facts kernel = {profiler->features.session_probes &&
                                       options_of(profiler)->pid_count <= 1,
-                                  profiler->features.seccomp_blocks_trampoline};
+                                  profiler->features.seccomp_blocks_uretprobes};
     if ((probed || !request_matches_processes(&profiler->request)) &&
-        !(target->judge = judge_new(profiler->routines, image, kernel)) && status == 0)
+        !(target->analysis = safety_new(profiler->routines, space, kernel)) && status == 0)
         status = fail_memory(error);
-    const char *unseen = heap_profiler_warning(profiler->heap, image);
+    const char *unseen = heap_profiler_warning(profiler->heap, space);
     if (unseen)
         warn(profiler, "%s", unseen);
     if (status == 0 && probed && profiler->loaded && !target->starting)
-        status = heap_profiler_add_image(profiler->heap, image, error);
+        status = heap_profiler_add_image(profiler->heap, space, error);
     return status;
 }
 
@@ -172,9 +173,9 @@ int target_publish(struct ebprof *profiler, const struct target *target,
     record.flags = old.flags & PROCESS_LISTED;
     if (!profiler->programs.settings->match)
         record.flags = PROCESS_LISTED;
-    if (target->judge && judge_survey(target->judge)->switches_stacks)
+    if (target->analysis && safety_process_traits(target->analysis)->switches_stacks)
         record.flags |= PROCESS_SWITCHES_STACKS;
-    record.code_pages = target->image ? target->image->process.code_pages : old.code_pages;
+    record.code_pages = target->space ? target->space->process.code_pages : old.code_pages;
     if (known && memcmp(&old, &record, sizeof old) == 0)
         return 0;
     if (map_put(map, &pid, &record) < 0)
@@ -215,7 +216,7 @@ size_t targets_alive(const struct ebprof *profiler) {
 void targets_update_cpu(struct ebprof *profiler) {
     size_t asked = 0;
     each_target (target, profiler) {
-        if (target->exited || !target->judge || asked++ >= MAX_TIMED_TARGETS)
+        if (target->exited || !target->analysis || asked++ >= MAX_TIMED_TARGETS)
             continue;
         uint64_t cpu_ns = process_cpu_ns(target->pid);
         if (cpu_ns <= target->cpu_ns)
@@ -226,10 +227,10 @@ void targets_update_cpu(struct ebprof *profiler) {
     }
 }
 
-bool targets_list_images(const struct ebprof *profiler, struct images *images) {
-    *images = (struct images){0};
+bool targets_list_images(const struct ebprof *profiler, struct spaces *spaces) {
+    *spaces = (struct spaces){0};
     each_target (target, profiler)
-        if (target->image && !list_push(images, target->image))
+        if (target->space && !list_push(spaces, target->space))
             return false;
     return true;
 }

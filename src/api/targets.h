@@ -23,7 +23,7 @@ int target_publish(struct ebprof *profiler, const struct target *target,
                    struct ebprof_error *error);
 
 // The function of an object at which a command is held when it has new code; or NULL.
-const struct symbol *target_loader_hook(const struct image *image, struct object *object);
+const struct symbol *target_loader_hook(const struct address_space *space, struct object *object);
 
 // May free it.
 void target_note_exit(struct ebprof *profiler, struct target *target);
@@ -34,11 +34,11 @@ size_t targets_alive(const struct ebprof *profiler);
 void targets_update_cpu(struct ebprof *profiler);
 
 // The images that have been read, in a list that the caller frees.
-struct images {
-    const struct image **items;
+struct spaces {
+    const struct address_space **items;
     size_t count;
 };
-bool targets_list_images(const struct ebprof *profiler, struct images *images);
+bool targets_list_images(const struct ebprof *profiler, struct spaces *spaces);
 
 void targets_clear(struct ebprof *profiler);
 

@@ -10,7 +10,7 @@
 #include "binary/linking.h"
 #include "kernel/map.h"
 
-enum { PULSES_PER_TICK = 32, MAX_LANDINGS = 1024, MAX_GAP_WARNINGS = 10 };
+enum { PULSES_PER_TICK = 32, MAX_RETURN_SITES = 1024, MAX_GAP_WARNINGS = 10 };
 
 #define CENSUS_PERIOD_NS (1000 * NS_PER_MS)
 #define CLEANING_PERIOD_NS (20 * NS_PER_MS)
@@ -19,27 +19,28 @@ enum { PULSES_PER_TICK = 32, MAX_LANDINGS = 1024, MAX_GAP_WARNINGS = 10 };
 
 // ---- Notices
 
-static void note_fork(struct ebprof *profiler, const struct notice *notice) {
+static void note_fork(struct ebprof *profiler, const struct control_event *control_event) {
     if (!profiler->programs.settings->follow) {
         profiler->has_forked = profiler->children_need_cleaning = true;
         return;
     }
-    struct target *child = target_for(profiler, (int)notice->pid);
-    const struct target *parent = target_find(profiler, (int)notice->detail);
+    struct target *child = target_for(profiler, (int)control_event->pid);
+    const struct target *parent = target_find(profiler, (int)control_event->detail);
     // It has its parent's code, so reading it can wait until it proves to be more than a passer-by.
     if (child && parent && !parent->stale)
-        child->next_read_at = notice->at + YOUNG_NS / 5;
+        child->next_read_at = control_event->at + YOUNG_NS / 5;
 }
 
-static void note_landing(struct ebprof *profiler, const struct target *target,
-                         const struct notice *notice) {
+static void note_return_site(struct ebprof *profiler, const struct target *target,
+                             const struct control_event *control_event) {
     struct deployment *deployment = &profiler->deployment;
-    struct place place = target->image
-                             ? image_locate(target->image, (struct run_address){notice->address})
-                             : (struct place){0};
-    if (place.object && deployment->landings.count < MAX_LANDINGS &&
-        list_push(&deployment->landings,
-                  (struct landing_request){place, notice->landing, (uint32_t)notice->detail}))
+    struct code_location location =
+        target->space ? space_locate(target->space, (struct run_address){control_event->address})
+                      : (struct code_location){0};
+    if (location.object && deployment->return_sites.count < MAX_RETURN_SITES &&
+        list_push(&deployment->return_sites,
+                  (struct return_site_request){location, control_event->return_site,
+                                               (uint32_t)control_event->detail}))
         deployment->outdated = true;
 }
 
@@ -48,7 +49,7 @@ static void note_new_main_thread(struct ebprof *profiler, struct target *target)
         return;
     target->main_threads++;
     profiler->deployment.outdated = true;
-    if (profiler->programs.control->holding)
+    if (profiler->programs.control->tracing)
         return;
     profiler->journal.late_probes++;
     warn(profiler,
@@ -60,33 +61,33 @@ static void note_new_main_thread(struct ebprof *profiler, struct target *target)
 void watch_take_notice(const void *record, size_t size, void *context) {
     (void)size;
     struct ebprof *profiler = context;
-    const struct notice *notice = record;
-    struct target *target = target_find(profiler, (int)notice->pid);
-    if (notice->kind == NOTICE_EXECUTED && notice->detail && target)
+    const struct control_event *control_event = record;
+    struct target *target = target_find(profiler, (int)control_event->pid);
+    if (control_event->kind == CONTROL_EXECUTED && control_event->detail && target)
         note_new_main_thread(profiler, target);
-    if (notice->kind == NOTICE_FORKED) {
-        note_fork(profiler, notice);
-    } else if (notice->kind == NOTICE_EXITED) {
-        if (notice->comm[0] && !(target && target->record))
-            journal_note_unread_target(profiler, (int)notice->pid, notice->comm);
+    if (control_event->kind == CONTROL_FORKED) {
+        note_fork(profiler, control_event);
+    } else if (control_event->kind == CONTROL_EXITED) {
+        if (control_event->comm[0] && !(target && target->record))
+            journal_note_unread_target(profiler, (int)control_event->pid, control_event->comm);
         if (target)
             target_note_exit(profiler, target);
-    } else if (notice->kind == NOTICE_HOOK_FAILED) {
-        if (notice->detail >= CALIBRATION_ROWS_END &&
-            notice->detail < profiler->catalog.rows.count) {
-            profiler->catalog.rows.items[notice->detail]->no_hooks =
+    } else if (control_event->kind == CONTROL_URETPROBE_FAILED) {
+        if (control_event->detail >= CALIBRATION_ROWS_END &&
+            control_event->detail < profiler->catalog.rows.count) {
+            profiler->catalog.rows.items[control_event->detail]->no_uretprobe =
                 "the trampoline could not see some of its calls";
             profiler->deployment.outdated = true;
         }
-    } else if (notice->kind == NOTICE_LANDING) {
+    } else if (control_event->kind == CONTROL_LANDING) {
         if (target)
-            note_landing(profiler, target, notice);
-    } else if (notice->kind == NOTICE_EXECUTED && profiler->launch &&
-               profiler->programs.control->holding) {
+            note_return_site(profiler, target, control_event);
+    } else if (control_event->kind == CONTROL_EXECUTED && profiler->launch &&
+               profiler->programs.control->tracing) {
         // A hold follows.
-    } else if ((target = target_for(profiler, (int)notice->pid))) {
-        if (notice->kind == NOTICE_EXECUTED)
-            target->changed_at = target->unchanged_at = notice->at;
+    } else if ((target = target_for(profiler, (int)control_event->pid))) {
+        if (control_event->kind == CONTROL_EXECUTED)
+            target->changed_at = target->unchanged_at = control_event->at;
         target->stale = true;
         target->next_read_at = 0;
     }
@@ -97,7 +98,7 @@ void watch_take_notice(const void *record, size_t size, void *context) {
 int watch_take_census(struct ebprof *profiler, struct ebprof_error *error) {
     const struct ebprof_options *options = options_of(profiler);
     struct pids pids = {0};
-    int status = census_matching(options->cgroup ? &profiler->cgroup : NULL, options->comm, &pids);
+    int status = scan_processes(options->cgroup ? &profiler->cgroup : NULL, options->comm, &pids);
     list_each (pid, &pids)
         if (status == 0 && !target_for(profiler, *pid))
             status = -ENOMEM;
@@ -112,20 +113,20 @@ int watch_take_census(struct ebprof *profiler, struct ebprof_error *error) {
                : 0;
 }
 
-static void pulse(struct ebprof *profiler, struct target *target, uint64_t now) {
-    struct process_pulse pulse;
-    int status = process_pulse(target->pid, &pulse);
+static void polled(struct ebprof *profiler, struct target *target, uint64_t now) {
+    struct process_poll polled;
+    int status = process_poll(target->pid, &polled);
     if (status == -ESRCH) {
         // Notices that came before its exit may name children.
         int pid = target->pid;
-        ring_drain(profiler->notices, MAX_WAITING_NOTICES);
+        ring_drain(profiler->control_events, MAX_CONTROL_EVENTS);
         if ((target = target_find(profiler, pid)))
             target_note_exit(profiler, target);
         return;
     }
     if (status < 0 || target->starting)
         return;
-    if (pulse.main_thread_gone && !target->main_thread_gone && !profiler->features.multi_links &&
+    if (polled.main_thread_gone && !target->main_thread_gone && !profiler->features.multi_links &&
         !profiler->deployment.unfiltered) {
         warn(profiler,
              "the main thread of process %d has exited, and this kernel then drops the probes; "
@@ -134,10 +135,10 @@ static void pulse(struct ebprof *profiler, struct target *target, uint64_t now) 
         profiler->journal.late_probes++;
         profiler->deployment.outdated = true;
     }
-    target->main_thread_gone = pulse.main_thread_gone;
-    target->stale |= pulse.code_pages != target->code_pages ||
-                     (target->image && pulse.seccomp != target->image->process.seccomp);
-    target->code_pages = pulse.code_pages;
+    target->main_thread_gone = polled.main_thread_gone;
+    target->stale |= polled.code_pages != target->code_pages ||
+                     (target->space && polled.seccomp != target->space->process.seccomp);
+    target->code_pages = polled.code_pages;
     if (!target->stale)
         target->unchanged_at = now;
 }
@@ -172,7 +173,7 @@ void watch_pulse(struct ebprof *profiler) {
     list_each (pid, &due) {
         struct target *target = target_find(profiler, *pid);
         if (target)
-            pulse(profiler, target, now);
+            polled(profiler, target, now);
     }
     list_free(&due);
 }
@@ -242,14 +243,14 @@ void watch_catch_up(struct ebprof *profiler) {
     list_free(&read);
     // A command's library may be seen here first, but a hold comes before any of it runs.
     const volatile struct control *control = profiler->programs.control;
-    tell_arrivals(profiler, first_row, since, control->holding && !control->missed_a_hold);
+    tell_arrivals(profiler, first_row, since, control->tracing && !control->missed_a_stop);
 }
 
 // ---- Holds
 
 // The sanitizers' leak check traces its own process, and fails it if another tracer is there.
-static bool traces_itself(const struct image *image) {
-    list_each (loaded, &image->objects)
+static bool traces_itself(const struct address_space *space) {
+    list_each (loaded, &space->objects)
         if (object_symbol_named(loaded->object, "__lsan_do_leak_check"))
             return true;
     return false;
@@ -258,37 +259,38 @@ static bool traces_itself(const struct image *image) {
 // Whether a command will never have more code, and so need not be traced any longer.
 static bool is_complete(const struct ebprof *profiler, const struct target *target) {
     bool globs;
-    return !options_of(profiler)->follow && !wishes_pending(profiler, &globs) && target->judge &&
-           !judge_survey(target->judge)->may_get_code;
+    return !options_of(profiler)->follow && !wishes_pending(profiler, &globs) && target->analysis &&
+           !safety_process_traits(target->analysis)->may_get_code;
 }
 
 // How often the hook is called before the program runs: by glibc's loader before and after it
 // loads, by musl's and by a static program only after.
-static unsigned holds_to_start(const struct image *image) {
-    list_each (loaded, &image->objects) {
+static unsigned holds_to_start(const struct address_space *space) {
+    list_each (loaded, &space->objects) {
         const char *soname = object_facts(loaded->object)->soname;
-        if (target_loader_hook(image, loaded->object))
+        if (target_loader_hook(space, loaded->object))
             return soname && text_starts_with(soname, "ld-linux") ? 2 : 1;
     }
     return 0;
 }
 
-int watch_read_held(struct ebprof *profiler, const struct hold *hold, struct ebprof_error *error) {
-    struct target *target = target_for(profiler, hold->pid);
+int watch_read_held(struct ebprof *profiler, const struct ptrace_stop *stop,
+                    struct ebprof_error *error) {
+    struct target *target = target_for(profiler, stop->pid);
     if (!target)
         return fail_memory(error);
-    if (hold->reason == HOLD_EXEC) {
+    if (stop->reason == STOP_AT_EXEC) {
         target->starting = true;
         target->loader_holds = 0;
     } else if (target->starting) {
         target->loader_holds++;
-        if (target->loader_holds < holds_to_start(target->image))
+        if (target->loader_holds < holds_to_start(target->space))
             return 0;
         target->starting = false;
     }
     target->reread = target->starting || target->loader_holds;
     int status = target_read(profiler, target, error);
-    if (status == 0 && target->starting && !holds_to_start(target->image)) {
+    if (status == 0 && target->starting && !holds_to_start(target->space)) {
         target->starting = false;
         target->reread = true;
         status = target_read(profiler, target, error);
@@ -298,35 +300,35 @@ int watch_read_held(struct ebprof *profiler, const struct hold *hold, struct ebp
         target->loader_holds = 0;
     }
     if (status == 0 && !target->starting &&
-        (traces_itself(target->image) || is_complete(profiler, target)))
+        (traces_itself(target->space) || is_complete(profiler, target)))
         profiler->lets_go = true;
     return status < 0 ? status : !target->starting;
 }
 
 void watch_serve_holds(struct ebprof *profiler) {
-    struct hold hold;
-    while (profiler->launch && launch_take_hold(profiler->launch, 0, &hold)) {
+    struct ptrace_stop stop;
+    while (profiler->launch && launch_take_stop(profiler->launch, 0, &stop)) {
         struct ebprof_error error;
         size_t first_row = profiler->catalog.rows.count;
         uint64_t began = clock_now_ns();
-        ring_drain(profiler->notices, MAX_WAITING_NOTICES);
-        int status = watch_read_held(profiler, &hold, &error);
+        ring_drain(profiler->control_events, MAX_CONTROL_EVENTS);
+        int status = watch_read_held(profiler, &stop, &error);
         if (status < 0 && status != -ESRCH)
-            warn_of_process(profiler, hold.pid, &error);
+            warn_of_process(profiler, stop.pid, &error);
         redeploy(profiler);
-        const struct target *target = target_find(profiler, hold.pid);
+        const struct target *target = target_find(profiler, stop.pid);
         if (target && target_publish(profiler, target, &error) < 0)
             warn(profiler, "%s", error.message);
         // Hooks that the new code has made unsafe must be gone before it runs.
         if (probes_took_out_hooks(profiler->deployment.probes))
             closer_wait(profiler->closer, -1);
         tell_arrivals(profiler, first_row, began, true);
-        if (hold.reason == HOLD_LOADER)
-            map_put(profiler->programs.maps[MAP_HOLD_ENDS], &hold.tid, &(uint64_t){clock_now_ns()});
-        launch_release(profiler->launch, &hold);
+        if (stop.reason == STOP_AT_LOADER)
+            map_put(profiler->programs.maps[MAP_STOP_ENDS], &stop.tid, &(uint64_t){clock_now_ns()});
+        launch_release(profiler->launch, &stop);
     }
-    if (profiler->lets_go && profiler->programs.control->holding) {
-        profiler->programs.control->holding = 0;
+    if (profiler->lets_go && profiler->programs.control->tracing) {
+        profiler->programs.control->tracing = 0;
         launch_let_go(profiler->launch);
     }
 }

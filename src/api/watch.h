@@ -17,7 +17,8 @@ void watch_pulse(struct ebprof *profiler);
 void watch_catch_up(struct ebprof *profiler);
 
 // Reads a held process. Returns 1 once it has loaded what it starts with, and 0 before.
-int watch_read_held(struct ebprof *profiler, const struct hold *hold, struct ebprof_error *error);
+int watch_read_held(struct ebprof *profiler, const struct ptrace_stop *stop,
+                    struct ebprof_error *error);
 
 // Serves the holds that are waiting.
 void watch_serve_holds(struct ebprof *profiler);

@@ -36,8 +36,8 @@ void work_meter_begin_window(struct work_meter *meter, const struct ebprof *prof
     struct pids threads = {0};
     bool whole = true;
     each_target (target, profiler)
-        if (!target->exited && target->judge)
-            whole = whole && census_threads(target->pid, &threads) == 0;
+        if (!target->exited && target->analysis)
+            whole = whole && scan_threads(target->pid, &threads) == 0;
     if (whole && threads.count <= MAX_COUNTED_THREADS)
         cpu_counters_open(&meter->counters, threads.items, threads.count);
     list_free(&threads);

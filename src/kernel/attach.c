@@ -14,7 +14,7 @@ int attach(const struct programs *programs, const struct attachment *attachment)
     bool session = attachment->handler == HANDLER_SESSION;
     int program = session     ? programs->on_session
                   : on_return ? programs->on_return
-                              : programs->on_site;
+                              : programs->on_probe;
     if (!programs->features.multi_links)
         return perf_link_create(program, path, attachment->offsets[0], attachment->cookies[0],
                                 attachment->pid, on_return);

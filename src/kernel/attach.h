@@ -6,7 +6,7 @@
 
 // In the order in which they must go live: a hook before its entry, and exits before hooks that
 // come with their entry.
-enum handler { HANDLER_RETURN, HANDLER_SITE, HANDLER_SESSION };
+enum handler { HANDLER_RETURN, HANDLER_PROBE, HANDLER_SESSION };
 
 struct attachment {
     enum handler handler;

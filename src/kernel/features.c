@@ -19,7 +19,7 @@ bool has_capability(int capability) {
 }
 
 // The one fact that is taken from the version: a trial would need a process to sacrifice.
-bool release_blocks_trampoline(const char *release) {
+bool release_blocks_uretprobes(const char *release) {
     char *rest;
     unsigned long major = strtoul(release, &rest, 10);
     unsigned long minor = *rest == '.' ? strtoul(rest + 1, &rest, 10) : 0;
@@ -50,7 +50,7 @@ static bool has_links(int attach_type) {
 }
 
 // Only where the kernel and the CPU have the feature does this get as far as the bad flag.
-static bool has_shadow_stacks(void) {
+static bool has_cet_shadow_stacks(void) {
     enum { SYS_MAP_SHADOW_STACK = 453, NO_SUCH_FLAG = 1 << 30 };
     return syscall(SYS_MAP_SHADOW_STACK, 0, 0, NO_SUCH_FLAG) < 0 && errno == EINVAL;
 }
@@ -71,7 +71,7 @@ int features_detect(struct features *features, struct ebprof_error *error) {
     *features = (struct features){0};
     struct utsname system;
     if (uname(&system) == 0)
-        features->seccomp_blocks_trampoline = release_blocks_trampoline(system.release);
+        features->seccomp_blocks_uretprobes = release_blocks_uretprobes(system.release);
 
     int program = load_empty_program(0);
     if (program == -EPERM || program == -EACCES)
@@ -86,7 +86,7 @@ int features_detect(struct features *features, struct ebprof_error *error) {
         return fail(error, -ENOENT,
                     "cannot read /sys/kernel/btf/vmlinux: mount /sys, and use a kernel that was "
                     "built with CONFIG_DEBUG_INFO_BTF");
-    features->shadow_stacks = has_shadow_stacks();
+    features->cet_shadow_stacks = has_cet_shadow_stacks();
     features->multi_links = has_links(ATTACH_UPROBE_MULTI);
     features->session_probes = features->multi_links && has_links(ATTACH_UPROBE_SESSION);
     return 0;

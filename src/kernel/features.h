@@ -10,15 +10,15 @@ enum { ATTACH_UPROBE_MULTI = 48, ATTACH_UPROBE_SESSION = 57 };
 struct features {
     bool multi_links;    // Many probes in one link, with a PID filter that covers every thread.
     bool session_probes; // A program can decide, for each call, whether to hook its return.
-    bool seccomp_blocks_trampoline;
-    bool shadow_stacks; // Processes can have them.
+    bool seccomp_blocks_uretprobes;
+    bool cet_shadow_stacks; // Processes can have them.
 };
 
 // Fails, and says what is needed, when this user cannot load and attach probes at all.
 int features_detect(struct features *features, struct ebprof_error *error);
 
 // Whether the trampoline of a kernel release is a system call that seccomp filters can reject.
-bool release_blocks_trampoline(const char *release);
+bool release_blocks_uretprobes(const char *release);
 
 // Whether the calling thread has a capability, such as CAP_BPF.
 bool has_capability(int capability);

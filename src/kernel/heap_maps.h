@@ -1,4 +1,4 @@
-// The user-space side of bpf/heap_books.h.
+// The user-space side of bpf/heap_accounts.h.
 #ifndef EBPROF_KERNEL_HEAP_MAPS_H
 #define EBPROF_KERNEL_HEAP_MAPS_H
 

@@ -11,12 +11,12 @@ enum { MAX_ROW_LINKS = 256, NO_SITE = 0x7fffffff };
 
 // A site never changes, so a program cannot see one half written. A new meaning gets a new index.
 struct numbered_site {
-    struct site wire;
+    struct probe wire;
     uint32_t index;
     UT_hash_handle hh;
 };
 
-struct probe {
+struct uprobe {
     struct probe_key {
         struct object *object;
         uint64_t offset;
@@ -32,7 +32,7 @@ struct probe {
 };
 
 struct probe_list {
-    struct probe *items;
+    struct uprobe *items;
     size_t count;
 };
 
@@ -65,7 +65,7 @@ static void close_retired(struct probes *probes, bool all) {
             probes->links.items[kept++] = *link;
             continue;
         }
-        probes->took_out_hooks |= link->probes.items[0].handler != HANDLER_SITE;
+        probes->took_out_hooks |= link->probes.items[0].handler != HANDLER_PROBE;
         closer_add(probes->closer, link->fd, link->probes.count);
         list_free(&link->probes);
     }
@@ -79,14 +79,14 @@ bool probes_took_out_hooks(struct probes *probes) {
 }
 
 bool probes_remove_hooked(struct probes *probes) {
-    bool hooked = false;
+    bool has_uretprobe = false;
     list_each (link, &probes->links)
-        hooked |= link->probes.items[0].handler != HANDLER_SITE;
-    if (hooked) {
+        has_uretprobe |= link->probes.items[0].handler != HANDLER_PROBE;
+    if (has_uretprobe) {
         close_retired(probes, true);
         closer_wait(probes->closer, -1);
     }
-    return hooked;
+    return has_uretprobe;
 }
 
 void probes_free(struct probes *probes) {
@@ -100,18 +100,19 @@ void probes_free(struct probes *probes) {
 
 // ---- What is wanted
 
-static int number_site(struct probes *probes, const struct site *wire, struct ebprof_error *error) {
+static int number_site(struct probes *probes, const struct probe *wire,
+                       struct ebprof_error *error) {
     struct numbered_site *site;
     HASH_FIND(hh, probes->sites, wire, sizeof *wire, site);
     if (site)
         return (int)site->index;
-    uint32_t index = RESERVED_SITES + HASH_COUNT(probes->sites);
-    if (index >= probes->programs->site_capacity)
+    uint32_t index = RESERVED_PROBES + HASH_COUNT(probes->sites);
+    if (index >= probes->programs->probe_capacity)
         return fail(error, -E2BIG,
                     "these functions need more than the %u probes that were provided for; name "
                     "fewer, or attach again now that the code is loaded",
-                    probes->programs->site_capacity);
-    if (map_put(probes->programs->maps[MAP_SITES], &index, wire) < 0 ||
+                    probes->programs->probe_capacity);
+    if (map_put(probes->programs->maps[MAP_PROBES], &index, wire) < 0 ||
         !(site = calloc(1, sizeof *site)))
         return fail_memory(error);
     memcpy(&site->wire, wire, sizeof *wire);
@@ -124,50 +125,51 @@ static int number_site(struct probes *probes, const struct site *wire, struct eb
 }
 
 static bool want_site(const struct probes *probes, const struct probe_request *request,
-                      const struct planned_site *site, uint32_t index, struct probe_list *wanted) {
-    bool hooks = site->wire.flags & SITE_HOOKS,
+                      const struct planned_probe *site, uint32_t index, struct probe_list *wanted) {
+    bool uretprobe = site->wire.flags & PROBE_URETPROBE,
          sessions = probes->programs->features.session_probes;
     for (size_t i = 0; i < request->scope_count; i++) {
-        if (request->scopes[i].object != site->place.object)
+        if (request->scopes[i].object != site->location.object)
             continue;
-        struct probe probe = {.key = {site->place.object, site->offset.value,
-                                      request->scopes[i].pid, request->scopes[i].main_thread},
-                              .site = index,
-                              .row = site->wire.row,
-                              .enters = site->wire.flags & SITE_ENTRY,
-                              .handler = hooks && sessions ? HANDLER_SESSION : HANDLER_SITE,
-                              .group = request->links_by_row
-                                           ? site->wire.row % MAX_ROW_LINKS
-                                           : sessions && (site->wire.flags & SITE_GUARDED)};
-        if (!list_push(wanted, probe))
+        struct uprobe uprobe = {.key = {site->location.object, site->offset.value,
+                                        request->scopes[i].pid, request->scopes[i].main_thread},
+                                .site = index,
+                                .row = site->wire.row,
+                                .enters = site->wire.flags & PROBE_ENTRY,
+                                .handler = uretprobe && sessions ? HANDLER_SESSION : HANDLER_PROBE,
+                                .group = request->links_by_row
+                                             ? site->wire.row % MAX_ROW_LINKS
+                                             : sessions && (site->wire.flags & PROBE_GUARDED)};
+        if (!list_push(wanted, uprobe))
             return false;
-        probe.handler = HANDLER_RETURN;
-        if (hooks && !sessions && !list_push(wanted, probe))
+        uprobe.handler = HANDLER_RETURN;
+        if (uretprobe && !sessions && !list_push(wanted, uprobe))
             return false;
     }
     return true;
 }
 
 static int compare_keys(const void *left, const void *right) {
-    const struct probe *a = left, *b = right;
+    const struct uprobe *a = left, *b = right;
     int order = (a->handler == HANDLER_RETURN) - (b->handler == HANDLER_RETURN);
     return order ? order : memcmp(&a->key, &b->key, sizeof a->key);
 }
 
-// A link cannot drop one probe, so it is replaced whole. But the calls under way would lose their
-// returns with a session link; where a new probe at the same place can act instead, it stays.
+// A link cannot drop one uprobe, so it is replaced whole. But the calls under way would lose their
+// returns with a session link; where a new uprobe at the same place can act instead, it stays.
 static void review_link(const struct probe_request *request, struct link *link,
                         const struct probe_list *wanted) {
     for (int pass = 0; pass < 2 && !link->retired; pass++) {
-        list_each (probe, &link->probes) {
-            struct probe *match = wanted->count ? bsearch(probe, wanted->items, wanted->count,
-                                                          sizeof *probe, compare_keys)
-                                                : NULL;
-            probe->overridden |=
-                match && match->site != probe->site && probe->handler != HANDLER_RETURN;
-            link->retired |= !match || (probe->overridden && !(probe->handler == HANDLER_SESSION &&
-                                                               request->may_keep_hooks));
-            if (pass == 1 && match && !probe->overridden)
+        list_each (uprobe, &link->probes) {
+            struct uprobe *match = wanted->count ? bsearch(uprobe, wanted->items, wanted->count,
+                                                           sizeof *uprobe, compare_keys)
+                                                 : NULL;
+            uprobe->overridden |=
+                match && match->site != uprobe->site && uprobe->handler != HANDLER_RETURN;
+            link->retired |=
+                !match || (uprobe->overridden &&
+                           !(uprobe->handler == HANDLER_SESSION && request->may_keep_hooks));
+            if (pass == 1 && match && !uprobe->overridden)
                 match->attached = true;
         }
     }
@@ -175,7 +177,7 @@ static void review_link(const struct probe_request *request, struct link *link,
 
 // ---- Attaching
 
-static bool shares_link(const struct probe *a, const struct probe *b) {
+static bool shares_link(const struct uprobe *a, const struct uprobe *b) {
     return a->handler == b->handler && a->key.object == b->key.object && a->key.pid == b->key.pid &&
            a->group == b->group;
 }
@@ -185,7 +187,7 @@ static bool shares_link(const struct probe *a, const struct probe *b) {
     return a->field < b->field ? -1 : 1
 
 static int compare_for_attaching(const void *left, const void *right) {
-    const struct probe *a = left, *b = right;
+    const struct uprobe *a = left, *b = right;
     ORDER_BY(attached);
     ORDER_BY(handler);
     ORDER_BY(key.object);
@@ -197,7 +199,7 @@ static int compare_for_attaching(const void *left, const void *right) {
 }
 
 // With `idle`, the programs do nothing for these probes.
-static int create_link(const struct probes *probes, const struct probe *first, size_t count,
+static int create_link(const struct probes *probes, const struct uprobe *first, size_t count,
                        bool idle) {
     uint64_t *offsets = calloc(2 * count, sizeof *offsets);
     if (!offsets)
@@ -205,9 +207,9 @@ static int create_link(const struct probes *probes, const struct probe *first, s
     uint64_t *cookies = offsets + count;
     for (size_t i = 0; i < count; i++) {
         offsets[i] = first[i].key.offset;
-        cookies[i] = SITE_COOKIE(idle ? NO_SITE : first[i].site, probes->generation);
+        cookies[i] = PROBE_COOKIE(idle ? NO_SITE : first[i].site, probes->generation);
     }
-    struct attachment attachment = {idle ? HANDLER_SITE : first->handler,
+    struct attachment attachment = {idle ? HANDLER_PROBE : first->handler,
                                     object_facts(first->key.object)->fd,
                                     first->key.pid,
                                     offsets,
@@ -218,7 +220,7 @@ static int create_link(const struct probes *probes, const struct probe *first, s
     return link;
 }
 
-static int keep_link(struct probes *probes, int fd, const struct probe *first, size_t count,
+static int keep_link(struct probes *probes, int fd, const struct uprobe *first, size_t count,
                      struct ebprof_error *error) {
     struct link link = {.fd = fd};
     size_t copied = 0;
@@ -233,7 +235,7 @@ static int keep_link(struct probes *probes, int fd, const struct probe *first, s
 
 // One refused instruction fails a whole link, so the halves are tried in turn.
 // NOLINTNEXTLINE(misc-no-recursion): the depth is the logarithm of the count.
-static int attach_probes(struct probes *probes, const struct probe *first, size_t count,
+static int attach_probes(struct probes *probes, const struct uprobe *first, size_t count,
                          struct refused_rows *refused, struct ebprof_error *error) {
     int link = create_link(probes, first, count, false);
     if (link >= 0)
@@ -253,7 +255,7 @@ int probes_apply(struct probes *probes, const struct probe_request *request,
                  struct refused_rows *refused, struct ebprof_error *error) {
     struct probe_list wanted = {0};
     int status = 0;
-    for (const struct planned_site *site = request->plan->sites; site && status >= 0;
+    for (const struct planned_probe *site = request->plan->probes; site && status >= 0;
          site = site->hh.next) {
         if (!site->wanted)
             continue;
@@ -286,11 +288,11 @@ int probes_apply(struct probes *probes, const struct probe_request *request,
     return status < 0 ? status : 0;
 }
 
-// Whenever a probe loses a link, the kernel takes its breakpoint out of each process that no other
+// Whenever a uprobe loses a link, the kernel takes its breakpoint out of each process that no other
 // link wants. Perf events need no help: the child's first hit removes them.
 void probes_clean_children(struct probes *probes) {
     list_each (link, &probes->links) {
-        const struct probe *first = link->probes.items;
+        const struct uprobe *first = link->probes.items;
         if (!probes->programs->features.multi_links || !first->key.pid ||
             first->handler == HANDLER_RETURN)
             continue;

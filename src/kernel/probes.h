@@ -9,7 +9,7 @@
 struct probes;
 
 // The first sites are left to the calibration.
-enum { RESERVED_SITES = 16 };
+enum { RESERVED_PROBES = 16 };
 
 // A file to probe in one process, or with a PID of 0 in all that map it.
 struct scope {

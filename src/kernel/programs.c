@@ -68,14 +68,14 @@ static void size_maps(struct programs *programs, const struct program_sizes *siz
     // An even number, so that no two CPUs' counters share a cache line.
     settings->row_capacity = (sizes->rows + 1) & ~1U;
     settings->max_sharded_octaves = MAX_SHARDED_OCTAVES;
-    programs->site_capacity = sizes->sites;
+    programs->probe_capacity = sizes->probes;
     uint32_t categories = at_most((uint64_t)settings->max_categories * sizes->rows, MAX_CATEGORIES);
-    if (!settings->operands)
+    if (!settings->fetch_args)
         categories = 0;
     uint64_t octaves = (uint64_t)sizes->rows * OCTAVES_PER_ROW + (uint64_t)categories * 2;
     octaves = MAX_SHARDED_OCTAVES + (octaves < MIN_OCTAVES ? MIN_OCTAVES : octaves);
 
-    bpf_map__set_max_entries(maps->sites, sizes->sites);
+    bpf_map__set_max_entries(maps->probes, sizes->probes);
     bpf_map__set_max_entries(maps->rows, settings->row_capacity);
     bpf_map__set_max_entries(maps->counters, counter_count(settings));
     bpf_map__set_max_entries(maps->octaves, at_most(octaves, MAX_OCTAVES));
@@ -94,7 +94,7 @@ static void choose_programs(struct programs *programs) {
     const struct features *features = &programs->features;
     bpf_program__set_autoload(all->on_return, !features->session_probes);
     bpf_program__set_autoload(all->on_session, features->session_probes);
-    struct bpf_program *probes[] = {all->on_site, all->on_return, all->on_session};
+    struct bpf_program *probes[] = {all->on_probe, all->on_return, all->on_session};
     for (size_t i = 0; i < sizeof probes / sizeof(struct bpf_program *); i++) {
         bpf_program__set_autoattach(probes[i], false);
         int type = probes[i] == all->on_session ? ATTACH_UPROBE_SESSION : ATTACH_UPROBE_MULTI;
@@ -112,21 +112,21 @@ static void *share_map(const struct bpf_map *map) {
 static int find_parts(struct programs *programs) {
     struct profiler_bpf *skeleton = programs->skeleton;
     const struct bpf_map *maps[MAP_COUNT] = {
-        [MAP_SITES] = skeleton->maps.sites,
+        [MAP_PROBES] = skeleton->maps.probes,
         [MAP_OCTAVES] = skeleton->maps.octaves,
         [MAP_CATEGORIES] = skeleton->maps.categories,
         [MAP_SHARES] = skeleton->maps.shares,
         [MAP_TREE] = skeleton->maps.tree_nodes,
         [MAP_PROCESSES] = skeleton->maps.processes,
-        [MAP_LANDINGS] = skeleton->maps.landings,
-        [MAP_HOLD_SIGNALS] = skeleton->maps.hold_signals,
-        [MAP_HOLD_ENDS] = skeleton->maps.hold_ends,
+        [MAP_RETURN_SITES] = skeleton->maps.return_sites,
+        [MAP_STOP_SIGNALS] = skeleton->maps.stop_signals,
+        [MAP_STOP_ENDS] = skeleton->maps.stop_ends,
         [MAP_EVENTS] = skeleton->maps.events,
-        [MAP_NOTICES] = skeleton->maps.notices,
+        [MAP_CONTROL_EVENTS] = skeleton->maps.control_events,
     };
     for (int i = 0; i < MAP_COUNT; i++)
         programs->maps[i] = bpf_map__fd(maps[i]);
-    programs->on_site = bpf_program__fd(skeleton->progs.on_site);
+    programs->on_probe = bpf_program__fd(skeleton->progs.on_probe);
     programs->on_return = bpf_program__fd(skeleton->progs.on_return);
     programs->on_session = bpf_program__fd(skeleton->progs.on_session);
     programs->control = &skeleton->bss->control;

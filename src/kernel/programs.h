@@ -8,17 +8,17 @@
 struct profiler_bpf;
 
 enum map_name {
-    MAP_SITES,
+    MAP_PROBES,
     MAP_OCTAVES,
     MAP_CATEGORIES,
     MAP_SHARES,
     MAP_TREE,
     MAP_PROCESSES,
-    MAP_LANDINGS,
-    MAP_HOLD_SIGNALS,
-    MAP_HOLD_ENDS,
+    MAP_RETURN_SITES,
+    MAP_STOP_SIGNALS,
+    MAP_STOP_ENDS,
     MAP_EVENTS,
-    MAP_NOTICES,
+    MAP_CONTROL_EVENTS,
     MAP_COUNT,
 };
 
@@ -26,11 +26,11 @@ struct programs {
     struct profiler_bpf *skeleton;
     struct features features;
     struct settings *settings; // May be changed only before loading.
-    uint32_t site_capacity, ring_bytes;
+    uint32_t probe_capacity, ring_bytes;
 
     // From loading on. The pointers are to memory that the programs share.
     int maps[MAP_COUNT];
-    int on_site, on_return, on_session; // A session probe replaces on_return where there is one.
+    int on_probe, on_return, on_session; // A session probe replaces on_return where there is one.
     volatile struct control *control;
     volatile __u64 *losses;
     volatile struct row *rows;
@@ -38,7 +38,7 @@ struct programs {
 };
 
 struct program_sizes {
-    uint32_t rows, sites;
+    uint32_t rows, probes;
     uint32_t ring_bytes; // Rounded up to a power of two.
     bool many_processes;
 };

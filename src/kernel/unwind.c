@@ -24,7 +24,7 @@ struct known_object {
     UT_hash_handle hh;
 };
 
-struct space {
+struct code_map {
     uint32_t id;
     size_t users;
     LIST(struct unwind_mapping) mappings; // By address; the key of the table.
@@ -33,7 +33,7 @@ struct space {
 
 struct follower {
     int pid;
-    struct space *space;
+    struct code_map *code_map;
     UT_hash_handle hh;
 };
 
@@ -42,7 +42,7 @@ struct unwinder {
     struct unwind_files files;
     struct known_object *objects;
     LIST(struct object *) numbered; // Number N is at index N - 1.
-    struct space *spaces;
+    struct code_map *spaces;
     struct follower *followers;
     struct follower retired[GRACE];
     size_t retirements;
@@ -77,16 +77,16 @@ struct unwinder *unwinder_new(struct bpf_object *program) {
     return unwinder;
 }
 
-static void space_free(struct space *space) {
-    list_free(&space->mappings);
-    free(space);
+static void code_map_free(struct code_map *code_map) {
+    list_free(&code_map->mappings);
+    free(code_map);
 }
 
 void unwinder_free(struct unwinder *unwinder) {
     if (!unwinder)
         return;
     table_free(unwinder->objects, free);
-    table_free(unwinder->spaces, space_free);
+    table_free(unwinder->spaces, code_map_free);
     table_free(unwinder->followers, free);
     list_free(&unwinder->numbered);
     unwind_files_clear(&unwinder->files);
@@ -125,9 +125,9 @@ static int compare_mappings(const void *left, const void *right) {
     return ORDER_OF(a->start, b->start);
 }
 
-static bool list_mappings(struct unwinder *unwinder, const struct image *image,
-                          struct space *space) {
-    list_each (loaded, &image->objects) {
+static bool list_mappings(struct unwinder *unwinder, const struct address_space *space,
+                          struct code_map *code_map) {
+    list_each (loaded, &space->objects) {
         const struct known_object *known = know_object(unwinder, loaded->object);
         if (!known)
             return false;
@@ -140,18 +140,18 @@ static bool list_mappings(struct unwinder *unwinder, const struct image *image,
             .rows = known->rows.count,
             .inode = object_facts(loaded->object)->inode,
         };
-        if (known->number <= FRAME_MAX_OBJECTS && !list_push(&space->mappings, mapping))
+        if (known->number <= FRAME_MAX_OBJECTS && !list_push(&code_map->mappings, mapping))
             return false;
     }
-    list_sort(&space->mappings, compare_mappings);
+    list_sort(&code_map->mappings, compare_mappings);
     return true;
 }
 
-static void publish_space(struct unwinder *unwinder, struct space *space) {
-    space->id = ++unwinder->last_space;
-    for (uint32_t i = 0; i < space->mappings.count; i++) {
+static void publish_space(struct unwinder *unwinder, struct code_map *code_map) {
+    code_map->id = ++unwinder->last_space;
+    for (uint32_t i = 0; i < code_map->mappings.count; i++) {
         if (i >> UNWIND_MAPPING_BITS ||
-            !unwind_map_add(unwinder->mappings_fd, space->id, i, &space->mappings.items[i])) {
+            !unwind_map_add(unwinder->mappings_fd, code_map->id, i, &code_map->mappings.items[i])) {
             unwinder->refusals++;
             return;
         }
@@ -159,43 +159,44 @@ static void publish_space(struct unwinder *unwinder, struct space *space) {
 }
 
 // NULL when out of memory.
-static struct space *acquire_space(struct unwinder *unwinder, const struct image *image) {
-    struct space *space = calloc(1, sizeof *space), *same = NULL;
-    if (!space)
+static struct code_map *acquire_space(struct unwinder *unwinder,
+                                      const struct address_space *space) {
+    struct code_map *code_map = calloc(1, sizeof *code_map), *same = NULL;
+    if (!code_map)
         return NULL;
-    if (list_mappings(unwinder, image, space)) {
-        const void *key = space->mappings.count ? (void *)space->mappings.items : "";
-        size_t size = space->mappings.count * sizeof *space->mappings.items;
+    if (list_mappings(unwinder, space, code_map)) {
+        const void *key = code_map->mappings.count ? (void *)code_map->mappings.items : "";
+        size_t size = code_map->mappings.count * sizeof *code_map->mappings.items;
         HASH_FIND(hh, unwinder->spaces, key, size, same);
         if (!same) {
-            HASH_ADD_KEYPTR(hh, unwinder->spaces, key, size, space);
-            same = table_added(space) ? space : NULL;
+            HASH_ADD_KEYPTR(hh, unwinder->spaces, key, size, code_map);
+            same = table_added(code_map) ? code_map : NULL;
         }
     }
-    if (same == space)
-        publish_space(unwinder, space);
+    if (same == code_map)
+        publish_space(unwinder, code_map);
     else
-        space_free(space);
+        code_map_free(code_map);
     if (same)
         same->users++;
     return same;
 }
 
-static void release_space(struct unwinder *unwinder, struct space *space) {
-    if (!space || --space->users)
+static void release_space(struct unwinder *unwinder, struct code_map *code_map) {
+    if (!code_map || --code_map->users)
         return;
-    for (uint32_t i = 0; i < space->mappings.count; i++) {
-        struct unwind_key key = {.table = space->id, .index = i};
+    for (uint32_t i = 0; i < code_map->mappings.count; i++) {
+        struct unwind_key key = {.table = code_map->id, .index = i};
         bpf_map_delete_elem(unwinder->mappings_fd, &key);
     }
-    HASH_DEL(unwinder->spaces, space);
-    space_free(space);
+    HASH_DEL(unwinder->spaces, code_map);
+    code_map_free(code_map);
 }
 
 static void retire(struct unwinder *unwinder, const struct follower *follower) {
     struct follower *oldest = &unwinder->retired[unwinder->retirements++ % GRACE];
-    release_space(unwinder, oldest->space);
-    *oldest = (struct follower){.pid = follower->pid, .space = follower->space};
+    release_space(unwinder, oldest->code_map);
+    *oldest = (struct follower){.pid = follower->pid, .code_map = follower->code_map};
 }
 
 static struct follower *find_follower(struct unwinder *unwinder, int pid) {
@@ -204,28 +205,28 @@ static struct follower *find_follower(struct unwinder *unwinder, int pid) {
     return follower;
 }
 
-int unwinder_follow(struct unwinder *unwinder, const struct image *image,
+int unwinder_follow(struct unwinder *unwinder, const struct address_space *space,
                     struct ebprof_error *error) {
-    struct follower *follower = find_follower(unwinder, image->process.pid);
+    struct follower *follower = find_follower(unwinder, space->process.pid);
     if (!follower) {
         if (!(follower = calloc(1, sizeof *follower)))
             return fail_memory(error);
-        follower->pid = image->process.pid;
+        follower->pid = space->process.pid;
         HASH_ADD_INT(unwinder->followers, pid, follower);
         if (!table_added(follower)) {
             free(follower);
             return fail_memory(error);
         }
     }
-    struct space *present = acquire_space(unwinder, image);
+    struct code_map *present = acquire_space(unwinder, space);
     if (!present)
         return fail_memory(error);
-    if (follower->space == present)
+    if (follower->code_map == present)
         present->users--;
-    else if (follower->space)
+    else if (follower->code_map)
         retire(unwinder, follower);
-    follower->space = present;
-    struct unwind_process process = {image->process.code_pages, present->id, 0};
+    follower->code_map = present;
+    struct unwind_process process = {space->process.code_pages, present->id, 0};
     if (bpf_map_update_elem(unwinder->spaces_fd, &follower->pid, &process, BPF_ANY))
         unwinder->refusals++;
     return 0;
@@ -241,41 +242,41 @@ void unwinder_forget(struct unwinder *unwinder, int pid) {
     free(follower);
 }
 
-static const struct space *latest_space(struct unwinder *unwinder, int pid) {
+static const struct code_map *latest_space(struct unwinder *unwinder, int pid) {
     const struct follower *follower = find_follower(unwinder, pid);
     for (size_t age = 1; !follower && age <= GRACE && age <= unwinder->retirements; age++) {
         const struct follower *retired = &unwinder->retired[(unwinder->retirements - age) % GRACE];
         if (retired->pid == pid)
             follower = retired;
     }
-    return follower ? follower->space : NULL;
+    return follower ? follower->code_map : NULL;
 }
 
 // A frame may be in a file that was mapped before its rules were loaded.
-static struct place place_of(struct unwinder *unwinder, const struct space *space, uint64_t frame,
-                             const char **unread_file) {
+static struct code_location location_of(struct unwinder *unwinder, const struct code_map *code_map,
+                                        uint64_t frame, const char **unread_file) {
     uint64_t number = frame >> FRAME_ADDRESS_BITS, address = frame & FRAME_ADDRESS_MASK;
     *unread_file = NULL;
     if (number > FRAME_UNREAD)
-        return unwind_files_place(&unwinder->files, number - FRAME_UNREAD, address, unread_file);
+        return unwind_files_locate(&unwinder->files, number - FRAME_UNREAD, address, unread_file);
     if (number == FRAME_UNREAD)
         number = 0;
-    for (size_t i = 0; space && !number && i < space->mappings.count; i++) {
-        const struct unwind_mapping *mapping = &space->mappings.items[i];
+    for (size_t i = 0; code_map && !number && i < code_map->mappings.count; i++) {
+        const struct unwind_mapping *mapping = &code_map->mappings.items[i];
         if (mapping->start <= address && address < mapping->end) {
             number = mapping->object;
             address -= mapping->bias;
         }
     }
     bool known = number > 0 && number <= unwinder->numbered.count;
-    return (struct place){known ? unwinder->numbered.items[number - 1] : NULL, address};
+    return (struct code_location){known ? unwinder->numbered.items[number - 1] : NULL, address};
 }
 
 bool unwinder_read_stack(struct unwinder *unwinder, uint64_t id, struct raw_stack *stack) {
     struct stack_chunk chunk;
     if (bpf_map_lookup_elem(unwinder->chunks_fd, &id, &chunk) || !chunk.ready)
         return false;
-    const struct space *space = latest_space(unwinder, (int)chunk.pid);
+    const struct code_map *code_map = latest_space(unwinder, (int)chunk.pid);
     size_t depth = chunk.depth < STACK_MAX_DEPTH ? chunk.depth : STACK_MAX_DEPTH;
     stack->complete = chunk.complete;
     for (stack->depth = 0; stack->depth < depth; stack->depth++) {
@@ -286,7 +287,7 @@ bool unwinder_read_stack(struct unwinder *unwinder, uint64_t id, struct raw_stac
             break;
         }
         stack->frames[stack->depth] =
-            place_of(unwinder, space, chunk.frames[slot], &stack->unread_files[stack->depth]);
+            location_of(unwinder, code_map, chunk.frames[slot], &stack->unread_files[stack->depth]);
     }
     return true;
 }

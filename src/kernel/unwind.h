@@ -17,7 +17,7 @@ void unwinder_free(struct unwinder *unwinder);
 
 // Takes in a process's present code. Call it again whenever the image changes; a forked child has
 // its parent's until then. Code whose rules find no room gives cut stacks.
-int unwinder_follow(struct unwinder *unwinder, const struct image *image,
+int unwinder_follow(struct unwinder *unwinder, const struct address_space *space,
                     struct ebprof_error *error);
 
 // For a process that has exited. Its stacks can still be read.
@@ -27,7 +27,8 @@ void unwinder_forget(struct unwinder *unwinder, int pid);
 uint64_t unwinder_refusals(const struct unwinder *unwinder);
 
 struct raw_stack {
-    struct place frames[STACK_MAX_DEPTH]; // A frame outside every object has its run address.
+    struct code_location
+        frames[STACK_MAX_DEPTH]; // A frame outside every object has its run address.
     // For a frame in a file that was never read, its name; the frame then has an offset in it.
     const char *unread_files[STACK_MAX_DEPTH];
     size_t depth;

@@ -66,27 +66,27 @@ static const struct numbered_file *find_unread(struct unwind_files *files, uint6
     return file;
 }
 
-static struct place place_at_offset(struct object *object, uint64_t offset) {
+static struct code_location location_at_offset(struct object *object, uint64_t offset) {
     struct extents code = object_code(object);
     list_each (extent, &code) {
         struct file_offset start;
         if (object_offset_of(object, extent->start, &start) &&
             offset - start.value < extent->end - extent->start)
-            return (struct place){object, extent->start + offset - start.value};
+            return (struct code_location){object, extent->start + offset - start.value};
     }
-    return (struct place){NULL, offset};
+    return (struct code_location){NULL, offset};
 }
 
-struct place unwind_files_place(struct unwind_files *files, uint64_t number, uint64_t offset,
-                                const char **name) {
+struct code_location unwind_files_locate(struct unwind_files *files, uint64_t number,
+                                         uint64_t offset, const char **name) {
     if (!find_unread(files, number))
         map_each(files->unread_fd, take_unread, files);
     const struct numbered_file *file = find_unread(files, number);
     struct identified_file *known = NULL;
     if (file)
         HASH_FIND(hh, files->known, &file->id, sizeof file->id, known);
-    struct place place =
-        known ? place_at_offset(known->object, offset) : (struct place){NULL, offset};
-    *name = file && !place.object ? file->name : NULL;
-    return place;
+    struct code_location location =
+        known ? location_at_offset(known->object, offset) : (struct code_location){NULL, offset};
+    *name = file && !location.object ? file->name : NULL;
+    return location;
 }

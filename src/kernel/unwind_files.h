@@ -20,7 +20,7 @@ void unwind_files_clear(struct unwind_files *files);
 
 // The place of an offset in a file that was unread when the programs gave it this number. If it
 // still is, the place keeps the offset and `*name` is set, to a text that lasts as long as `files`.
-struct place unwind_files_place(struct unwind_files *files, uint64_t number, uint64_t offset,
-                                const char **name);
+struct code_location unwind_files_locate(struct unwind_files *files, uint64_t number,
+                                         uint64_t offset, const char **name);
 
 #endif

@@ -11,7 +11,7 @@ enum ebprof_probe_cost function_quick_cost(struct object *object, elf_address ad
     bool moved_sp = false, can_probe = false;
     struct instruction instruction;
     for (int i = 0; i <= MAX_SKIPPED && code_decode(object, address, &instruction); i++) {
-        if (instruction.probe == PROBE_EMULATED) {
+        if (instruction.trap == TRAP_EMULATED) {
             if (object_facts(object)->go)
                 *note = "in Go, returns are seen at the exits";
             else if (object_facts(object)->exception_tables &&
@@ -21,7 +21,7 @@ enum ebprof_probe_cost function_quick_cost(struct object *object, elf_address ad
                 *note = "it moves the stack pointer first, so returns are seen at the exits";
             return *note ? EBPROF_COST_MEDIUM : EBPROF_COST_LOW;
         }
-        can_probe |= instruction.probe != PROBE_REFUSED;
+        can_probe |= instruction.trap != TRAP_REFUSED;
         if (instruction.flow != FLOW_NEXT || instruction.operation == OP_SYSCALL)
             break;
         moved_sp |= instruction.destination == GPR_SP || instruction.operation == OP_PUSH;

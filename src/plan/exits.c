@@ -11,13 +11,13 @@
 enum { MAX_TARGETS = 8, MAX_CALLEES = 1 << 15 };
 
 struct tail_targets {
-    struct place places[MAX_TARGETS];
+    struct code_location locations[MAX_TARGETS];
     size_t count; // 0 when they are not all known.
 };
 
 // The function whose exits are at hand, and the probed one on whose behalf.
 struct owner {
-    const struct plan_request *request;
+    const struct probe_spec *request;
     struct watch *watch;
     bool is_callee;
 };
@@ -27,7 +27,7 @@ void watch_clear(struct watch *watch) {
     list_free(&watch->blind_tails);
 }
 
-static bool same_place(struct place left, struct place right) {
+static bool same_location(struct code_location left, struct code_location right) {
     return left.object == right.object && left.address == right.address;
 }
 
@@ -35,17 +35,17 @@ static bool same_place(struct place left, struct place right) {
 static struct tail_targets resolve_slot(const struct plan_input *input, struct object *object,
                                         elf_address slot) {
     struct tail_targets targets = {0};
-    for (size_t i = 0; i < input->judge_count; i++) {
-        const struct image *image = judge_image(input->judges[i]);
-        if (!image_find_object(image, object))
+    for (size_t i = 0; i < input->process_count; i++) {
+        const struct address_space *space = safety_space(input->processes[i]);
+        if (!space_find_object(space, object))
             continue;
-        struct place place = image_resolve_slot(image, object, slot);
+        struct code_location location = space_resolve_slot(space, object, slot);
         size_t known = 0;
-        while (known < targets.count && !same_place(targets.places[known], place))
+        while (known < targets.count && !same_location(targets.locations[known], location))
             known++;
-        if (!place.object || known == MAX_TARGETS)
+        if (!location.object || known == MAX_TARGETS)
             return (struct tail_targets){0};
-        targets.places[known] = place;
+        targets.locations[known] = location;
         targets.count += known == targets.count;
     }
     return targets;
@@ -63,29 +63,29 @@ static struct tail_targets find_targets(const struct plan_input *input, struct o
     return slot && slot->got ? resolve_slot(input, object, address) : (struct tail_targets){0};
 }
 
-static enum verdict judge_tail(struct planning *planning, const struct owner *owner,
-                               const struct tail_targets *targets) {
+static enum verdict tail_safety(struct planning *planning, const struct owner *owner,
+                                const struct tail_targets *targets) {
     enum verdict worst = VERDICT_CLOSED;
     for (size_t i = 0; i < targets->count; i++) {
-        enum verdict verdict = planning_judge(planning, targets->places[i]).verdict;
+        enum verdict verdict = planning_safety(planning, targets->locations[i]).verdict;
         // Probes on the exits of such a callee would be hit by all its callers, probed or not.
         if (verdict == VERDICT_DOUBTFUL &&
-            is_widely_used(planning->input->routines, targets->places[i]))
+            is_widely_used(planning->input->routines, targets->locations[i]))
             verdict = VERDICT_PLAIN;
         worst = verdict > worst ? verdict : worst;
     }
     if (targets->count)
         return worst;
     // Landings risk nothing, so they come first where they are sure to be complete.
-    if (planning_judge(planning, (struct place){0}).verdict == VERDICT_UNSAFE ||
-        (!owner->is_callee && callers_are_all_known(planning, owner->watch->place)))
+    if (planning_safety(planning, (struct code_location){0}).verdict == VERDICT_UNSAFE ||
+        (!owner->is_callee && callers_are_all_known(planning, owner->watch->location)))
         return VERDICT_UNSAFE;
     return VERDICT_PLAIN;
 }
 
 // A hook overwrites the word at SP, and on a branch it would do so when the branch is not taken
 // too.
-static bool can_hook(const struct body *body, int32_t step) {
+static bool can_take_uretprobe(const struct body *body, int32_t step) {
     int32_t before = body_step_before(body, step);
     return body->steps.items[step].instruction.flow != FLOW_BRANCH &&
            body->steps.items[step].at_entry_depth &&
@@ -110,16 +110,16 @@ static int find_exits(const struct planning *planning, const struct body *body, 
     if (body->flaw || jumps_by_return(body))
         return -ENOTSUP;
     list_each (step, &body->steps)
-        if (step->leaves && step->instruction.probe == PROBE_REFUSED)
+        if (step->leaves && step->instruction.trap == TRAP_REFUSED)
             return -ENOTSUP;
     return place_exits(body, entry_step, planning_exit_rules(planning, body->object, wants_result),
                        exits);
 }
 
 static bool is_requested(const struct planning *planning, const struct body *body) {
-    return places_contain(
+    return locations_contain(
         &planning->requested,
-        (struct place){body->object, body->steps.items[body->entry].instruction.address});
+        (struct code_location){body->object, body->steps.items[body->entry].instruction.address});
 }
 
 static bool may_be_unwound(const struct body *body) {
@@ -135,17 +135,17 @@ static bool is_dear_to_follow(const struct planning *planning, const struct body
 }
 
 // A callee's watch, whose probes are planned later. NULL if its exits cannot be probed.
-static struct watch *follow(struct planning *planning, struct place place) {
+static struct watch *follow(struct planning *planning, struct code_location location) {
     struct watch *watch;
-    HASH_FIND(hh, planning->callees, &place, sizeof place, watch);
+    HASH_FIND(hh, planning->callees, &location, sizeof location, watch);
     if (watch || HASH_COUNT(planning->callees) == MAX_CALLEES)
         return watch && watch->possible ? watch : NULL;
     if (!(watch = calloc(1, sizeof *watch))) {
         planning->failed = true;
         return NULL;
     }
-    watch->place = place;
-    HASH_ADD(hh, planning->callees, place, sizeof place, watch);
+    watch->location = location;
+    HASH_ADD(hh, planning->callees, location, sizeof location, watch);
     if (!table_added(watch)) {
         free(watch);
         planning->failed = true;
@@ -153,7 +153,7 @@ static struct watch *follow(struct planning *planning, struct place place) {
     }
     struct body body;
     struct exit_places exits = {0};
-    watch->possible = planning_read_body(planning, place, &body) &&
+    watch->possible = planning_read_body(planning, location, &body) &&
                       !is_dear_to_follow(planning, &body) &&
                       find_exits(planning, &body, NO_STEP, planning->wants_results, &exits) == 0;
     list_free(&exits);
@@ -165,38 +165,38 @@ static struct watch *follow(struct planning *planning, struct place place) {
 static void plan_tail(struct planning *planning, const struct owner *owner, const struct body *body,
                       int32_t step) {
     struct watch *watch = owner->watch;
-    struct planned_site *site = planning_site(planning, body, step, owner->request->row);
-    if (!site) {
+    struct planned_probe *probe = planning_probe(planning, body, step, owner->request->row);
+    if (!probe) {
         planning->failed = true;
         return;
     }
-    watch->stepped_exits += site->wire.probe != PROBE_EMULATED && !(site->wire.flags & SITE_ENTRY);
+    watch->stepped_exits += probe->wire.trap != TRAP_EMULATED && !(probe->wire.flags & PROBE_ENTRY);
     struct tail_targets targets =
         find_targets(planning->input, body->object, &body->steps.items[step].instruction);
     for (size_t i = 0; i < targets.count; i++)
-        planning->failed |= !list_push(&planning->tail_targets, targets.places[i]);
-    enum verdict verdict = can_hook(body, step) && !owner->request->no_hooks
-                               ? judge_tail(planning, owner, &targets)
+        planning->failed |= !list_push(&planning->tail_targets, targets.locations[i]);
+    enum verdict verdict = can_take_uretprobe(body, step) && !owner->request->no_uretprobe
+                               ? tail_safety(planning, owner, &targets)
                                : VERDICT_UNSAFE;
     bool blind = !targets.count;
     if (verdict <= VERDICT_PLAIN) {
-        site->wire.flags |= SITE_HOOKS_TAIL | (verdict == VERDICT_CLOSED ? 0 : SITE_GUARDED);
-        watch->tail_hooks++;
+        probe->wire.flags |= PROBE_TAIL_URETPROBE | (verdict == VERDICT_CLOSED ? 0 : PROBE_GUARDED);
+        watch->tail_uretprobes++;
     } else {
         for (size_t i = 0; i < targets.count; i++) {
-            struct watch *callee = follow(planning, targets.places[i]);
+            struct watch *callee = follow(planning, targets.locations[i]);
             blind |= !callee;
             planning->failed |= callee && !list_push(&watch->followed, callee);
         }
-        planning->failed |= blind && !list_push(&watch->blind_tails, site);
+        planning->failed |= blind && !list_push(&watch->blind_tails, probe);
     }
     if (!targets.count)
-        site->wire.jump = jump_operand_at(body->object, site->place.address);
-    else if (targets.count == 1 && targets.places[0].object == body->object)
-        site->wire.jump = (struct jump_operand){
-            .displacement = (int32_t)(targets.places[0].address - site->place.address),
+        probe->wire.jump = jump_operand_at(body->object, probe->location.address);
+    else if (targets.count == 1 && targets.locations[0].object == body->object)
+        probe->wire.jump = (struct jump_operand){
+            .displacement = (int32_t)(targets.locations[0].address - probe->location.address),
             .base = SAVED_IP};
-    site_set_arm(site, true, (struct arm){.kind = blind ? ARM_BLIND_TAIL : ARM_TAIL});
+    probe_set_edge(probe, true, (struct edge_action){.kind = blind ? EDGE_BLIND_TAIL : EDGE_TAIL});
 }
 
 // Go's scheduler loads another stack and jumps into it, which is no tail call of what ran there.
@@ -221,13 +221,15 @@ static void plan_body(struct planning *planning, const struct owner *owner, cons
     watch->possible = status == 0;
     for (size_t i = 0; watch->possible && i < exits.count && !planning->failed; i++) {
         const struct exit_place *exit = &exits.items[i];
-        struct planned_site *site = planning_site(planning, body, exit->step, owner->request->row);
-        if (site)
-            site_set_arm(site, exit->taken,
-                         (struct arm){exit->distance, owner->is_callee ? ARM_CALLEE_EXIT : ARM_EXIT,
-                                      exit->from_bp});
-        planning->failed |= !site;
-        if (site && site->wire.probe != PROBE_EMULATED && exit->step != entry_step)
+        struct planned_probe *probe =
+            planning_probe(planning, body, exit->step, owner->request->row);
+        if (probe)
+            probe_set_edge(probe, exit->taken,
+                           (struct edge_action){exit->distance,
+                                                owner->is_callee ? EDGE_CALLEE_EXIT : EDGE_EXIT,
+                                                exit->from_bp});
+        planning->failed |= !probe;
+        if (probe && probe->wire.trap != TRAP_EMULATED && exit->step != entry_step)
             watch->stepped_exits++;
         else
             watch->emulated_exits++;
@@ -244,15 +246,14 @@ static void plan_callee_entry(struct planning *planning, const struct body *body
     struct entry_place entry =
         place_entry(body, body->entry, (struct placement_rules){0, planning->avoid_calls});
     if (entry.step == NO_STEP || body_loops_to_entry(body) || is_requested(planning, body) ||
-        (body->steps.items[entry.step].instruction.probe != PROBE_EMULATED &&
-         !may_be_unwound(body)))
+        (body->steps.items[entry.step].instruction.trap != TRAP_EMULATED && !may_be_unwound(body)))
         return;
-    struct planned_site *site = planning_site(planning, body, entry.step, row);
-    if (site) {
-        site->wire.flags |= SITE_CALLEE_ENTRY;
-        site->wire.entry_distance = entry.distance;
+    struct planned_probe *probe = planning_probe(planning, body, entry.step, row);
+    if (probe) {
+        probe->wire.flags |= PROBE_CALLEE_ENTRY;
+        probe->wire.entry_distance = entry.distance;
     }
-    planning->failed |= !site;
+    planning->failed |= !probe;
 }
 
 // Adds what the tail callees have to the function's own watch.
@@ -263,32 +264,32 @@ static bool gather(struct planning *planning, struct watch *watch, uint32_t row)
         if (callee->reached_from == watch)
             continue;
         callee->reached_from = watch;
-        cycle |= same_place(callee->place, watch->place);
+        cycle |= same_location(callee->location, watch->location);
         watch->emulated_exits += callee->emulated_exits;
         watch->stepped_exits += callee->stepped_exits;
-        watch->tail_hooks += callee->tail_hooks;
+        watch->tail_uretprobes += callee->tail_uretprobes;
         __auto_type uses = &planning->plan->uses;
         for (size_t use = callee->first_use; use < callee->end_use; use++)
-            planning->failed |= !list_push(uses, (struct site_use){uses->items[use].site, row});
+            planning->failed |= !list_push(uses, (struct probe_use){uses->items[use].probe, row});
         list_each (next, &callee->followed)
             planning->failed |= !list_push(&watch->followed, *next);
-        list_each (site, &callee->blind_tails)
-            planning->failed |= !list_push(&watch->blind_tails, *site);
+        list_each (probe, &callee->blind_tails)
+            planning->failed |= !list_push(&watch->blind_tails, *probe);
     }
     list_each (callee, &watch->followed)
         (*callee)->reached_from = NULL;
     return cycle;
 }
 
-bool exits_plan(struct planning *planning, const struct plan_request *request,
+bool exits_plan(struct planning *planning, const struct probe_spec *request,
                 const struct body *body, int32_t entry_step, struct watch *watch) {
-    *watch = (struct watch){.place = request->place};
+    *watch = (struct watch){.location = request->location};
     plan_body(planning, &(struct owner){request, watch, false}, body, entry_step);
     while (planning->unplanned.count && !planning->failed) {
         struct watch *callee = planning->unplanned.items[--planning->unplanned.count];
         struct body callee_body;
         callee->first_use = planning->plan->uses.count;
-        if (planning_read_body(planning, callee->place, &callee_body)) {
+        if (planning_read_body(planning, callee->location, &callee_body)) {
             plan_body(planning, &(struct owner){request, callee, true}, &callee_body, NO_STEP);
             plan_callee_entry(planning, &callee_body, request->row);
         }
@@ -297,6 +298,6 @@ bool exits_plan(struct planning *planning, const struct plan_request *request,
     }
     bool cycle = gather(planning, watch, request->row);
     if (watch->blind_tails.count)
-        landings_plan_for_callers(planning, request, &watch->blind_tails);
+        return_sites_plan_for_callers(planning, request, &watch->blind_tails);
     return cycle;
 }

@@ -30,7 +30,7 @@ static struct effects effects_at(const struct body *body, int32_t step) {
 }
 
 static bool can_probe(const struct instruction *instruction, struct placement_rules rules) {
-    return instruction->probe != PROBE_REFUSED &&
+    return instruction->trap != TRAP_REFUSED &&
            !(rules.avoid_calls && flow_is_call(instruction->flow));
 }
 
@@ -66,7 +66,7 @@ static struct entry_place walk_forward(const struct body *body, int32_t step,
         const struct instruction *instruction = instruction_at(body, step);
         if (can_probe(instruction, rules)) {
             struct entry_place here = {step, (int32_t)distance};
-            if (instruction->probe == PROBE_EMULATED)
+            if (instruction->trap == TRAP_EMULATED)
                 return here;
             // Where one stepped probe can be both entry and exit, it needs no second.
             if (stepped.step == NO_STEP ||
@@ -98,10 +98,11 @@ struct entry_place place_entry(const struct body *body, int32_t start,
     return walk_forward(body, start, rules, true);
 }
 
-struct entry_place place_entry_past_hooks(const struct body *body, struct placement_rules rules) {
+struct entry_place place_entry_past_uretprobes(const struct body *body,
+                                               struct placement_rules rules) {
     struct entry_place first = place_entry(body, body->entry, rules);
     if (first.step == NO_STEP || first.distance ||
-        instruction_at(body, first.step)->probe != PROBE_EMULATED ||
+        instruction_at(body, first.step)->trap != TRAP_EMULATED ||
         instruction_at(body, first.step)->operation != OP_PUSH)
         return first;
     int32_t next = body_step_after(body, first.step);
@@ -110,12 +111,12 @@ struct entry_place place_entry_past_hooks(const struct body *body, struct placem
         return first;
     struct entry_place second = place_entry(body, next, rules);
     second.distance += 8;
-    return second.step != NO_STEP && instruction_at(body, second.step)->probe == PROBE_EMULATED
+    return second.step != NO_STEP && instruction_at(body, second.step)->trap == TRAP_EMULATED
                ? second
                : first;
 }
 
-struct entry_place place_hook(const struct body *body, struct placement_rules rules) {
+struct entry_place place_uretprobe(const struct body *body, struct placement_rules rules) {
     return walk_forward(body, body->entry, rules, false);
 }
 
@@ -181,7 +182,7 @@ static bool cover_ways_in(struct exit_search *search, struct exit_place place, i
     const struct body *body = search->body;
     const struct step *step = &body->steps.items[place.step];
     if (step->entered_otherwise || place.step == search->entry_step || skipped == MAX_SKIPPED ||
-        step->instruction.probe == PROBE_EMULATED)
+        step->instruction.trap == TRAP_EMULATED)
         return false;
     for (int32_t jump = step->first_jump_here; jump != NO_STEP;
          jump = body->steps.items[jump].next_jump_there)
@@ -206,8 +207,8 @@ static bool cover(struct exit_search *search, struct exit_place place, int skipp
     bool saves_step = count == search->exits->count;
     for (size_t i = count; i < search->exits->count; i++) {
         int32_t step = search->exits->items[i].step;
-        saves_step |= step == search->entry_step ||
-                      instruction_at(search->body, step)->probe == PROBE_EMULATED;
+        saves_step |=
+            step == search->entry_step || instruction_at(search->body, step)->trap == TRAP_EMULATED;
     }
     if (covered &&
         (saves_step || !can_probe(instruction_at(search->body, place.step), search->rules)))

@@ -24,10 +24,11 @@ struct entry_place place_entry(const struct body *body, int32_t start,
 
 // The same, but after SP has moved if that is no dearer. The kernel runs every tool's hook at an
 // instruction in any process that traps there, and no hook can be at such a place.
-struct entry_place place_entry_past_hooks(const struct body *body, struct placement_rules rules);
+struct entry_place place_entry_past_uretprobes(const struct body *body,
+                                               struct placement_rules rules);
 
 // The same, before SP moves, as a trampoline needs.
-struct entry_place place_hook(const struct body *body, struct placement_rules rules);
+struct entry_place place_uretprobe(const struct body *body, struct placement_rules rules);
 
 struct exit_place {
     int32_t step;

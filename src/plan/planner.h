@@ -11,63 +11,64 @@
 
 enum { METHOD_SIZE = 320 };
 
-struct plan_request {
-    struct place place;
+struct probe_spec {
+    struct code_location location;
     uint32_t row, heap_row;
     uint32_t arguments; // A bit for each that must be readable.
     bool wants_result;
     bool entry_only;
     bool is_part;
     bool is_destructor; // So its first argument is read, to tell objects apart.
-    bool is_loader_hook;
-    const char *no_hooks; // Why it must not be hooked, whatever the judges say; or NULL.
+    bool stops_for_loader;
+    const char *no_uretprobe; // Why it must not be hooked, whatever the judges say; or NULL.
 
     // Set by the planner.
     bool planned_before;
-    bool avoids_hooks;   // Its entry is where no other tool's hook can reach the target through it.
-    const char *skipped; // Why it has no probe.
+    bool avoids_uretprobes; // Its entry is where no other tool's hook can reach the target through
+                            // it.
+    const char *skipped;    // Why it has no probe.
     char method[METHOD_SIZE];
     const char *reason; // For the way of seeing returns. It lasts until the judges change.
     bool forced;        // It is hooked on the user's word alone.
-    enum probe_kind entry_probe;
-    bool hooked;
+    enum trap_kind entry_trap;
+    bool has_uretprobe;
 };
 
 // A return address that a call was seen to have, and that needs a probe.
-struct landing_request {
-    struct place place;
-    struct landing_key key;
+struct return_site_request {
+    struct code_location location;
+    struct return_site_key key;
     uint32_t row;
 };
 
 struct plan_input {
     struct routines *routines;
-    struct judge *const *judges; // One for each process.
-    size_t judge_count;
+    struct safety_analysis *const *processes; // One for each process.
+    size_t process_count;
     enum ebprof_returns returns;
     bool raw; // The probes' cost is to show in the times, so even an empty function needs two.
-    bool may_meet_shadow_stacks; // In processes that have no judge.
-    const char *no_hooks;        // Why nothing may be hooked, unless the user insists; or NULL.
-    struct plan_request *const *requests;
+    bool may_meet_cet_shadow_stacks; // In processes that have no judge.
+    const char *no_uretprobe;        // Why nothing may be hooked, unless the user insists; or NULL.
+    struct probe_spec *const *requests;
     size_t request_count;
-    const struct landing_request *landings;
-    size_t landing_count;
+    const struct return_site_request *return_sites;
+    size_t return_site_count;
 };
 
-struct site_use {
-    struct planned_site *site;
+struct probe_use {
+    struct planned_probe *probe;
     uint32_t row;
 };
 
-struct planned_landing {
-    struct landing_key key;
-    enum landing_state state;
+struct planned_return_site {
+    struct return_site_key key;
+    enum return_site_state state;
 };
 
 struct plan {
-    struct planned_site *sites;
-    LIST(struct site_use) uses;
-    LIST(struct planned_landing) landings; // Watched once the sites are live.
+    struct planned_probe *probes;
+    LIST(struct probe_use) uses;
+    LIST(struct planned_return_site) return_sites; // Watched once the sites are live.
 };
 
 // False when out of memory.

@@ -5,25 +5,25 @@
 #include "plan/placement.h"
 #include "plan/planner.h"
 
-struct planned_sites {
-    struct planned_site **items;
+struct planned_probes {
+    struct planned_probe **items;
     size_t count;
 };
 
 // How one function's returns are watched without a hook at its entry.
 struct watch {
-    struct place place;
+    struct code_location location;
     bool possible;
-    size_t emulated_exits, stepped_exits, tail_hooks;
+    size_t emulated_exits, stepped_exits, tail_uretprobes;
     LIST(struct watch *) followed; // Tail callees whose own exits are probed.
-    struct planned_sites blind_tails;
+    struct planned_probes blind_tails;
     size_t first_use, end_use;        // A callee's sites, among the plan's uses.
     const struct watch *reached_from; // The function for which it was last counted.
     UT_hash_handle hh;
 };
 
-struct places {
-    struct place *items;
+struct locations {
+    struct code_location *items;
     size_t count;
 };
 
@@ -32,24 +32,25 @@ struct planning {
     struct plan *plan;
     struct watch *callees; // By place.
     LIST(struct watch *) unplanned;
-    struct places requested, tail_targets;
+    struct locations requested, tail_targets;
     bool avoid_calls, wants_results;
     bool failed; // For want of memory.
 };
 
 // The worst over the processes that map the function; with no object, of an unknown function.
-struct ruling planning_judge(const struct planning *planning, struct place place);
+struct safety planning_safety(const struct planning *planning, struct code_location location);
 
 struct placement_rules planning_exit_rules(const struct planning *planning,
                                            const struct object *object, bool wants_result);
 
-void places_sort(struct places *places);
-bool places_contain(const struct places *sorted, struct place place);
+void locations_sort(struct locations *locations);
+bool locations_contain(const struct locations *sorted, struct code_location location);
 
 // The site for a step, which a row needs. NULL when out of memory.
-struct planned_site *planning_site(struct planning *planning, const struct body *body, int32_t step,
-                                   uint32_t row);
+struct planned_probe *planning_probe(struct planning *planning, const struct body *body,
+                                     int32_t step, uint32_t row);
 
-bool planning_read_body(struct planning *planning, struct place place, struct body *body);
+bool planning_read_body(struct planning *planning, struct code_location location,
+                        struct body *body);
 
 #endif

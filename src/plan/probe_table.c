@@ -1,45 +1,45 @@
 #include "plan/probe_table.h"
 
-struct planned_site *site_find(struct planned_site *table, struct place place) {
-    struct planned_site *site;
-    HASH_FIND(hh, table, &place, sizeof place, site);
-    return site;
+struct planned_probe *probe_find(struct planned_probe *table, struct code_location location) {
+    struct planned_probe *probe;
+    HASH_FIND(hh, table, &location, sizeof location, probe);
+    return probe;
 }
 
-struct planned_site *site_for(struct planned_site **table, const struct body *body, int32_t step,
-                              uint32_t row) {
+struct planned_probe *probe_for(struct planned_probe **table, const struct body *body, int32_t step,
+                                uint32_t row) {
     const struct instruction *instruction = &body->steps.items[step].instruction;
-    struct place place = {body->object, instruction->address};
-    struct planned_site *site = site_find(*table, place);
-    if (site || !(site = calloc(1, sizeof *site)))
-        return site;
+    struct code_location location = {body->object, instruction->address};
+    struct planned_probe *probe = probe_find(*table, location);
+    if (probe || !(probe = calloc(1, sizeof *probe)))
+        return probe;
     const struct object_facts *facts = object_facts(body->object);
-    site->place = place;
-    site->wire.probe = instruction->probe;
-    site->wire.row = row;
-    site->wire.identity = (uint32_t)(facts->inode * 0x9e3779b1U + place.address);
-    site->wire.flags = facts->go ? SITE_GO : 0;
+    probe->location = location;
+    probe->wire.trap = instruction->trap;
+    probe->wire.row = row;
+    probe->wire.identity = (uint32_t)(facts->inode * 0x9e3779b1U + location.address);
+    probe->wire.flags = facts->go ? PROBE_GO : 0;
     if (instruction->flow == FLOW_BRANCH) {
-        site->wire.flags |= SITE_BRANCH;
-        site->wire.condition = instruction->condition;
+        probe->wire.flags |= PROBE_BRANCH;
+        probe->wire.condition = instruction->condition;
     }
-    if (object_offset_of(body->object, place.address, &site->offset)) {
-        HASH_ADD(hh, *table, place, sizeof place, site);
-        if (table_added(site))
-            return site;
+    if (object_offset_of(body->object, location.address, &probe->offset)) {
+        HASH_ADD(hh, *table, location, sizeof location, probe);
+        if (table_added(probe))
+            return probe;
     }
-    free(site);
+    free(probe);
     return NULL;
 }
 
-void site_set_arm(struct planned_site *site, bool taken, struct arm arm) {
-    struct arm *old = &site->wire.arms[taken && (site->wire.flags & SITE_BRANCH)];
+void probe_set_edge(struct planned_probe *probe, bool taken, struct edge_action action) {
+    struct edge_action *old = &probe->wire.edges[taken && (probe->wire.flags & PROBE_BRANCH)];
     // A function's own exit also ends the calls that jumped to it.
-    if (old->kind == ARM_NONE || (old->kind == ARM_CALLEE_EXIT && arm.kind == ARM_EXIT) ||
-        arm.kind == ARM_LOOP)
-        *old = arm;
+    if (old->kind == EDGE_NONE || (old->kind == EDGE_CALLEE_EXIT && action.kind == EDGE_EXIT) ||
+        action.kind == EDGE_LOOP)
+        *old = action;
 }
 
-void site_table_free(struct planned_site **table) {
+void probe_table_free(struct planned_probe **table) {
     table_free(*table, free);
 }

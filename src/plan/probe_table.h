@@ -7,21 +7,21 @@
 #include "bpf/wire/core.h"
 #include "target/address_space.h"
 
-struct planned_site {
-    struct place place;
+struct planned_probe {
+    struct code_location location;
     struct file_offset offset;
-    struct site wire;
+    struct probe wire;
     bool wanted; // See plan_want().
     UT_hash_handle hh;
 };
 
 // The site for a step, made for `row` if it is new. NULL when out of memory.
-struct planned_site *site_for(struct planned_site **table, const struct body *body, int32_t step,
-                              uint32_t row);
-struct planned_site *site_find(struct planned_site *table, struct place place);
+struct planned_probe *probe_for(struct planned_probe **table, const struct body *body, int32_t step,
+                                uint32_t row);
+struct planned_probe *probe_find(struct planned_probe *table, struct code_location location);
 
-void site_set_arm(struct planned_site *site, bool taken, struct arm arm);
+void probe_set_edge(struct planned_probe *probe, bool taken, struct edge_action action);
 
-void site_table_free(struct planned_site **table);
+void probe_table_free(struct planned_probe **table);
 
 #endif

@@ -5,12 +5,12 @@
 #include "plan/planning.h"
 
 // Whether only direct calls in its own object can reach a function, and not too many.
-bool callers_are_all_known(struct planning *planning, struct place place);
+bool callers_are_all_known(struct planning *planning, struct code_location location);
 
 // Probes after the direct calls to a function, for the sake of these tail jumps.
-void landings_plan_for_callers(struct planning *planning, const struct plan_request *request,
-                               const struct planned_sites *blind_tails);
+void return_sites_plan_for_callers(struct planning *planning, const struct probe_spec *request,
+                                   const struct planned_probes *blind_tails);
 
-void landings_plan_requested(struct planning *planning);
+void return_sites_plan_requested(struct planning *planning);
 
 #endif

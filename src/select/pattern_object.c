@@ -67,9 +67,10 @@ static bool fits_mapping(const char *wanted, const struct mapping *mapping) {
                : fits_file_name(wanted, text_file_name(mapping->path));
 }
 
-const char *pattern_unreadable_object(const struct pattern *pattern, const struct image *image) {
-    list_each (message, &image->unreadable)
-        list_each (mapping, &image->process.mappings)
+const char *pattern_unreadable_object(const struct pattern *pattern,
+                                      const struct address_space *space) {
+    list_each (message, &space->unreadable)
+        list_each (mapping, &space->process.mappings)
             if (pattern->object && strstr(*message, mapping->path) &&
                 fits_mapping(pattern->object, mapping))
                 return *message;
@@ -77,22 +78,22 @@ const char *pattern_unreadable_object(const struct pattern *pattern, const struc
 }
 
 // An object is labelled by the first process that mapped it, and another may know it otherwise.
-static bool fits_own_path(const char *wanted, const struct image *image,
+static bool fits_own_path(const char *wanted, const struct address_space *space,
                           const struct object *object) {
-    const struct loaded_object *loaded = image_find_object(image, object);
-    list_each (mapping, &image->process.mappings)
+    const struct loaded_object *loaded = space_find_object(space, object);
+    list_each (mapping, &space->process.mappings)
         if (loaded && mapping->start.value == loaded->start.value)
             return fits_mapping(wanted, mapping);
     return false;
 }
 
-bool pattern_fits_loaded(const struct pattern *pattern, const struct image *image,
+bool pattern_fits_loaded(const struct pattern *pattern, const struct address_space *space,
                          const struct object *object) {
-    const struct process *process = &image->process;
-    bool executable = image->objects.count > 0 && image->objects.items[0].object == object;
+    const struct process *process = &space->process;
+    bool executable = space->objects.count > 0 && space->objects.items[0].object == object;
     if (!pattern->object)
         return pattern->name || executable;
-    if (pattern_fits_object(pattern, object) || fits_own_path(pattern->object, image, object))
+    if (pattern_fits_object(pattern, object) || fits_own_path(pattern->object, space, object))
         return true;
     if (process->pid == 0)
         return false;

@@ -10,7 +10,7 @@
 
 // A reason to take the function at a place, or to leave it.
 struct claim {
-    struct place place;
+    struct code_location location;
     const struct symbol *symbol; // NULL for an address without one.
     const struct pattern *pattern;
     const char *skipped;
@@ -26,14 +26,14 @@ static bool same_object_part(const struct pattern *a, const struct pattern *b) {
 }
 
 // Parts the patterns that apply to an object into names and addresses.
-static bool sort_out(const struct image *image, const struct object *object,
+static bool sort_out(const struct address_space *space, const struct object *object,
                      const struct patterns *patterns, struct pattern_refs *names,
                      struct pattern_refs *addresses) {
     bool fits = false;
     list_each (pattern, patterns) {
         // Looking at an object takes system calls, and a long list repeats it on every line.
         if (pattern == patterns->items || !same_object_part(pattern, pattern - 1))
-            fits = pattern_fits_loaded(pattern, image, object);
+            fits = pattern_fits_loaded(pattern, space, object);
         if (fits && !list_push(pattern->name ? names : addresses, pattern))
             return false;
     }
@@ -61,9 +61,9 @@ static bool could_fit_better(const struct pattern *pattern, enum fit fit) {
 
 // "read" means libc's, and not also std::istream::read. The program's own functions never give
 // way, or a method would be lost to any library function of its name.
-static bool consult_others(const struct image *image, const struct object *object,
+static bool consult_others(const struct address_space *space, const struct object *object,
                            const struct patterns *patterns, enum fit *best) {
-    if (image->objects.count == 0 || image->objects.items[0].object == object)
+    if (space->objects.count == 0 || space->objects.items[0].object == object)
         return true;
     struct pattern_refs doubtful = {0};
     struct hits hits = {0};
@@ -71,7 +71,7 @@ static bool consult_others(const struct image *image, const struct object *objec
     for (size_t i = 0; i < patterns->count; i++)
         if (!patterns->items[i].object && could_fit_better(&patterns->items[i], best[i]))
             done = done && list_push(&doubtful, &patterns->items[i]);
-    list_each (other, &image->objects)
+    list_each (other, &space->objects)
         done = done && (other->object == object || search_object(other->object, &doubtful, &hits));
     raise_best(patterns, &hits, best);
     list_free(&doubtful);
@@ -79,25 +79,25 @@ static bool consult_others(const struct image *image, const struct object *objec
     return done;
 }
 
-static bool claim_hit(const struct image *image, struct object *object, const struct hit *hit,
-                      bool excludes, struct claims *claims) {
-    struct claim claim = {.place = {object, hit->symbol->address},
+static bool claim_hit(const struct address_space *space, struct object *object,
+                      const struct hit *hit, bool excludes, struct claims *claims) {
+    struct claim claim = {.location = {object, hit->symbol->address},
                           .symbol = hit->symbol,
                           .pattern = hit->pattern,
                           .by_glob = hit->fit <= FIT_GLOB,
                           .excludes = excludes};
     if (hit->symbol->ifunc) {
         const char *reason;
-        struct place implementation = image_explain_ifunc(image, claim.place, &reason);
+        struct code_location implementation = space_explain_ifunc(space, claim.location, &reason);
         if (implementation.object)
-            claim.place = implementation;
+            claim.location = implementation;
         else
             claim.skipped = reason;
     }
     return list_push(claims, claim);
 }
 
-static bool claim_names(const struct image *image, struct object *object,
+static bool claim_names(const struct address_space *space, struct object *object,
                         const struct patterns *patterns, const struct pattern_refs *names,
                         bool excludes, struct claims *claims) {
     if (names->count == 0)
@@ -107,25 +107,25 @@ static bool claim_names(const struct image *image, struct object *object,
     bool done = best && search_object(object, names, &hits);
     if (done)
         raise_best(patterns, &hits, best);
-    done = done && (excludes || consult_others(image, object, patterns, best));
+    done = done && (excludes || consult_others(space, object, patterns, best));
     list_each (hit, &hits)
         if (done && hit->fit == best[hit->pattern - patterns->items])
-            done = claim_hit(image, object, hit, excludes, claims);
+            done = claim_hit(space, object, hit, excludes, claims);
     free(best);
     list_free(&hits);
     return done;
 }
 
-static const struct symbol *symbol_starting_at(struct place place) {
-    const struct symbol *symbol = object_symbol_at(place.object, place.address);
-    return symbol && symbol->address == place.address ? symbol : NULL;
+static const struct symbol *symbol_starting_at(struct code_location location) {
+    const struct symbol *symbol = object_symbol_at(location.object, location.address);
+    return symbol && symbol->address == location.address ? symbol : NULL;
 }
 
-char *select_name_at(struct place place) {
-    const struct object_facts *facts = object_facts(place.object);
-    const struct symbol *symbol = symbol_starting_at(place);
+char *select_name_at(struct code_location location) {
+    const struct object_facts *facts = object_facts(location.object);
+    const struct symbol *symbol = symbol_starting_at(location);
     return symbol ? name_display(symbol->raw_name, facts->go)
-                  : text_format("%s+0x%" PRIx64, text_file_name(facts->path), place.address);
+                  : text_format("%s+0x%" PRIx64, text_file_name(facts->path), location.address);
 }
 
 // The kernel takes any offset, and one within an instruction corrupts the target.
@@ -133,7 +133,7 @@ static int claim_address(struct object *object, const struct pattern *pattern, b
                          struct claims *claims, struct ebprof_error *error) {
     const char *path = object_facts(object)->path;
     struct claim claim = {{object, pattern->address}, .pattern = pattern, .excludes = excludes};
-    claim.symbol = symbol_starting_at(claim.place);
+    claim.symbol = symbol_starting_at(claim.location);
     const struct extent *extent = object_extent_at(object, pattern->address);
     if (!claim.symbol && !extent)
         return fail(error, -EINVAL,
@@ -151,12 +151,13 @@ static int claim_address(struct object *object, const struct pattern *pattern, b
     return list_push(claims, claim) ? 0 : fail_memory(error);
 }
 
-static int gather(const struct image *image, struct object *object, const struct patterns *patterns,
-                  bool excludes, struct claims *claims, struct ebprof_error *error) {
+static int gather(const struct address_space *space, struct object *object,
+                  const struct patterns *patterns, bool excludes, struct claims *claims,
+                  struct ebprof_error *error) {
     struct pattern_refs names = {0}, addresses = {0};
     int result = 0;
-    if (!sort_out(image, object, patterns, &names, &addresses) ||
-        !claim_names(image, object, patterns, &names, excludes, claims))
+    if (!sort_out(space, object, patterns, &names, &addresses) ||
+        !claim_names(space, object, patterns, &names, excludes, claims))
         result = fail_memory(error);
     list_each (pattern, &addresses)
         if (result == 0)
@@ -173,8 +174,8 @@ static bool is_ifunc(const struct claim *claim) {
 // By place, and there the claim that names the row comes first.
 static int by_place_and_merit(const void *left, const void *right) {
     const struct claim *a = left, *b = right;
-    int order = ORDER_OF((uintptr_t)a->place.object, (uintptr_t)b->place.object);
-    order = order ? order : ORDER_OF(a->place.address, b->place.address);
+    int order = ORDER_OF((uintptr_t)a->location.object, (uintptr_t)b->location.object);
+    order = order ? order : ORDER_OF(a->location.address, b->location.address);
     order = order ? order : ORDER_OF(a->excludes, b->excludes);
     order = order ? order : ORDER_OF(a->by_glob, b->by_glob);
     order = order || a->by_glob ? order : ORDER_OF((uintptr_t)a->pattern, (uintptr_t)b->pattern);
@@ -191,14 +192,14 @@ static bool is_excluded(const struct claim *first, const struct claim *end) {
 }
 
 static bool take(struct object *object, const struct claim *claim, struct selection *selection) {
-    struct selected selected = {.place = claim->place, .skipped = claim->skipped};
+    struct selected selected = {.location = claim->location, .skipped = claim->skipped};
     bool go = object_facts(object)->go;
     if (claim->symbol) {
         selected.raw_name = claim->symbol->raw_name;
         selected.clone = name_clone_kind(selected.raw_name, go);
     }
     selected.name =
-        claim->symbol ? name_display(selected.raw_name, go) : select_name_at(claim->place);
+        claim->symbol ? name_display(selected.raw_name, go) : select_name_at(claim->location);
     if (selected.name && list_push(selection, selected))
         return true;
     free(selected.name);
@@ -219,8 +220,9 @@ static int settle(struct object *object, struct claims *claims, bool listing,
     list_sort(claims, by_place_and_merit);
     for (size_t first = 0, end = 0; first < claims->count; first = end) {
         const struct claim *claim = &claims->items[first];
-        while (end < claims->count && claims->items[end].place.object == claim->place.object &&
-               claims->items[end].place.address == claim->place.address)
+        while (end < claims->count &&
+               claims->items[end].location.object == claim->location.object &&
+               claims->items[end].location.address == claim->location.address)
             end++;
         if (is_excluded(claim, claims->items + end))
             continue;
@@ -236,31 +238,31 @@ static int settle(struct object *object, struct claims *claims, bool listing,
     return 0;
 }
 
-static int select_in(bool listing, const struct image *image, struct object *object,
+static int select_in(bool listing, const struct address_space *space, struct object *object,
                      const struct patterns *patterns, const struct patterns *excluded,
                      bool *matched, struct selection *selection, struct ebprof_error *error) {
     struct claims claims = {0};
-    int result = gather(image, object, patterns, false, &claims, error);
+    int result = gather(space, object, patterns, false, &claims, error);
     for (size_t i = 0; matched && i < claims.count; i++)
         matched[claims.items[i].pattern - patterns->items] = true;
     if (result == 0 && excluded && claims.count > 0)
-        result = gather(image, object, excluded, true, &claims, error);
+        result = gather(space, object, excluded, true, &claims, error);
     if (result == 0)
         result = settle(object, &claims, listing, selection, error);
     list_free(&claims);
     return result;
 }
 
-int select_functions(const struct image *image, struct object *object,
+int select_functions(const struct address_space *space, struct object *object,
                      const struct patterns *patterns, const struct patterns *excluded,
                      bool *matched, struct selection *selection, struct ebprof_error *error) {
-    return select_in(false, image, object, patterns, excluded, matched, selection, error);
+    return select_in(false, space, object, patterns, excluded, matched, selection, error);
 }
 
-int select_for_listing(const struct image *image, struct object *object,
+int select_for_listing(const struct address_space *space, struct object *object,
                        const struct patterns *patterns, const struct patterns *excluded,
                        bool *matched, struct selection *selection, struct ebprof_error *error) {
-    return select_in(true, image, object, patterns, excluded, matched, selection, error);
+    return select_in(true, space, object, patterns, excluded, matched, selection, error);
 }
 
 void selection_free(struct selection *selection) {

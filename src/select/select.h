@@ -29,11 +29,12 @@ void patterns_free(struct patterns *patterns);
 bool pattern_fits_object(const struct pattern *pattern, const struct object *object);
 
 // The same, but it also knows the name that the program was started by, and a container's paths.
-bool pattern_fits_loaded(const struct pattern *pattern, const struct image *image,
+bool pattern_fits_loaded(const struct pattern *pattern, const struct address_space *space,
                          const struct object *object);
 
 // If the pattern's OBJECT is mapped but could not be read, the message that says why; else NULL.
-const char *pattern_unreadable_object(const struct pattern *pattern, const struct image *image);
+const char *pattern_unreadable_object(const struct pattern *pattern,
+                                      const struct address_space *space);
 
 // How well a pattern fits a name. Of the names that it fits, a pattern means only the best.
 enum fit {
@@ -51,9 +52,9 @@ enum fit pattern_fit(const struct pattern *pattern, const char *display_name);
 bool pattern_fits_name(const struct pattern *pattern, const char *display_name);
 
 struct selected {
-    struct place place;   // For an IFUNC, the implementation.
-    const char *raw_name; // NULL for an address without a symbol.
-    char *name;           // Of the row: for an alias, the name that the user asked for.
+    struct code_location location; // For an IFUNC, the implementation.
+    const char *raw_name;          // NULL for an address without a symbol.
+    char *name;                    // Of the row: for an alias, the name that the user asked for.
     enum clone_kind clone;
     const char *skipped; // Why it cannot be probed, such as an IFUNC that did not resolve; or NULL.
 };
@@ -65,22 +66,22 @@ struct selection {
 // Appends the functions of one object of the image that fit a pattern and no exclusion, once for
 // each address. A name brings its clones, but never a cold part. Sets `matched[i]`, if that is not
 // NULL, for each pattern that fits anything. Past SELECT_MAX_FUNCTIONS in all, fails with -E2BIG.
-int select_functions(const struct image *image, struct object *object,
+int select_functions(const struct address_space *space, struct object *object,
                      const struct patterns *patterns, const struct patterns *excluded,
                      bool *matched, struct selection *selection, struct ebprof_error *error);
 // The same without the limit, and with an entry for each exported alias.
-int select_for_listing(const struct image *image, struct object *object,
+int select_for_listing(const struct address_space *space, struct object *object,
                        const struct patterns *patterns, const struct patterns *excluded,
                        bool *matched, struct selection *selection, struct ebprof_error *error);
 void selection_free(struct selection *selection);
 
 // The name of the function that starts at a place, or OBJECT+0xADDRESS. The caller frees it; NULL
 // when out of memory.
-char *select_name_at(struct place place);
+char *select_name_at(struct code_location location);
 
 // Fails with -ENOENT and says why the pattern fits nothing in these images: the nearest names,
 // a function that was always inlined or is data, a stripped file.
-int select_explain_miss(const struct image *const *images, size_t count,
+int select_explain_miss(const struct address_space *const *spaces, size_t count,
                         const struct pattern *pattern, struct ebprof_error *error);
 
 #endif

@@ -127,17 +127,17 @@ static void write_question(const struct nearest *nearest, char *text, size_t siz
 
 enum { QUESTION_BYTES = SUGGESTIONS * SHOWN_BYTES + 64 };
 
-static int explain_object(const struct image *const *images, size_t count,
+static int explain_object(const struct address_space *const *spaces, size_t count,
                           const struct pattern *pattern, struct ebprof_error *error) {
     struct nearest nearest = {0};
     char wanted[SHOWN_BYTES], stem[SHOWN_BYTES], question[QUESTION_BYTES];
     const char *typed = text_file_name(pattern->object);
     snprintf(wanted, sizeof wanted, "%.*s", (int)strcspn(typed, "."), typed);
     for (size_t i = 0; i < count; i++) {
-        const char *cause = pattern_unreadable_object(pattern, images[i]);
+        const char *cause = pattern_unreadable_object(pattern, spaces[i]);
         if (cause)
             return fail(error, -ENOENT, "cannot look for '%s': %s", pattern->text, cause);
-        list_each (loaded, &images[i]->objects) {
+        list_each (loaded, &spaces[i]->objects) {
             const char *name = text_file_name(object_facts(loaded->object)->path);
             snprintf(stem, sizeof stem, "%.*s", (int)strcspn(name, "."), name);
             offer(&nearest, name, distance_to(wanted, stem));
@@ -179,12 +179,12 @@ static bool is_stripped(struct object *object) {
     return true;
 }
 
-static void write_hint(const struct image *image, struct object *object, const char *name,
+static void write_hint(const struct address_space *space, struct object *object, const char *name,
                        char *hint, size_t size) {
     const char *path = object_facts(object)->path;
     *hint = '\0';
-    if (image->unreadable.count > 0)
-        snprintf(hint, size, " (%s)", image->unreadable.items[0]);
+    if (space->unreadable.count > 0)
+        snprintf(hint, size, " (%s)", space->unreadable.items[0]);
     else if (object_damage(object))
         snprintf(hint, size, " (the %s of %s is damaged or too large)", object_damage(object),
                  path);
@@ -197,7 +197,7 @@ static void write_hint(const struct image *image, struct object *object, const c
                  path);
 }
 
-static int explain_name(const struct image *image, const struct objects *objects,
+static int explain_name(const struct address_space *space, const struct objects *objects,
                         const struct pattern *pattern, struct ebprof_error *error) {
     list_each (object, objects)
         if (!pattern->glob && explain_special(*object, pattern, error) < 0)
@@ -213,7 +213,7 @@ static int explain_name(const struct image *image, const struct objects *objects
     list_each (object, objects)
         offer_functions(&nearest, *object, wanted);
     write_question(&nearest, question, sizeof question);
-    write_hint(image, objects->items[0], pattern->name, hint, sizeof hint);
+    write_hint(space, objects->items[0], pattern->name, hint, sizeof hint);
     return fail(error, -ENOENT, "no function matches '%.200s'%s%s", pattern->text,
                 *question ? question : "; `ebprof list` shows what there is", hint);
 }
@@ -225,23 +225,23 @@ static bool add_once(struct objects *objects, struct object *object) {
     return list_push(objects, object);
 }
 
-int select_explain_miss(const struct image *const *images, size_t count,
+int select_explain_miss(const struct address_space *const *spaces, size_t count,
                         const struct pattern *pattern, struct ebprof_error *error) {
     struct objects objects = {0};
     int result = 0;
     for (size_t i = 0; i < count; i++)
-        list_each (loaded, &images[i]->objects)
-            if (pattern_fits_loaded(pattern, images[i], loaded->object) &&
+        list_each (loaded, &spaces[i]->objects)
+            if (pattern_fits_loaded(pattern, spaces[i], loaded->object) &&
                 !add_once(&objects, loaded->object))
                 result = fail_memory(error);
     if (result == 0 && objects.count > 0 && pattern->name)
-        result = explain_name(images[0], &objects, pattern, error);
+        result = explain_name(spaces[0], &objects, pattern, error);
     else if (result == 0 && objects.count == 0 && pattern->object)
-        result = explain_object(images, count, pattern, error);
+        result = explain_object(spaces, count, pattern, error);
     else if (result == 0)
         result = fail(error, -ENOENT, "no function matches '%s'%s%s", pattern->text,
-                      count > 0 && images[0]->unreadable.count > 0 ? ": " : "",
-                      count > 0 && images[0]->unreadable.count > 0 ? images[0]->unreadable.items[0]
+                      count > 0 && spaces[0]->unreadable.count > 0 ? ": " : "",
+                      count > 0 && spaces[0]->unreadable.count > 0 ? spaces[0]->unreadable.items[0]
                                                                    : "");
     list_free(&objects);
     return result;

@@ -11,21 +11,21 @@
 
 enum { MAX_INLINED = 32 };
 
-struct named_place {
-    struct place place;
+struct named_location {
+    struct code_location location;
     struct ebprof_stack frames;
     UT_hash_handle hh;
 };
 
 struct symbolizer {
-    struct named_place *places;
+    struct named_location *locations;
 };
 
 struct symbolizer *symbolizer_new(void) {
     return calloc(1, sizeof(struct symbolizer));
 }
 
-static void named_place_free(struct named_place *named) {
+static void named_location_free(struct named_location *named) {
     stack_clear(&named->frames);
     free(named);
 }
@@ -33,7 +33,7 @@ static void named_place_free(struct named_place *named) {
 void symbolizer_free(struct symbolizer *symbolizer) {
     if (!symbolizer)
         return;
-    table_free(symbolizer->places, named_place_free);
+    table_free(symbolizer->locations, named_location_free);
     free(symbolizer);
 }
 
@@ -49,58 +49,61 @@ static bool push_frame(struct ebprof_stack *stack, const char *function, const c
 }
 
 // A nameless function goes by its start, so that all its calls fall together in a flame graph.
-static char *function_name(struct place place, const char *raw_name) {
-    if (!place.object)
-        return text_format("[unknown]+0x%" PRIx64, place.address);
-    const struct object_facts *facts = object_facts(place.object);
+static char *function_name(struct code_location location, const char *raw_name) {
+    if (!location.object)
+        return text_format("[unknown]+0x%" PRIx64, location.address);
+    const struct object_facts *facts = object_facts(location.object);
     if (raw_name)
         return name_display(raw_name, facts->go);
-    const struct extent *extent = object_extent_at(place.object, place.address);
+    const struct extent *extent = object_extent_at(location.object, location.address);
     return text_format("%s+0x%" PRIx64, text_file_name(facts->path),
-                       extent ? extent->start : place.address);
+                       extent ? extent->start : location.address);
 }
 
-static bool name_frame(struct named_place *named, const char *raw_name, struct source_line line) {
-    struct place place = named->place;
-    char *function = function_name(place, raw_name);
-    const char *path = place.object ? object_facts(place.object)->path : NULL;
-    bool done = function && push_frame(&named->frames, function, path, line, place.address);
+static bool name_frame(struct named_location *named, const char *raw_name,
+                       struct source_line line) {
+    struct code_location location = named->location;
+    char *function = function_name(location, raw_name);
+    const char *path = location.object ? object_facts(location.object)->path : NULL;
+    bool done = function && push_frame(&named->frames, function, path, line, location.address);
     free(function);
     return done;
 }
 
-static bool name_frames(struct named_place *named) {
-    struct place place = named->place;
-    if (!place.object)
+static bool name_frames(struct named_location *named) {
+    struct code_location location = named->location;
+    if (!location.object)
         return name_frame(named, NULL, (struct source_line){0});
     struct inlined_call inlined[MAX_INLINED];
-    size_t count = object_inlined_at(place.object, place.address, inlined, MAX_INLINED);
-    struct source_line line = object_line_at(place.object, place.address);
+    size_t count = object_inlined_at(location.object, location.address, inlined, MAX_INLINED);
+    struct source_line line = object_line_at(location.object, location.address);
     for (size_t i = 0; i < count; i++) {
         if (inlined[i].raw_name && !name_frame(named, inlined[i].raw_name, line))
             return false;
         line = inlined[i].called_from;
     }
-    const struct symbol *symbol = object_symbol_at(place.object, place.address);
+    const struct symbol *symbol = object_symbol_at(location.object, location.address);
     return name_frame(named, symbol ? symbol->raw_name : NULL, line);
 }
 
-static const struct named_place *look_up(struct symbolizer *symbolizer, const struct place *place) {
-    struct named_place *named = NULL;
-    HASH_FIND(hh, symbolizer->places, place, sizeof *place, named);
+static const struct named_location *look_up(struct symbolizer *symbolizer,
+                                            const struct code_location *location) {
+    struct named_location *named = NULL;
+    HASH_FIND(hh, symbolizer->locations, location, sizeof *location, named);
     if (named || !(named = calloc(1, sizeof *named)))
         return named;
-    named->place = *place;
+    named->location = *location;
     if (name_frames(named))
-        HASH_ADD(hh, symbolizer->places, place, sizeof *place, named);
+        HASH_ADD(hh, symbolizer->locations, location, sizeof *location, named);
     if (table_added(named))
         return named;
-    named_place_free(named);
+    named_location_free(named);
     return NULL;
 }
 
-bool symbolize(struct symbolizer *symbolizer, struct place place, struct ebprof_stack *stack) {
-    const struct named_place *named = look_up(symbolizer, &place);
+bool symbolize(struct symbolizer *symbolizer, struct code_location location,
+               struct ebprof_stack *stack) {
+    const struct named_location *named = look_up(symbolizer, &location);
     if (!named)
         return false;
     list_each (item, &named->frames.frames) {

@@ -13,7 +13,8 @@ void symbolizer_free(struct symbolizer *symbolizer);
 
 // Appends the frames of a place: the functions inlined there, then the one that holds them.
 // False when out of memory.
-bool symbolize(struct symbolizer *symbolizer, struct place place, struct ebprof_stack *stack);
+bool symbolize(struct symbolizer *symbolizer, struct code_location location,
+               struct ebprof_stack *stack);
 
 // The same for a place in a file of which only the name is known.
 bool symbolize_unread(const char *file, uint64_t offset, struct ebprof_stack *stack);

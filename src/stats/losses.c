@@ -8,9 +8,9 @@ struct loss_label loss_label(enum loss loss) {
         [LOSS_FRAMES_FULL] =
             {"too_many_open_calls",
              "these calls are untimed; probe fewer recursive or long-lived functions"},
-        [LOSS_TRAMPOLINE_DEPTH] = {"trampoline_depth",
-                                   "the kernel hooks only 64 nested returns, so these calls are "
-                                   "untimed; --returns sites has no such limit"},
+        [LOSS_URETPROBE_DEPTH] = {"trampoline_depth",
+                                  "the kernel hooks only 64 nested returns, so these calls are "
+                                  "untimed; --returns sites has no such limit"},
         [LOSS_NEW_CODE] = {"new_code_not_yet_judged",
                            "the target had just loaded code, so these calls were not hooked and "
                            "are untimed; --returns sites avoids this"},

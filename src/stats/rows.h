@@ -21,7 +21,7 @@ struct row_label {
     const char *allocator;
     uint64_t groups; // A bit for each that it belongs to.
     uint64_t resolution_ns;
-    struct operand by, value;
+    struct fetch_arg by, value;
 };
 
 #endif

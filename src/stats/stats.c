@@ -39,7 +39,7 @@ struct group_part {
     uint64_t total_ns;
 };
 
-struct figures {
+struct stats {
     struct ebprof_profile *profile;
     uint32_t epoch;
     size_t row_count;
@@ -50,38 +50,38 @@ struct figures {
     struct raw_tree tree;
 };
 
-struct figures *figures_new(struct ebprof_profile *profile, uint32_t epoch, size_t row_count) {
-    struct figures *figures = calloc(1, sizeof *figures);
-    if (!figures)
+struct stats *stats_new(struct ebprof_profile *profile, uint32_t epoch, size_t row_count) {
+    struct stats *stats = calloc(1, sizeof *stats);
+    if (!stats)
         return NULL;
-    *figures = (struct figures){.profile = profile,
-                                .epoch = epoch,
-                                .row_count = row_count,
-                                .slots = calloc(row_count, sizeof(struct slot)),
-                                .function_indices = calloc(row_count, sizeof(int64_t))};
-    if (figures->slots && figures->function_indices)
-        return figures;
-    figures_free(figures);
+    *stats = (struct stats){.profile = profile,
+                            .epoch = epoch,
+                            .row_count = row_count,
+                            .slots = calloc(row_count, sizeof(struct slot)),
+                            .function_indices = calloc(row_count, sizeof(int64_t))};
+    if (stats->slots && stats->function_indices)
+        return stats;
+    stats_free(stats);
     return NULL;
 }
 
-void figures_free(struct figures *figures) {
-    if (!figures)
+void stats_free(struct stats *stats) {
+    if (!stats)
         return;
-    for (size_t i = 0; figures->slots && i < figures->row_count; i++)
-        if (figures->slots[i].label.kind == ROW_OF_ALLOCATOR && figures->slots[i].tally.row)
-            row_free(figures->slots[i].tally.row);
-    table_free(figures->categories, free);
-    list_free(&figures->group_parts);
-    list_free(&figures->tree);
-    free(figures->slots);
-    free(figures->function_indices);
-    free(figures);
+    for (size_t i = 0; stats->slots && i < stats->row_count; i++)
+        if (stats->slots[i].label.kind == ROW_OF_ALLOCATOR && stats->slots[i].tally.row)
+            row_free(stats->slots[i].tally.row);
+    table_free(stats->categories, free);
+    list_free(&stats->group_parts);
+    list_free(&stats->tree);
+    free(stats->slots);
+    free(stats->function_indices);
+    free(stats);
 }
 
-bool figures_add_row(struct figures *figures, uint32_t index, const struct row_label *label) {
-    struct ebprof_profile *profile = figures->profile;
-    figures->function_indices[index] =
+bool stats_add_row(struct stats *stats, uint32_t index, const struct row_label *label) {
+    struct ebprof_profile *profile = stats->profile;
+    stats->function_indices[index] =
         label->kind == ROW_OF_FUNCTION ? (int64_t)profile->functions.count : -1;
     if (label->kind == ROW_HIDDEN)
         return true;
@@ -89,11 +89,11 @@ bool figures_add_row(struct figures *figures, uint32_t index, const struct row_l
                              : label->kind == ROW_OF_GROUP  ? list_push_new(&profile->groups)
                              : label->kind == ROW_OF_SPAN   ? list_push_new(&profile->spans)
                                                             : calloc(1, sizeof *row);
-    figures->slots[index] = (struct slot){{.row = row}, *label, 0};
+    stats->slots[index] = (struct slot){{.row = row}, *label, 0};
     if (!row)
         return false;
     row->resolution_ns = label->resolution_ns;
-    row->has_value = label->value.source != OPERAND_NONE;
+    row->has_value = label->value.source != FETCH_NONE;
     const struct object_facts *facts = label->object ? object_facts(label->object) : NULL;
     return text_copy(&row->name, label->name) && text_copy(&row->method, label->method) &&
            text_copy(&row->allocator, label->allocator) &&
@@ -102,22 +102,21 @@ bool figures_add_row(struct figures *figures, uint32_t index, const struct row_l
 }
 
 // NULL for a hidden row, or one of another epoch.
-static struct slot *slot_of(const struct figures *figures, uint32_t epoch_row) {
-    uint32_t index = epoch_row - EPOCH_ROW(figures->epoch, 0);
-    return index < figures->row_count && figures->slots[index].tally.row ? &figures->slots[index]
-                                                                         : NULL;
+static struct slot *slot_of(const struct stats *stats, uint32_t epoch_row) {
+    uint32_t index = epoch_row - EPOCH_ROW(stats->epoch, 0);
+    return index < stats->row_count && stats->slots[index].tally.row ? &stats->slots[index] : NULL;
 }
 
-static struct category_slot *find_category(const struct figures *figures, const struct slot *slot,
+static struct category_slot *find_category(const struct stats *stats, const struct slot *slot,
                                            uint32_t id) {
-    uint64_t key = (uint64_t)(slot - figures->slots) << 32 | id;
+    uint64_t key = (uint64_t)(slot - stats->slots) << 32 | id;
     struct category_slot *category;
-    HASH_FIND(hh, figures->categories, &key, sizeof key, category);
+    HASH_FIND(hh, stats->categories, &key, sizeof key, category);
     return category;
 }
 
-static struct tally *category_tally(struct figures *figures, struct slot *slot, uint32_t id) {
-    struct category_slot *category = find_category(figures, slot, id);
+static struct tally *category_tally(struct stats *stats, struct slot *slot, uint32_t id) {
+    struct category_slot *category = find_category(stats, slot, id);
     if (category)
         return &category->tally;
     struct ebprof_row *owner = slot->tally.row, *row = list_push_new(&owner->categories);
@@ -128,17 +127,17 @@ static struct tally *category_tally(struct figures *figures, struct slot *slot, 
         return NULL;
     row->has_value = owner->has_value;
     row->resolution_ns = owner->resolution_ns;
-    category->key = (uint64_t)(slot - figures->slots) << 32 | id;
+    category->key = (uint64_t)(slot - stats->slots) << 32 | id;
     category->tally.row = row;
-    HASH_ADD(hh, figures->categories, key, sizeof category->key, category);
+    HASH_ADD(hh, stats->categories, key, sizeof category->key, category);
     if (table_added(category))
         return &category->tally;
     free(category);
     return NULL;
 }
 
-static bool is_signed(struct operand operand) {
-    return operand.type == OPERAND_I64 || operand.type == OPERAND_I32;
+static bool is_signed(struct fetch_arg fetch_arg) {
+    return fetch_arg.type == FETCH_I64 || fetch_arg.type == FETCH_I32;
 }
 
 static bool tally_octave(struct tally *tally, unsigned number, const struct octave *octave,
@@ -166,15 +165,15 @@ static bool tally_octave(struct tally *tally, unsigned number, const struct octa
     return true;
 }
 
-static bool add_group_part(struct figures *figures, struct slot *member,
-                           const struct octave_key *key, const struct octave *octave) {
-    const struct tally *category = category_tally(figures, member, key->category);
+static bool add_group_part(struct stats *stats, struct slot *member, const struct octave_key *key,
+                           const struct octave *octave) {
+    const struct tally *category = category_tally(stats, member, key->category);
     return category &&
-           list_push(&figures->group_parts, (struct group_part){key->octave - GROUP_TOTAL_OCTAVE,
-                                                                category->row, octave->sum});
+           list_push(&stats->group_parts, (struct group_part){key->octave - GROUP_TOTAL_OCTAVE,
+                                                              category->row, octave->sum});
 }
 
-bool figures_add_octave(const void *key, const void *value, void *context) {
+bool stats_add_octave(const void *key, const void *value, void *context) {
     const struct octave_key *octave_key = key;
     struct slot *slot = slot_of(context, octave_key->epoch_row);
     if (!slot)
@@ -189,17 +188,17 @@ bool figures_add_octave(const void *key, const void *value, void *context) {
     return tally_octave(&slot->tally, octave_key->octave, value, &slot->label);
 }
 
-static char *category_name(struct operand by, uint64_t value, const char *text) {
-    if (by.source == OPERAND_THREAD || by.source == OPERAND_PROCESS)
+static char *category_name(struct fetch_arg by, uint64_t value, const char *text) {
+    if (by.source == FETCH_THREAD || by.source == FETCH_PROCESS)
         return text_format("%" PRIu64 " (%.*s)", value, COMM_SIZE, text);
-    if (by.type == OPERAND_STRING)
+    if (by.type == FETCH_STRING)
         return strndup(text, CATEGORY_TEXT_SIZE);
-    if (by.type == OPERAND_HEX)
+    if (by.type == FETCH_HEX)
         return text_format("0x%" PRIx64, value);
     return is_signed(by) ? text_format("%" PRId64, (int64_t)value) : text_format("%" PRIu64, value);
 }
 
-bool figures_add_category(const void *key, const void *value, void *context) {
+bool stats_add_category(const void *key, const void *value, void *context) {
     const struct category_key *category_key = key;
     const struct category *entry = value;
     const struct slot *slot = slot_of(context, (uint32_t)category_key->epoch_row);
@@ -214,7 +213,7 @@ bool figures_add_category(const void *key, const void *value, void *context) {
     return true;
 }
 
-bool figures_add_share(const void *key, const void *value, void *context) {
+bool stats_add_share(const void *key, const void *value, void *context) {
     const struct share_key *share_key = key;
     const struct share *entry = value;
     struct slot *slot = slot_of(context, share_key->epoch_row);
@@ -228,24 +227,23 @@ bool figures_add_share(const void *key, const void *value, void *context) {
     return share && share->comm;
 }
 
-bool figures_add_tree_node(const void *key, const void *value, void *context) {
-    struct figures *figures = context;
+bool stats_add_tree_node(const void *key, const void *value, void *context) {
+    struct stats *stats = context;
     const struct tree_node *node = value;
-    const struct slot *slot = slot_of(figures, node->epoch_row);
-    int64_t function = slot ? figures->function_indices[slot - figures->slots] : -1;
-    return function < 0 || list_push(&figures->tree, (struct raw_node){*(const uint64_t *)key,
-                                                                       (size_t)function, *node});
+    const struct slot *slot = slot_of(stats, node->epoch_row);
+    int64_t function = slot ? stats->function_indices[slot - stats->slots] : -1;
+    return function < 0 || list_push(&stats->tree, (struct raw_node){*(const uint64_t *)key,
+                                                                     (size_t)function, *node});
 }
 
-void figures_add_counters(struct figures *figures, uint32_t index,
-                          const struct counters *counters) {
-    struct slot *slot = &figures->slots[index];
+void stats_add_counters(struct stats *stats, uint32_t index, const struct counters *counters) {
+    struct slot *slot = &stats->slots[index];
     struct ebprof_row *row = slot->tally.row;
     if (slot->label.kind == ROW_OF_GROUP) {
         row->total_ns = counters->group_total_ns;
         return;
     }
-    figures->profile->probe_cost_ns += counters->cost_ns;
+    stats->profile->probe_cost_ns += counters->cost_ns;
     if (!row)
         return;
     row->probe_cost_ns = counters->cost_ns;
@@ -269,7 +267,7 @@ static uint64_t unseen_ns(const struct ebprof_row *sum, double outermost) {
 }
 
 // The members' own totals would count the nested ones twice.
-static bool total_categories(const struct figures *figures, struct ebprof_row *group, size_t number,
+static bool total_categories(const struct stats *stats, struct ebprof_row *group, size_t number,
                              double outermost) {
     struct lookup known = {0};
     for (size_t i = 0; i < group->categories.count; i++) {
@@ -279,7 +277,7 @@ static bool total_categories(const struct figures *figures, struct ebprof_row *g
         lookup_key_text(&known, category->name);
         lookup_place(&known, i);
     }
-    list_each (part, &figures->group_parts) {
+    list_each (part, &stats->group_parts) {
         if (part->group != number)
             continue;
         lookup_key_text(&known, part->category->name);
@@ -294,12 +292,12 @@ static bool total_categories(const struct figures *figures, struct ebprof_row *g
     return lookup_end(&known);
 }
 
-static bool fill_group(const struct figures *figures, struct ebprof_row *group, size_t number) {
+static bool fill_group(const struct stats *stats, struct ebprof_row *group, size_t number) {
     // The kernel's total lacks the members that ran inside one that has not returned.
     uint64_t total_ns = group->total_ns, throttled_ns = 0, most_estimated_ns = 0;
     group->total_ns = 0;
-    for (size_t i = 0; i < figures->row_count; i++) {
-        const struct slot *member = &figures->slots[i];
+    for (size_t i = 0; i < stats->row_count; i++) {
+        const struct slot *member = &stats->slots[i];
         if (member->label.kind != ROW_OF_FUNCTION || !(member->label.groups >> number & 1))
             continue;
         char *name = strdup(member->label.name);
@@ -322,19 +320,19 @@ static bool fill_group(const struct figures *figures, struct ebprof_row *group, 
     group->estimated_total_ns =
         counter_max(total_ns + unseen_ns(group, outermost), most_estimated_ns);
     group->total_ns = total_ns;
-    return total_categories(figures, group, number, outermost);
+    return total_categories(stats, group, number, outermost);
 }
 
-bool figures_finish(struct figures *figures) {
-    struct ebprof_profile *profile = figures->profile;
-    for (size_t i = 0; i < figures->row_count; i++)
-        if (figures->slots[i].label.kind != ROW_HIDDEN)
-            settle_counts(&figures->slots[i]);
+bool stats_finish(struct stats *stats) {
+    struct ebprof_profile *profile = stats->profile;
+    for (size_t i = 0; i < stats->row_count; i++)
+        if (stats->slots[i].label.kind != ROW_HIDDEN)
+            settle_counts(&stats->slots[i]);
     for (size_t i = 0; i < profile->groups.count; i++)
-        if (!fill_group(figures, profile->groups.items[i], i))
+        if (!fill_group(stats, profile->groups.items[i], i))
             return false;
-    for (size_t i = 0; profile->heap && i < figures->row_count; i++) {
-        struct slot *slot = &figures->slots[i];
+    for (size_t i = 0; profile->heap && i < stats->row_count; i++) {
+        struct slot *slot = &stats->slots[i];
         if (slot->label.kind != ROW_OF_ALLOCATOR ||
             !(slot->tally.row->times.count + slot->tally.row->untimed))
             continue;
@@ -342,26 +340,26 @@ bool figures_finish(struct figures *figures) {
             return false;
         slot->tally.row = NULL;
     }
-    return tree_fill(&figures->tree, profile);
+    return tree_fill(&stats->tree, profile);
 }
 
-uint64_t figures_other_calls(const struct figures *figures) {
+uint64_t stats_other_calls(const struct stats *stats) {
     uint64_t calls = 0;
-    for (const struct category_slot *each = figures->categories; each; each = each->hh.next)
+    for (const struct category_slot *each = stats->categories; each; each = each->hh.next)
         if ((uint32_t)each->key == CATEGORY_OTHER)
             calls += each->tally.row->times.count;
     return calls;
 }
 
-struct ebprof_row *figures_row(const struct figures *figures, uint32_t row) {
-    return figures->slots[row].tally.row;
+struct ebprof_row *stats_row(const struct stats *stats, uint32_t row) {
+    return stats->slots[row].tally.row;
 }
 
-const int64_t *figures_function_indices(const struct figures *figures) {
-    return figures->function_indices;
+const int64_t *stats_function_indices(const struct stats *stats) {
+    return stats->function_indices;
 }
 
-const char *figures_category_name(const struct figures *figures, uint32_t row, uint32_t id) {
-    const struct category_slot *category = find_category(figures, &figures->slots[row], id);
+const char *stats_category_name(const struct stats *stats, uint32_t row, uint32_t id) {
+    const struct category_slot *category = find_category(stats, &stats->slots[row], id);
     return category ? category->tally.row->name : NULL;
 }

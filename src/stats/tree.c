@@ -5,14 +5,14 @@
 
 static int compare_by_parent(const void *left, const void *right) {
     const struct raw_node *a = left, *b = right;
-    return ORDER_OF(a->figures.parent, b->figures.parent) ?: ORDER_OF(a->function, b->function);
+    return ORDER_OF(a->stats.parent, b->stats.parent) ?: ORDER_OF(a->function, b->function);
 }
 
 static size_t first_child(const struct raw_tree *raw, uint64_t parent) {
     size_t low = 0, high = raw->count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (raw->items[middle].figures.parent < parent)
+        if (raw->items[middle].stats.parent < parent)
             low = middle + 1;
         else
             high = middle;
@@ -39,7 +39,7 @@ bool tree_fill(struct raw_tree *raw, struct ebprof_profile *profile) {
     for (int64_t parent = -1; parent < (int64_t)profile->tree.count; parent++) {
         uint64_t key = parent < 0 ? 0 : keys[parent];
         for (size_t i = first_child(raw, key);
-             i < raw->count && raw->items[i].figures.parent == key &&
+             i < raw->count && raw->items[i].stats.parent == key &&
              profile->tree.count < raw->count;
              i++) {
             const struct raw_node *child = &raw->items[i];
@@ -49,9 +49,9 @@ bool tree_fill(struct raw_tree *raw, struct ebprof_profile *profile) {
                 free(keys);
                 return false;
             }
-            *node = (struct ebprof_tree_node){parent, child->function, child->figures.calls,
-                                              child->figures.total_ns,
-                                              not_negative(child->figures.self_ns)};
+            *node = (struct ebprof_tree_node){parent, child->function, child->stats.calls,
+                                              child->stats.total_ns,
+                                              not_negative(child->stats.self_ns)};
         }
     }
     cover_children(profile, keys + raw->count);

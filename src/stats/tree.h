@@ -8,7 +8,7 @@
 struct raw_node {
     uint64_t key;
     size_t function;
-    struct tree_node figures;
+    struct tree_node stats;
 };
 
 struct raw_tree {

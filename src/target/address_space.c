@@ -70,8 +70,8 @@ static uint64_t span_of(const struct loaded_object *loaded) {
 }
 
 // The fullest instance stands for the object: V8, for one, maps a part of itself a second time.
-static bool add_instance(struct image *image, struct loaded_object loaded) {
-    list_each (known, &image->objects) {
+static bool add_instance(struct address_space *space, struct loaded_object loaded) {
+    list_each (known, &space->objects) {
         if (known->object != loaded.object)
             continue;
         struct loaded_object copy = loaded;
@@ -79,55 +79,57 @@ static bool add_instance(struct image *image, struct loaded_object loaded) {
             copy = *known;
             *known = loaded;
         }
-        return list_push(&image->copies, copy);
+        return list_push(&space->copies, copy);
     }
-    return list_push(&image->objects, loaded);
+    return list_push(&space->objects, loaded);
 }
 
-static bool add_instances(struct image *image, struct object *object, struct mapping_group group) {
+static bool add_instances(struct address_space *space, struct object *object,
+                          struct mapping_group group) {
     struct code_layout layout = lay_out_code(object);
     struct loaded_object loaded = {.object = object};
     for (uint64_t placed_to = 0; group.count > 0; group.items++, group.count--) {
         if (group.items->start.value < placed_to || !place_instance(&layout, group, &loaded))
             continue;
         placed_to = loaded.end.value;
-        if (!add_instance(image, loaded))
+        if (!add_instance(space, loaded))
             return false;
     }
     return true;
 }
 
-static int add_file(struct object_pool *pool, struct image *image, struct mapping_group group,
-                    struct ebprof_error *error) {
+static int add_file(struct object_pool *pool, struct address_space *space,
+                    struct mapping_group group, struct ebprof_error *error) {
     struct object *object;
     struct ebprof_error cause;
     bool foreign;
     int result =
-        object_pool_open_mapping(pool, &image->process, group.items, &object, &foreign, &cause);
+        object_pool_open_mapping(pool, &space->process, group.items, &object, &foreign, &cause);
     if (result == 0)
-        return add_instances(image, object, group) ? 0 : fail_memory(error);
+        return add_instances(space, object, group) ? 0 : fail_memory(error);
     if (result == -ENOMEM || result == -EMFILE || result == -ENFILE)
         return fail(error, result, "%s", cause.message);
     if (foreign) {
-        image->process.generated_code = true;
+        space->process.generated_code = true;
         return 0;
     }
     char *message = strdup(cause.message);
-    if (message && list_push(&image->unreadable, message))
+    if (message && list_push(&space->unreadable, message))
         return 0;
     free(message);
     return fail_memory(error);
 }
 
-static int add_files(struct object_pool *pool, struct image *image, struct ebprof_error *error) {
-    const struct mapping *mappings = image->process.mappings.items;
-    size_t count = image->process.mappings.count;
+static int add_files(struct object_pool *pool, struct address_space *space,
+                     struct ebprof_error *error) {
+    const struct mapping *mappings = space->process.mappings.items;
+    size_t count = space->process.mappings.count;
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && mappings[end].device == mappings[first].device &&
                mappings[end].inode == mappings[first].inode)
             end++;
         int result =
-            add_file(pool, image, (struct mapping_group){mappings + first, end - first}, error);
+            add_file(pool, space, (struct mapping_group){mappings + first, end - first}, error);
         if (result < 0)
             return result;
     }
@@ -141,14 +143,14 @@ static int by_falling_address(const void *left, const void *right) {
 
 // The executable stays first. Objects that the loader does not list keep the order in which the
 // kernel hands out addresses.
-static bool sort_as_loader(struct image *image) {
-    struct loaded_object *objects = image->objects.items;
-    size_t count = image->objects.count, placed = 1;
+static bool sort_as_loader(struct address_space *space) {
+    struct loaded_object *objects = space->objects.items;
+    size_t count = space->objects.count, placed = 1;
     if (count < 3)
         return true;
     qsort(objects + 1, count - 1, sizeof *objects, by_falling_address);
     struct biases order = {0};
-    bool read = process_loader_order(&image->process, &order);
+    bool read = process_loader_order(&space->process, &order);
     list_each (bias, &order) {
         size_t i = placed;
         while (i < count && objects[i].bias != *bias)
@@ -170,48 +172,48 @@ static bool answers_to(const struct object *object, const char *needed) {
 }
 
 // Preloaded libraries are listed before those that the program needs, and so are counted too.
-static size_t count_startup_objects(const struct image *image) {
-    size_t count = image->objects.count > 0;
+static size_t count_startup_objects(const struct address_space *space) {
+    size_t count = space->objects.count > 0;
     for (size_t i = 0; i < count; i++) {
-        struct ebprof_strings needed = object_needed(image->objects.items[i].object);
+        struct ebprof_strings needed = object_needed(space->objects.items[i].object);
         list_each (name, &needed) {
             size_t at = 0;
-            while (at < image->objects.count && !answers_to(image->objects.items[at].object, *name))
+            while (at < space->objects.count && !answers_to(space->objects.items[at].object, *name))
                 at++;
-            if (at < image->objects.count && at >= count)
+            if (at < space->objects.count && at >= count)
                 count = at + 1;
         }
     }
     return count;
 }
 
-int image_read(struct object_pool *pool, int pid, struct image **image,
+int space_read(struct object_pool *pool, int pid, struct address_space **space,
                struct ebprof_error *error) {
-    *image = NULL;
-    struct image *made = calloc(1, sizeof *made);
+    *space = NULL;
+    struct address_space *made = calloc(1, sizeof *made);
     if (!made)
         return fail_memory(error);
     int result = process_read(pid, &made->process, error);
     if (result == 0)
         result = add_files(pool, made, error);
     // Files cannot be opened through a process that has just gone.
-    struct process_pulse pulse;
-    if (result == 0 && made->unreadable.count > 0 && process_pulse(pid, &pulse) == -ESRCH)
+    struct process_poll polled;
+    if (result == 0 && made->unreadable.count > 0 && process_poll(pid, &polled) == -ESRCH)
         result = fail(error, -ESRCH, "process %d has exited", pid);
     if (result == 0 && !sort_as_loader(made))
         result = fail_memory(error);
     if (result < 0) {
-        image_free(made);
+        space_free(made);
         return result;
     }
     made->startup_count = count_startup_objects(made);
-    *image = made;
+    *space = made;
     return 0;
 }
 
-int image_of_file(struct object_pool *pool, const char *path, struct image **image,
+int space_of_file(struct object_pool *pool, const char *path, struct address_space **space,
                   struct ebprof_error *error) {
-    *image = NULL;
+    *space = NULL;
     struct loaded_object loaded = {.probeable = true};
     int result = object_pool_open(pool, path, &loaded.object, error);
     if (result < 0)
@@ -221,32 +223,32 @@ int image_of_file(struct object_pool *pool, const char *path, struct image **ima
         loaded.start.value = code.items[0].start;
         loaded.end.value = code.items[code.count - 1].end;
     }
-    struct image *made = calloc(1, sizeof *made);
+    struct address_space *made = calloc(1, sizeof *made);
     if (!made || !text_copy(&made->process.executable, object_facts(loaded.object)->path) ||
         !list_push(&made->objects, loaded)) {
-        image_free(made);
+        space_free(made);
         return fail_memory(error);
     }
     made->startup_count = 1;
-    *image = made;
+    *space = made;
     return 0;
 }
 
-void image_free(struct image *image) {
-    if (!image)
+void space_free(struct address_space *space) {
+    if (!space)
         return;
-    process_clear(&image->process);
-    list_free(&image->objects);
-    list_free(&image->copies);
-    list_each (message, &image->unreadable)
+    process_clear(&space->process);
+    list_free(&space->objects);
+    list_free(&space->copies);
+    list_each (message, &space->unreadable)
         free(*message);
-    list_free(&image->unreadable);
-    free(image);
+    list_free(&space->unreadable);
+    free(space);
 }
 
-const struct loaded_object *image_find_object(const struct image *image,
+const struct loaded_object *space_find_object(const struct address_space *space,
                                               const struct object *object) {
-    list_each (loaded, &image->objects)
+    list_each (loaded, &space->objects)
         if (loaded->object == object)
             return loaded;
     return NULL;
@@ -256,12 +258,12 @@ static bool holds(const struct loaded_object *loaded, struct run_address address
     return loaded->start.value <= address.value && address.value < loaded->end.value;
 }
 
-struct place image_locate(const struct image *image, struct run_address address) {
-    list_each (loaded, &image->objects)
+struct code_location space_locate(const struct address_space *space, struct run_address address) {
+    list_each (loaded, &space->objects)
         if (holds(loaded, address))
-            return (struct place){loaded->object, address.value - loaded->bias};
-    list_each (loaded, &image->copies)
+            return (struct code_location){loaded->object, address.value - loaded->bias};
+    list_each (loaded, &space->copies)
         if (holds(loaded, address))
-            return (struct place){loaded->object, address.value - loaded->bias};
-    return (struct place){0};
+            return (struct code_location){loaded->object, address.value - loaded->bias};
+    return (struct code_location){0};
 }

@@ -24,7 +24,7 @@ struct loaded_object {
     bool probeable;
 };
 
-struct image {
+struct address_space {
     struct process process;             // Its PID is 0 in the image of a lone file.
     LIST(struct loaded_object) objects; // In the order in which the loader looks for symbols.
     LIST(char *) unreadable;            // A message for each mapped file that could not be read.
@@ -32,32 +32,35 @@ struct image {
     size_t startup_count;               // How many of `objects` came with the program.
 };
 
-int image_read(struct object_pool *pool, int pid, struct image **image, struct ebprof_error *error);
-int image_of_file(struct object_pool *pool, const char *path, struct image **image,
+int space_read(struct object_pool *pool, int pid, struct address_space **space,
+               struct ebprof_error *error);
+int space_of_file(struct object_pool *pool, const char *path, struct address_space **space,
                   struct ebprof_error *error);
-void image_free(struct image *image);
+void space_free(struct address_space *space);
 
-struct place {
+struct code_location {
     struct object *object; // NULL when unknown.
     elf_address address;
 };
 
-const struct loaded_object *image_find_object(const struct image *image,
+const struct loaded_object *space_find_object(const struct address_space *space,
                                               const struct object *object);
-struct place image_locate(const struct image *image, struct run_address address);
+struct code_location space_locate(const struct address_space *space, struct run_address address);
 
 // The code that a call through a slot of the global offset table reaches in this process, whether
 // or not the slot is bound yet. IFUNCs are resolved.
-struct place image_resolve_slot(const struct image *image, struct object *object, elf_address slot);
+struct code_location space_resolve_slot(const struct address_space *space, struct object *object,
+                                        elf_address slot);
 
 // The implementation that this process uses for the IFUNC whose resolver is at `resolver`.
-struct place image_resolve_ifunc(const struct image *image, struct place resolver);
+struct code_location space_resolve_ifunc(const struct address_space *space,
+                                         struct code_location resolver);
 // The same; when it is unknown, `*reason` is a constant string that says why.
-struct place image_explain_ifunc(const struct image *image, struct place resolver,
-                                 const char **reason);
+struct code_location space_explain_ifunc(const struct address_space *space,
+                                         struct code_location resolver, const char **reason);
 
 // What the loader has put in a slot; 0 while it is unbound or cannot be read.
-struct run_address image_bound_value(const struct image *image, const struct loaded_object *loaded,
-                                     elf_address slot);
+struct run_address space_bound_value(const struct address_space *space,
+                                     const struct loaded_object *loaded, elf_address slot);
 
 #endif

@@ -47,7 +47,7 @@ static int busiest_first(const void *left, const void *right) {
     return ORDER_OF(b->recent_ticks, a->recent_ticks) ?: ORDER_OF(b->ticks, a->ticks);
 }
 
-int census_busiest_threads(const struct pids *processes, size_t limit, struct pids *threads) {
+int scan_busiest_threads(const struct pids *processes, size_t limit, struct pids *threads) {
     struct threads all = {0};
     bool done = true;
     list_each (pid, processes)
@@ -67,6 +67,6 @@ int census_busiest_threads(const struct pids *processes, size_t limit, struct pi
     return done ? 0 : -ENOMEM;
 }
 
-int census_threads(int pid, struct pids *threads) {
-    return census_busiest_threads(&(struct pids){&pid, 1}, SIZE_MAX, threads);
+int scan_threads(int pid, struct pids *threads) {
+    return scan_busiest_threads(&(struct pids){&pid, 1}, SIZE_MAX, threads);
 }

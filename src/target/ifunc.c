@@ -14,7 +14,7 @@ static const char in_vdso[] =
     "it is an IFUNC that leads into the kernel's vDSO, which takes no probes";
 
 // The symbols at the resolver's address.
-static struct symbols names_of(struct place resolver) {
+static struct symbols names_of(struct code_location resolver) {
     struct symbols all = object_symbols(resolver.object);
     size_t low = 0, high = all.count;
     while (low < high) {
@@ -37,14 +37,15 @@ static bool has_name(struct symbols symbols, const char *name, bool ifunc) {
 }
 
 // A slot that goes by name may be bound to another object's function, or to another version.
-static bool is_choice_of(const struct image *image, struct place resolver, const char *name,
-                         struct run_address value) {
-    struct place place = image_locate(image, value);
-    return !place.object ||
-           (place.object == resolver.object && !has_name(names_of(place), name, false));
+static bool is_choice_of(const struct address_space *space, struct code_location resolver,
+                         const char *name, struct run_address value) {
+    struct code_location location = space_locate(space, value);
+    return !location.object ||
+           (location.object == resolver.object && !has_name(names_of(location), name, false));
 }
 
-static struct run_address find_bound_slot(const struct image *image, struct place resolver,
+static struct run_address find_bound_slot(const struct address_space *space,
+                                          struct code_location resolver,
                                           const struct loaded_object *loaded) {
     struct symbols names = names_of(resolver);
     struct slots slots = object_slots(loaded->object);
@@ -54,8 +55,8 @@ static struct run_address find_bound_slot(const struct image *image, struct plac
                                        slot->target == resolver.address;
         if (!ours || !slot->got)
             continue;
-        struct run_address value = image_bound_value(image, loaded, slot->address);
-        if (value.value && (!slot->symbol || is_choice_of(image, resolver, slot->symbol, value)))
+        struct run_address value = space_bound_value(space, loaded, slot->address);
+        if (value.value && (!slot->symbol || is_choice_of(space, resolver, slot->symbol, value)))
             return value;
     }
     return (struct run_address){0};
@@ -106,9 +107,9 @@ static int match_own_copy(struct dl_phdr_info *info, size_t size, void *context)
 }
 
 // A server that rewrites its title wipes its environment, so also compare the choices made so far.
-static bool chooses_as_we_do(const struct image *image, const struct loaded_object *loaded,
+static bool chooses_as_we_do(const struct address_space *space, const struct loaded_object *loaded,
                              const struct own_copy *copy) {
-    if (!process_shares_variable(&image->process, "GLIBC_TUNABLES"))
+    if (!process_shares_variable(&space->process, "GLIBC_TUNABLES"))
         return false;
     const struct process self = {.pid = getpid(), .live_thread = gettid()};
     struct slots slots = object_slots(loaded->object);
@@ -116,7 +117,8 @@ static bool chooses_as_we_do(const struct image *image, const struct loaded_obje
         if (!slot->ifunc || slot->symbol || !slot->got)
             continue;
         uint64_t ours;
-        struct place theirs = image_locate(image, image_bound_value(image, loaded, slot->address));
+        struct code_location theirs =
+            space_locate(space, space_bound_value(space, loaded, slot->address));
         if (theirs.object == loaded->object &&
             process_read_memory(&self, (struct run_address){copy->bias + slot->address}, &ours,
                                 sizeof ours) &&
@@ -126,7 +128,7 @@ static bool chooses_as_we_do(const struct image *image, const struct loaded_obje
     return true;
 }
 
-static void *own_choice(const struct own_copy *copy, struct place resolver) {
+static void *own_choice(const struct own_copy *copy, struct code_location resolver) {
     void *library = dlopen(copy->path, RTLD_LAZY | RTLD_NOLOAD), *choice = NULL;
     if (!library)
         return NULL;
@@ -138,47 +140,48 @@ static void *own_choice(const struct own_copy *copy, struct place resolver) {
     return choice;
 }
 
-static struct place resolve_as_we_do(const struct image *image, struct place resolver,
-                                     const char **reason) {
-    const struct loaded_object *loaded = image_find_object(image, resolver.object);
+static struct code_location resolve_as_we_do(const struct address_space *space,
+                                             struct code_location resolver, const char **reason) {
+    const struct loaded_object *loaded = space_find_object(space, resolver.object);
     struct own_copy copy = {.wanted = object_facts(resolver.object)};
     if (!loaded || !dl_iterate_phdr(match_own_copy, &copy) ||
-        (image->process.pid && !chooses_as_we_do(image, loaded, &copy)))
-        return (struct place){0};
+        (space->process.pid && !chooses_as_we_do(space, loaded, &copy)))
+        return (struct code_location){0};
     void *choice = own_choice(&copy, resolver);
     Dl_info home;
     if (!choice || !dladdr(choice, &home))
-        return (struct place){0};
+        return (struct code_location){0};
     if ((uintptr_t)home.dli_fbase == getauxval(AT_SYSINFO_EHDR)) {
         *reason = in_vdso;
-        return (struct place){0};
+        return (struct code_location){0};
     }
     // A build ID can be forged, so the target's file must have a function there too.
     elf_address address = (uintptr_t)choice - copy.bias;
     const struct extent *extent = object_extent_at(resolver.object, address);
-    return extent && extent->start == address ? (struct place){resolver.object, address}
-                                              : (struct place){0};
+    return extent && extent->start == address ? (struct code_location){resolver.object, address}
+                                              : (struct code_location){0};
 }
 
-struct place image_explain_ifunc(const struct image *image, struct place resolver,
-                                 const char **reason) {
-    *reason = image->process.pid
+struct code_location space_explain_ifunc(const struct address_space *space,
+                                         struct code_location resolver, const char **reason) {
+    *reason = space->process.pid
                   ? "it is an IFUNC whose implementation the process has not chosen yet; attach "
                     "after its first call, or name the implementation"
                   : "it is an IFUNC, whose implementation is chosen when the program runs";
-    for (size_t i = 0; image->process.pid && i < image->objects.count; i++) {
-        struct run_address value = find_bound_slot(image, resolver, &image->objects.items[i]);
+    for (size_t i = 0; space->process.pid && i < space->objects.count; i++) {
+        struct run_address value = find_bound_slot(space, resolver, &space->objects.items[i]);
         if (!value.value)
             continue;
-        struct place place = image_locate(image, value);
-        if (!place.object)
+        struct code_location location = space_locate(space, value);
+        if (!location.object)
             *reason = in_vdso;
-        return place;
+        return location;
     }
-    return resolve_as_we_do(image, resolver, reason);
+    return resolve_as_we_do(space, resolver, reason);
 }
 
-struct place image_resolve_ifunc(const struct image *image, struct place resolver) {
+struct code_location space_resolve_ifunc(const struct address_space *space,
+                                         struct code_location resolver) {
     const char *reason;
-    return image_explain_ifunc(image, resolver, &reason);
+    return space_explain_ifunc(space, resolver, &reason);
 }

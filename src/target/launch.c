@@ -21,23 +21,23 @@
 #include "target/launch_spawn.h"
 #include "target/procfs.h"
 
-enum hold_state { WAITING, TAKEN, RELEASED };
+enum stop_state { WAITING, TAKEN, RELEASED };
 
 struct held {
-    struct hold hold;
-    enum hold_state state;
+    struct ptrace_stop stop;
+    enum stop_state state;
 };
 
 struct launch {
     struct launch_options options;
     struct spawn spawn;
-    int holds_fd, exit_fd, either_fd;
+    int stops_fd, exit_fd, either_fd;
     pthread_t tracer;
     bool tracing;
 
     pthread_mutex_t lock; // Guards what follows.
     pthread_cond_t released;
-    LIST(struct held) holds;
+    LIST(struct held) stops;
     int seize_errno;
     bool letting_go, ended;
     int status; // Or a negative errno.
@@ -59,44 +59,44 @@ static int process_of(const struct launch *launch, int tid) {
     return entry > 0 && procfs_status(entry, &status) == 0 ? procfs_pid(status.group) : tid;
 }
 
-// Keeps holds_fd readable exactly while a hold waits.
-static void show_holds(struct launch *launch) {
+// Keeps stops_fd readable exactly while a hold waits.
+static void show_stops(struct launch *launch) {
     eventfd_t count;
-    eventfd_read(launch->holds_fd, &count);
-    list_each (held, &launch->holds)
+    eventfd_read(launch->stops_fd, &count);
+    list_each (held, &launch->stops)
         if (held->state == WAITING)
-            eventfd_write(launch->holds_fd, 1);
+            eventfd_write(launch->stops_fd, 1);
 }
 
 // Drops the holds that are released, and that of a thread which has been heard of again: it was
 // killed, or another thread's exec has taken its ID.
-static void prune_holds(struct launch *launch, int stale_tid) {
+static void prune_stops(struct launch *launch, int stale_tid) {
     size_t kept = 0;
-    list_each (held, &launch->holds) {
-        if (held->hold.tid == stale_tid)
+    list_each (held, &launch->stops) {
+        if (held->stop.tid == stale_tid)
             continue;
         if (held->state == RELEASED)
-            request(PTRACE_CONT, held->hold.tid, 0);
+            request(PTRACE_CONT, held->stop.tid, 0);
         else
-            launch->holds.items[kept++] = *held;
+            launch->stops.items[kept++] = *held;
     }
-    if (kept < launch->holds.count) {
-        launch->holds.count = kept;
-        show_holds(launch);
+    if (kept < launch->stops.count) {
+        launch->stops.count = kept;
+        show_stops(launch);
     }
 }
 
-static void hold_thread(struct launch *launch, int tid, enum hold_reason reason) {
+static void stop_thread(struct launch *launch, int tid, enum stop_reason reason) {
     siginfo_t consumed;
     waitid(P_PID, (id_t)tid, &consumed, WSTOPPED | WNOHANG | __WALL | __WNOTHREAD);
     struct held held = {{reason, process_of(launch, tid), tid}, WAITING};
-    if (list_push(&launch->holds, held))
-        show_holds(launch);
+    if (list_push(&launch->stops, held))
+        show_stops(launch);
     else
         request(PTRACE_CONT, tid, 0);
 }
 
-static bool is_hold_signal(struct launch *launch, int tid, int number) {
+static bool is_stop_signal(struct launch *launch, int tid, int number) {
     siginfo_t info;
     if (!launch->options.claim_signal ||
         (number != SIGURG && number != SIGWINCH && number != SIGCHLD) ||
@@ -125,9 +125,9 @@ static void handle_stop(struct launch *launch, int tid, int code) {
     if (event == 0 && number != SIGSTOP && number != SIGTSTP)
         undo_interruption(tid);
     if (event == PTRACE_EVENT_EXEC)
-        hold_thread(launch, tid, HOLD_EXEC);
-    else if (event == 0 && is_hold_signal(launch, tid, number))
-        hold_thread(launch, tid, HOLD_LOADER);
+        stop_thread(launch, tid, STOP_AT_EXEC);
+    else if (event == 0 && is_stop_signal(launch, tid, number))
+        stop_thread(launch, tid, STOP_AT_LOADER);
     else if (event == 0)
         request(PTRACE_CONT, tid, number);
     else if (event != PTRACE_EVENT_STOP)
@@ -150,7 +150,7 @@ static void reap_command(struct launch *launch) {
 
 static void handle_event(struct launch *launch, const siginfo_t *event) {
     int tid = event->si_pid;
-    prune_holds(launch, tid);
+    prune_stops(launch, tid);
     if (event->si_code == CLD_TRAPPED || event->si_code == CLD_STOPPED)
         handle_stop(launch, tid, event->si_status);
     else if (tid == launch->spawn.pid && !launch->ended)
@@ -163,7 +163,7 @@ static void handle_event(struct launch *launch, const siginfo_t *event) {
 // handler, and here it can lose nothing.
 static bool peek_event(struct launch *launch, siginfo_t *event) {
     // With a thread held, releases must be heard too.
-    int flags = WEXITED | WNOWAIT | __WALL | __WNOTHREAD | (launch->holds.count ? WNOHANG : 0);
+    int flags = WEXITED | WNOWAIT | __WALL | __WNOTHREAD | (launch->stops.count ? WNOHANG : 0);
     event->si_pid = 0;
     pthread_mutex_unlock(&launch->lock);
     pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
@@ -174,7 +174,7 @@ static bool peek_event(struct launch *launch, siginfo_t *event) {
 }
 
 static void await_release(struct launch *launch) {
-    list_each (held, &launch->holds)
+    list_each (held, &launch->stops)
         if (held->state == RELEASED)
             return;
     struct timespec deadline = clock_after(NS_PER_MS);
@@ -206,7 +206,7 @@ __attribute__((no_sanitize_address)) static void *trace(void *context) {
             handle_event(launch, &event);
         else
             await_release(launch);
-        prune_holds(launch, 0);
+        prune_stops(launch, 0);
     }
     pthread_mutex_unlock(&launch->lock);
     return NULL;
@@ -214,10 +214,10 @@ __attribute__((no_sanitize_address)) static void *trace(void *context) {
 
 static int watch(struct launch *launch) {
     struct epoll_event readable = {.events = EPOLLIN};
-    if ((launch->holds_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0 ||
+    if ((launch->stops_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0 ||
         (launch->exit_fd = (int)syscall(SYS_pidfd_open, launch->spawn.pid, 0)) < 0 ||
         (launch->either_fd = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
-        epoll_ctl(launch->either_fd, EPOLL_CTL_ADD, launch->holds_fd, &readable) < 0 ||
+        epoll_ctl(launch->either_fd, EPOLL_CTL_ADD, launch->stops_fd, &readable) < 0 ||
         epoll_ctl(launch->either_fd, EPOLL_CTL_ADD, launch->exit_fd, &readable) < 0)
         return -errno;
 
@@ -241,11 +241,11 @@ static bool wait_readable(int fd, int timeout_ms) {
     }
 }
 
-static int await_first_hold(struct launch *launch, const char *program,
+static int await_first_stop(struct launch *launch, const char *program,
                             struct ebprof_error *error) {
     wait_readable(launch->either_fd, -1);
     pthread_mutex_lock(&launch->lock);
-    bool held = launch->holds.count > 0;
+    bool held = launch->stops.count > 0;
     int cause = launch->seize_errno;
     pthread_mutex_unlock(&launch->lock);
     if (cause)
@@ -263,7 +263,7 @@ int launch_start(const struct launch_options *options, struct launch **launch,
     if (!made)
         return fail_memory(error);
     *made = (struct launch){.options = *options,
-                            .holds_fd = -1,
+                            .stops_fd = -1,
                             .exit_fd = -1,
                             .either_fd = -1,
                             .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -277,7 +277,7 @@ int launch_start(const struct launch_options *options, struct launch **launch,
     const char *program = options->command.items[0];
     result = watch(made);
     result = result < 0 ? fail(error, result, "cannot start %s: %s", program, strerror(-result))
-                        : await_first_hold(made, program, error);
+                        : await_first_stop(made, program, error);
     if (result < 0) {
         launch_abort(made);
         launch_free(made);
@@ -295,29 +295,29 @@ int launch_fd(const struct launch *launch) {
     return launch->either_fd;
 }
 
-bool launch_take_hold(struct launch *launch, int timeout_ms, struct hold *hold) {
+bool launch_take_stop(struct launch *launch, int timeout_ms, struct ptrace_stop *stop) {
     if (timeout_ms != 0)
         wait_readable(launch->either_fd, timeout_ms);
     bool taken = false;
     pthread_mutex_lock(&launch->lock);
-    list_each (held, &launch->holds) {
+    list_each (held, &launch->stops) {
         if (!taken && held->state == WAITING) {
             held->state = TAKEN;
-            *hold = held->hold;
+            *stop = held->stop;
             taken = true;
         }
     }
     if (taken)
-        show_holds(launch);
+        show_stops(launch);
     pthread_mutex_unlock(&launch->lock);
     return taken;
 }
 
-void launch_release(struct launch *launch, const struct hold *hold) {
+void launch_release(struct launch *launch, const struct ptrace_stop *stop) {
     pthread_mutex_lock(&launch->lock);
-    list_each (held, &launch->holds)
-        if (held->state == TAKEN && held->hold.tid == hold->tid &&
-            held->hold.reason == hold->reason)
+    list_each (held, &launch->stops)
+        if (held->state == TAKEN && held->stop.tid == stop->tid &&
+            held->stop.reason == stop->reason)
             held->state = RELEASED;
     pthread_cond_signal(&launch->released);
     pthread_mutex_unlock(&launch->lock);
@@ -333,8 +333,8 @@ void launch_let_go(struct launch *launch) {
     pthread_cancel(launch->tracer);
     pthread_join(launch->tracer, NULL);
     launch->tracing = false;
-    list_free(&launch->holds);
-    show_holds(launch);
+    list_free(&launch->stops);
+    show_stops(launch);
 }
 
 void launch_abort(struct launch *launch) {
@@ -369,7 +369,7 @@ void launch_free(struct launch *launch) {
     if (!launch)
         return;
     launch_let_go(launch);
-    int status, descriptors[] = {launch->spawn.channel, launch->holds_fd, launch->exit_fd,
+    int status, descriptors[] = {launch->spawn.channel, launch->stops_fd, launch->exit_fd,
                                  launch->either_fd};
     launch_wait(launch, 0, &status);
     for (size_t i = 0; i < COUNT_OF(descriptors); i++)

@@ -9,13 +9,13 @@
 
 struct launch;
 
-enum hold_reason {
-    HOLD_EXEC,   // Before the first instruction of a new program.
-    HOLD_LOADER, // A BPF program at the loader's hook has sent the thread a hold signal.
+enum stop_reason {
+    STOP_AT_EXEC,   // Before the first instruction of a new program.
+    STOP_AT_LOADER, // A BPF program at the loader's hook has sent the thread a hold signal.
 };
 
-struct hold {
-    enum hold_reason reason;
+struct ptrace_stop {
+    enum stop_reason reason;
     int pid, tid;
 };
 
@@ -30,7 +30,7 @@ struct launch_options {
     void *context;
 };
 
-// Returns once the command's first HOLD_EXEC can be taken. The command starts with no signal
+// Returns once the command's first STOP_AT_EXEC can be taken. The command starts with no signal
 // blocked, and none of ebprof's descriptors.
 int launch_start(const struct launch_options *options, struct launch **launch,
                  struct ebprof_error *error);
@@ -41,8 +41,8 @@ int launch_pid(const struct launch *launch);
 int launch_fd(const struct launch *launch);
 
 // Takes a hold, waiting up to `timeout_ms` for one. Its thread stays stopped until it is released.
-bool launch_take_hold(struct launch *launch, int timeout_ms, struct hold *hold);
-void launch_release(struct launch *launch, const struct hold *hold);
+bool launch_take_stop(struct launch *launch, int timeout_ms, struct ptrace_stop *stop);
+void launch_release(struct launch *launch, const struct ptrace_stop *stop);
 
 // Releases every hold and stops tracing, for good.
 void launch_let_go(struct launch *launch);

@@ -49,7 +49,7 @@ static void read_restrictions(int entry, struct process *process) {
     for (int thread; (thread = procfs_next_entry(threads));) {
         if (procfs_status(thread, &status) == 0) {
             process->seccomp |= status.seccomp;
-            process->shadow_stack |= status.shadow_stack;
+            process->cet_shadow_stack |= status.cet_shadow_stack;
         }
     }
     closedir(threads);
@@ -256,13 +256,13 @@ bool process_read_memory(const struct process *process, struct run_address addre
     return entry > 0 && read_through_proc(entry, address, buffer, size);
 }
 
-int process_pulse(int pid, struct process_pulse *pulse) {
+int process_poll(int pid, struct process_poll *polled) {
     struct thread_status status;
     int entry = procfs_entry(pid);
     int thread = entry < 0 ? entry : find_live_thread(entry, &status);
     if (thread < 0)
         return thread;
-    *pulse = (struct process_pulse){.code_pages = status.code_pages,
+    *polled = (struct process_poll){.code_pages = status.code_pages,
                                     .main_thread_gone = thread != entry,
                                     .seccomp = status.seccomp};
     return 0;

@@ -28,7 +28,7 @@ struct process {
     LIST(struct mapping) mappings; // The executable's come first.
     struct run_address vdso_start, vdso_end;
     uint64_t code_pages; // As in a pulse, but exact; it agrees with `mappings`.
-    bool seccomp, shadow_stack;
+    bool seccomp, cet_shadow_stack;
     bool generated_code; // It has executable memory that no file backs, as a JIT does.
 };
 
@@ -59,14 +59,14 @@ bool process_loader_order(const struct process *process, struct biases *biases);
 bool process_shares_variable(const struct process *process, const char *name);
 
 // A look that is cheap enough to take many times a second, and takes no lock in the target.
-struct process_pulse {
+struct process_poll {
     // The kernel's count of executable pages (mm->exec_vm), without the page that uprobes add.
     // The kernel adds that page at the first probe hit, so a pulse may be one over.
     uint64_t code_pages;
     bool main_thread_gone, seccomp;
 };
 // -ESRCH once every thread has exited.
-int process_pulse(int pid, struct process_pulse *pulse);
+int process_poll(int pid, struct process_poll *polled);
 
 // The CPU time of all its threads, past and present; 0 when it is gone.
 uint64_t process_cpu_ns(int pid);

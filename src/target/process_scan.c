@@ -127,7 +127,7 @@ static void drop_repeats(struct pids *pids, size_t first) {
     pids->count = kept;
 }
 
-static int census_of_cgroup(const struct cgroup *cgroup, const char *comm, struct pids *pids) {
+static int scan_cgroup(const struct cgroup *cgroup, const char *comm, struct pids *pids) {
     struct directories directories = {0};
     size_t first = pids->count;
     int result = add_directory(&directories, strdup(cgroup->path));
@@ -149,9 +149,9 @@ static int visible_pid(int entry) {
     return procfs_entry(pid) == entry ? pid : 0;
 }
 
-int census_matching(const struct cgroup *cgroup, const char *comm, struct pids *pids) {
+int scan_processes(const struct cgroup *cgroup, const char *comm, struct pids *pids) {
     if (cgroup)
-        return census_of_cgroup(cgroup, comm, pids);
+        return scan_cgroup(cgroup, comm, pids);
     DIR *listing = opendir("/proc");
     if (!listing)
         return -errno;
@@ -185,7 +185,7 @@ static int read_family(struct family *family) {
 }
 
 // Moves each generation in turn to the front of the list.
-int census_descendants(int pid, struct pids *pids) {
+int scan_descendants(int pid, struct pids *pids) {
     struct family family = {0};
     int parent = procfs_entry(pid);
     int result = parent < 0 ? parent : read_family(&family);

@@ -19,15 +19,15 @@ int cgroup_find(const char *name, struct cgroup *cgroup, struct ebprof_error *er
 
 // Appends every process in the cgroup or below it that has this name. Either may be NULL. Like the
 // kernel, it compares the first 15 bytes of a name.
-int census_matching(const struct cgroup *cgroup, const char *comm, struct pids *pids);
+int scan_processes(const struct cgroup *cgroup, const char *comm, struct pids *pids);
 
 // Appends the children of a process, and theirs.
-int census_descendants(int pid, struct pids *pids);
+int scan_descendants(int pid, struct pids *pids);
 
-int census_threads(int pid, struct pids *threads);
+int scan_threads(int pid, struct pids *threads);
 
 // Appends the threads of these processes. When there are more than `limit`, it watches them for a
 // tenth of a second and takes the busiest.
-int census_busiest_threads(const struct pids *processes, size_t limit, struct pids *threads);
+int scan_busiest_threads(const struct pids *processes, size_t limit, struct pids *threads);
 
 #endif

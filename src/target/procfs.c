@@ -142,7 +142,7 @@ int procfs_status(int entry, struct thread_status *status) {
     status->group = (int)number_field(text, "Tgid");
     status->alive = *procfs_field(text, "VmExe") != '\0';
     status->seccomp = number_field(text, "Seccomp") != 0;
-    status->shadow_stack = strncmp(procfs_field(text, "x86_Thread_features"), "shstk", 5) == 0;
+    status->cet_shadow_stack = strncmp(procfs_field(text, "x86_Thread_features"), "shstk", 5) == 0;
     status->code_pages =
         (uint64_t)(number_field(text, "VmExe") + number_field(text, "VmLib")) / KB_PER_PAGE;
     free(text);

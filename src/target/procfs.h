@@ -32,7 +32,7 @@ const char *procfs_field(const char *text, const char *key);
 struct thread_status {
     int group;  // The entry of its process.
     bool alive; // It has an address space.
-    bool seccomp, shadow_stack;
+    bool seccomp, cet_shadow_stack;
     uint64_t code_pages;
 };
 int procfs_status(int entry, struct thread_status *status);

@@ -2,10 +2,10 @@
 #include "binary/linking.h"
 #include "target/address_space.h"
 
-struct run_address image_bound_value(const struct image *image, const struct loaded_object *loaded,
-                                     elf_address slot) {
+struct run_address space_bound_value(const struct address_space *space,
+                                     const struct loaded_object *loaded, elf_address slot) {
     struct run_address value, unbound = {0};
-    if (!process_read_memory(&image->process, (struct run_address){slot + loaded->bias},
+    if (!process_read_memory(&space->process, (struct run_address){slot + loaded->bias},
                              &value.value, sizeof value.value))
         return unbound;
     // Before relocation a slot holds what the file does, and until its first call a PLT address.
@@ -13,10 +13,10 @@ struct run_address image_bound_value(const struct image *image, const struct loa
     object_read(loaded->object, slot, &in_file, sizeof in_file);
     if (value.value == in_file)
         return unbound;
-    struct place place = image_locate(image, value);
-    if (place.object)
-        return object_in_plt(place.object, place.address) ? unbound : value;
-    const struct process *process = &image->process;
+    struct code_location location = space_locate(space, value);
+    if (location.object)
+        return object_in_plt(location.object, location.address) ? unbound : value;
+    const struct process *process = &space->process;
     bool in_vdso =
         process->vdso_start.value <= value.value && value.value < process->vdso_end.value;
     return in_vdso ? value : unbound;
@@ -24,38 +24,39 @@ struct run_address image_bound_value(const struct image *image, const struct loa
 
 // Whether a library that came later shares its symbols cannot be seen from outside, so a name that
 // two of them define is unknown.
-static struct place look_up(const struct image *image, const char *name, bool *ifunc) {
-    struct place found = {0};
-    for (size_t i = 0; i < image->objects.count; i++) {
-        struct object *object = image->objects.items[i].object;
+static struct code_location look_up(const struct address_space *space, const char *name,
+                                    bool *ifunc) {
+    struct code_location found = {0};
+    for (size_t i = 0; i < space->objects.count; i++) {
+        struct object *object = space->objects.items[i].object;
         const struct symbol *symbol = object_symbol_named(object, name);
         if (!symbol || !symbol->exported)
             continue;
         if (found.object)
-            return (struct place){0};
-        found = (struct place){object, symbol->address};
+            return (struct code_location){0};
+        found = (struct code_location){object, symbol->address};
         *ifunc = symbol->ifunc;
-        if (i < image->startup_count)
+        if (i < space->startup_count)
             break;
     }
     return found;
 }
 
-struct place image_resolve_slot(const struct image *image, struct object *object,
-                                elf_address slot) {
-    const struct loaded_object *loaded = image_find_object(image, object);
+struct code_location space_resolve_slot(const struct address_space *space, struct object *object,
+                                        elf_address slot) {
+    const struct loaded_object *loaded = space_find_object(space, object);
     const struct slot *relocation = object_slot_at(object, slot);
     if (!relocation)
-        return (struct place){0};
+        return (struct code_location){0};
     struct run_address value = {0};
     if (loaded)
-        value = image_bound_value(image, loaded, slot);
+        value = space_bound_value(space, loaded, slot);
     if (value.value)
-        return image_locate(image, value);
+        return space_locate(space, value);
 
     bool ifunc = relocation->ifunc;
-    struct place place = {relocation->target ? object : NULL, relocation->target};
+    struct code_location location = {relocation->target ? object : NULL, relocation->target};
     if (relocation->symbol)
-        place = look_up(image, relocation->symbol, &ifunc);
-    return place.object && ifunc ? image_resolve_ifunc(image, place) : place;
+        location = look_up(space, relocation->symbol, &ifunc);
+    return location.object && ifunc ? space_resolve_ifunc(space, location) : location;
 }

@@ -1,4 +1,5 @@
-// Drives bpf/shadow_stack.h as bpf/calls.h does, on stacks that are arrays and by a made-up clock.
+// Drives bpf/cet_shadow_stack.h as bpf/calls.h does, on stacks that are arrays and by a made-up
+// clock.
 #ifndef EBPROF_TESTS_SHADOW_DRIVER_H
 #define EBPROF_TESTS_SHADOW_DRIVER_H
 
@@ -50,38 +51,38 @@ INLINE int must_verify_callers(void) {
 }
 
 static void charge_hit(struct cursor *cursor) {
-    struct frame *frame = shadow_innermost(cursor);
+    struct frame *frame = open_calls_innermost(cursor);
     if (frame)
         frame->cost_ns += HIT_NS;
     machine.clock += HIT_NS;
 }
 
 // Returns how control came, and sets `opened` if the call got a frame.
-static enum arrival hit_entry(struct cursor *cursor, __u32 row, bool hooks, bool *opened) {
+static enum arrival hit_entry(struct cursor *cursor, __u32 row, bool uretprobe, bool *opened) {
     cursor->now = machine.clock;
     cursor->ip = cursor->function = row;
     struct frame *first = frame_find(key_here(cursor));
-    enum arrival arrival = first
-                               ? shadow_arrive(cursor, first, SITE_TAIL_TARGET | SITE_TAIL_CYCLE, 0)
-                               : ARRIVED_BY_CALL;
+    enum arrival arrival =
+        first ? open_calls_arrive(cursor, first, PROBE_TAIL_TARGET | PROBE_TAIL_CYCLE, 0)
+              : ARRIVED_BY_CALL;
     if (arrival != ARRIVED_BY_TAIL_JUMP)
         first = NULL;
-    struct frame *parent = shadow_innermost(cursor);
+    struct frame *parent = open_calls_innermost(cursor);
     if (parent)
         parent->cost_ns += HIT_NS;
     machine.clock += HIT_NS;
     struct frame *frame =
-        arrival == ARRIVED_BY_LOOP ? NULL : shadow_push(cursor, first, parent, row);
+        arrival == ARRIVED_BY_LOOP ? NULL : open_calls_push(cursor, first, parent, row);
     *opened = frame;
     if (!frame)
         return arrival;
     __u64 *word = word_at(cursor->position + cursor->origin);
     frame->flags = FRAME_COUNTED | FRAME_CALLEE;
     frame->bias_ns = 2 * BIAS_NS;
-    frame->return_address = hooks ? 0 : *word;
+    frame->return_address = uretprobe ? 0 : *word;
     frame->start = machine.clock - BIAS_NS;
-    if (hooks) {
-        (first ? first : frame)->flags |= FRAME_HOOKED;
+    if (uretprobe) {
+        (first ? first : frame)->flags |= FRAME_URETPROBE;
         *word = TRAMPOLINE;
     }
     return arrival;
@@ -89,13 +90,13 @@ static enum arrival hit_entry(struct cursor *cursor, __u32 row, bool hooks, bool
 
 static void hit_loop(struct cursor *cursor) {
     cursor->now = machine.clock;
-    shadow_loop(cursor);
+    open_calls_loop(cursor);
     charge_hit(cursor);
 }
 
 static void hit_tail_jump(struct cursor *cursor) {
     struct frame *first = frame_find(key_here(cursor));
-    if (first && !(first->flags & FRAME_HOOKED) && is_on_stack(cursor, first))
+    if (first && !(first->flags & FRAME_URETPROBE) && is_on_stack(cursor, first))
         first->flags |= FRAME_TAILED | FRAME_JUMPING;
     charge_hit(cursor);
 }
@@ -119,8 +120,8 @@ static size_t hit_exit(struct cursor *cursor, struct timing *timings) {
         struct frame *frame = frame_find(tail_key(key_here(cursor), tail_calls));
         if (!frame)
             continue;
-        timings[count++] = shadow_finish(cursor, frame);
-        shadow_pop(cursor, frame, tail_calls ? 0 : HIT_NS);
+        timings[count++] = open_calls_finish(cursor, frame);
+        open_calls_pop(cursor, frame, tail_calls ? 0 : HIT_NS);
     }
     machine.clock += HIT_NS;
     return count;

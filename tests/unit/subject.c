@@ -5,16 +5,16 @@
 struct subject subject_open(const char *path) {
     struct subject subject = {.pool = object_pool_new((struct ebprof_strings){0}, false),
                               .routines = routines_new()};
-    assert_int_equal(image_of_file(subject.pool, path, &subject.image, NULL), 0);
-    subject.object = subject.image->objects.items[0].object;
-    subject.judge = judge_new(subject.routines, subject.image, (struct kernel_facts){0});
-    assert_non_null(subject.judge);
+    assert_int_equal(space_of_file(subject.pool, path, &subject.space, NULL), 0);
+    subject.object = subject.space->objects.items[0].object;
+    subject.analysis = safety_new(subject.routines, subject.space, (struct kernel_facts){0});
+    assert_non_null(subject.analysis);
     return subject;
 }
 
 void subject_close(struct subject *subject) {
-    judge_free(subject->judge);
+    safety_free(subject->analysis);
     routines_free(subject->routines);
-    image_free(subject->image);
+    space_free(subject->space);
     object_pool_free(subject->pool);
 }

@@ -6,10 +6,10 @@
 
 struct subject {
     struct object_pool *pool;
-    struct image *image;
+    struct address_space *space;
     struct object *object;
     struct routines *routines;
-    struct judge *judge;
+    struct safety_analysis *analysis;
 };
 
 // Fails the test unless it succeeds.

@@ -12,9 +12,9 @@ static void only_some_releases_let_seccomp_block_the_trampoline(void **state) {
                                          "6.10.14", "6.12.14",        "6.12.101+deb13-amd64",
                                          "6.14.0",  "6.110.0",        "7.11.0"};
     for (size_t i = 0; i < COUNT_OF(blocking); i++)
-        assert_true(release_blocks_trampoline(blocking[i]));
+        assert_true(release_blocks_uretprobes(blocking[i]));
     for (size_t i = 0; i < COUNT_OF(others); i++)
-        assert_false(release_blocks_trampoline(others[i]));
+        assert_false(release_blocks_uretprobes(others[i]));
 }
 
 int main(void) {

@@ -11,28 +11,27 @@ enum { EPOCH = 3 };
 enum { HIDDEN, OUTER, INNER, GROUP, ROWS };
 
 static struct ebprof_profile *profile;
-static struct figures *figures;
+static struct stats *stats;
 
 static int set_up(void **state) {
     (void)state;
     static const struct row_label labels[ROWS] = {
-        [OUTER] = {ROW_OF_FUNCTION, "outer", .groups = 1, .by = {OPERAND_RESULT, OPERAND_I32, 0},
-                   .value = {OPERAND_RESULT, OPERAND_I64, 0}},
-        [INNER] = {ROW_OF_FUNCTION, "inner", .groups = 1,
-                   .by = {OPERAND_ARGUMENT, OPERAND_STRING, 0}},
+        [OUTER] = {ROW_OF_FUNCTION, "outer", .groups = 1, .by = {FETCH_RESULT, FETCH_I32, 0},
+                   .value = {FETCH_RESULT, FETCH_I64, 0}},
+        [INNER] = {ROW_OF_FUNCTION, "inner", .groups = 1, .by = {FETCH_ARGUMENT, FETCH_STRING, 0}},
         [GROUP] = {ROW_OF_GROUP, .name = "both"},
     };
     profile = profile_new();
-    figures = figures_new(profile, EPOCH, ROWS);
+    stats = stats_new(profile, EPOCH, ROWS);
     for (uint32_t row = 0; row < ROWS; row++)
-        if (!figures_add_row(figures, row, &labels[row]))
+        if (!stats_add_row(stats, row, &labels[row]))
             return -1;
     return 0;
 }
 
 static int tear_down(void **state) {
     (void)state;
-    figures_free(figures);
+    stats_free(stats);
     profile_free(profile);
     return 0;
 }
@@ -45,7 +44,7 @@ static void add_call(uint32_t epoch_row, uint16_t category, uint64_t duration_ns
     octave.sum = octave.max = octave.last = duration_ns;
     octave.inverted_min = ~duration_ns;
     octave.counts[bucket % BUCKETS_PER_OCTAVE] = 1;
-    assert_true(figures_add_octave(&key, &octave, figures));
+    assert_true(stats_add_octave(&key, &octave, stats));
 }
 
 static void octaves_of_this_epoch_add_up(void **state) {
@@ -57,7 +56,7 @@ static void octaves_of_this_epoch_add_up(void **state) {
     add_call(EPOCH_ROW(EPOCH + 1, OUTER), 0, 1, (struct octave){0});
     add_call(EPOCH_ROW(EPOCH, HIDDEN), 0, 1, (struct octave){0});
     add_call(EPOCH_ROW(EPOCH, ROWS), 0, 1, (struct octave){0});
-    const struct ebprof_row *row = figures_row(figures, OUTER);
+    const struct ebprof_row *row = stats_row(stats, OUTER);
     assert_int_equal(row->times.count, 2);
     assert_int_equal(row->times.min, 100);
     assert_int_equal(row->times.max, 5000);
@@ -70,15 +69,14 @@ static void octaves_of_this_epoch_add_up(void **state) {
 
 static void entries_without_a_return_are_unfinished(void **state) {
     (void)state;
-    figures_add_counters(figures, OUTER,
-                         &(struct counters){.entries = 6, .untimed = 2, .cost_ns = 30});
-    figures_add_counters(figures, INNER, &(struct counters){.untimed = -1ULL});
-    figures_add_counters(figures, HIDDEN, &(struct counters){.cost_ns = 4});
+    stats_add_counters(stats, OUTER, &(struct counters){.entries = 6, .untimed = 2, .cost_ns = 30});
+    stats_add_counters(stats, INNER, &(struct counters){.untimed = -1ULL});
+    stats_add_counters(stats, HIDDEN, &(struct counters){.cost_ns = 4});
     add_call(EPOCH_ROW(EPOCH, OUTER), 0, 100, (struct octave){0});
-    assert_true(figures_finish(figures));
-    assert_int_equal(figures_row(figures, OUTER)->unfinished, 3);
-    assert_int_equal(figures_row(figures, INNER)->untimed, 0);
-    assert_int_equal(figures_row(figures, INNER)->unfinished, 0);
+    assert_true(stats_finish(stats));
+    assert_int_equal(stats_row(stats, OUTER)->unfinished, 3);
+    assert_int_equal(stats_row(stats, INNER)->untimed, 0);
+    assert_int_equal(stats_row(stats, INNER)->unfinished, 0);
     assert_int_equal(profile->probe_cost_ns, 34);
 }
 
@@ -90,14 +88,13 @@ static void categories_are_named_by_their_type(void **state) {
     struct category category = {.id = CATEGORY_FIRST};
     memset(category.text, 'x', sizeof category.text);
     for (uint32_t row = OUTER; row <= INNER; row++)
-        assert_true(figures_add_category(&(struct category_key){-2ULL, EPOCH_ROW(EPOCH, row)},
-                                         &category, figures));
-    assert_string_equal(figures_category_name(figures, OUTER, CATEGORY_FIRST), "-2");
-    assert_int_equal(strlen(figures_category_name(figures, INNER, CATEGORY_FIRST)),
-                     CATEGORY_TEXT_SIZE);
-    assert_string_equal(figures_category_name(figures, INNER, CATEGORY_NULL), "(null)");
-    assert_null(figures_category_name(figures, OUTER, CATEGORY_NULL));
-    assert_int_equal(figures_row(figures, INNER)->times.count, 2);
+        assert_true(stats_add_category(&(struct category_key){-2ULL, EPOCH_ROW(EPOCH, row)},
+                                       &category, stats));
+    assert_string_equal(stats_category_name(stats, OUTER, CATEGORY_FIRST), "-2");
+    assert_int_equal(strlen(stats_category_name(stats, INNER, CATEGORY_FIRST)), CATEGORY_TEXT_SIZE);
+    assert_string_equal(stats_category_name(stats, INNER, CATEGORY_NULL), "(null)");
+    assert_null(stats_category_name(stats, OUTER, CATEGORY_NULL));
+    assert_int_equal(stats_row(stats, INNER)->times.count, 2);
 }
 
 static void a_group_counts_nested_members_once(void **state) {
@@ -105,9 +102,9 @@ static void a_group_counts_nested_members_once(void **state) {
     add_call(EPOCH_ROW(EPOCH, OUTER), 0, 1000, (struct octave){.callees_ns = 600});
     add_call(EPOCH_ROW(EPOCH, INNER), 0, 400, (struct octave){0});
     add_call(EPOCH_ROW(EPOCH, INNER), 0, 50, (struct octave){0});
-    figures_add_counters(figures, GROUP, &(struct counters){.group_total_ns = 1050});
-    assert_true(figures_finish(figures));
-    const struct ebprof_row *group = figures_row(figures, GROUP);
+    stats_add_counters(stats, GROUP, &(struct counters){.group_total_ns = 1050});
+    assert_true(stats_finish(stats));
+    const struct ebprof_row *group = stats_row(stats, GROUP);
     assert_int_equal(group->members.count, 2);
     assert_int_equal(group->times.count, 3);
     assert_int_equal(group->total_ns, 1050);
@@ -115,8 +112,8 @@ static void a_group_counts_nested_members_once(void **state) {
 }
 
 static void throttle(uint32_t index, uint64_t estimated_calls) {
-    figures_row(figures, index)->throttled = true;
-    figures_row(figures, index)->estimated_calls = estimated_calls;
+    stats_row(stats, index)->throttled = true;
+    stats_row(stats, index)->estimated_calls = estimated_calls;
 }
 
 static void assert_estimates(const struct ebprof_row *row, uint64_t calls, uint64_t total_ns) {
@@ -132,12 +129,12 @@ static void categories_and_groups_share_in_an_estimate(void **state) {
     add_call(EPOCH_ROW(EPOCH, INNER), CATEGORY_NULL, 400, (struct octave){0});
     add_call(EPOCH_ROW(EPOCH, INNER), CATEGORY_BAD_POINTER, 10, (struct octave){0});
     throttle(INNER, 300);
-    assert_true(figures_finish(figures));
+    assert_true(stats_finish(stats));
     profile_finish(profile);
-    const struct ebprof_row *inner = figures_row(figures, INNER);
+    const struct ebprof_row *inner = stats_row(stats, INNER);
     assert_estimates(inner->categories.items[0], 200, 80000);
     assert_estimates(inner->categories.items[1], 100, 1000);
-    const struct ebprof_row *group = figures_row(figures, GROUP);
+    const struct ebprof_row *group = stats_row(stats, GROUP);
     assert_estimates(group, 301, 86000);
     assert_false(group->categories.items[0]->throttled);
     assert_estimates(group->categories.items[1], 200, 80000);
@@ -148,8 +145,8 @@ static void what_a_nested_member_missed_is_in_its_group_already(void **state) {
     add_call(EPOCH_ROW(EPOCH, OUTER), 0, 50000, (struct octave){.callees_ns = 400});
     add_call(EPOCH_ROW(EPOCH, INNER), 0, 400, (struct octave){0});
     throttle(INNER, 100);
-    assert_true(figures_finish(figures));
-    assert_estimates(figures_row(figures, GROUP), 101, 50000);
+    assert_true(stats_finish(stats));
+    assert_estimates(stats_row(stats, GROUP), 101, 50000);
 }
 
 // Each node's number is its function, its key is that plus 1, and its parent has a lower number.

@@ -6,48 +6,51 @@
 
 enum { ADDRESSES = 64 };
 
-struct heap_books {
+struct heap_accounts {
     struct heap_block blocks[ADDRESSES];
     uint64_t allocations, bytes, frees, unknown_frees, failed, live_bytes;
 };
 
-HEAP_INLINE bool books_take(struct heap_books *books, __u64 address, struct heap_block *block) {
-    if (!books->blocks[address].born_ns)
+HEAP_INLINE bool accounts_take(struct heap_accounts *accounts, __u64 address,
+                               struct heap_block *block) {
+    if (!accounts->blocks[address].born_ns)
         return false;
-    *block = books->blocks[address];
-    books->blocks[address].born_ns = 0;
+    *block = accounts->blocks[address];
+    accounts->blocks[address].born_ns = 0;
     return true;
 }
 
-HEAP_INLINE void books_put_back(struct heap_books *books, __u64 address, struct heap_block *block) {
-    assert_int_equal(books->blocks[address].born_ns, 0);
-    books->blocks[address] = *block;
+HEAP_INLINE void accounts_put_back(struct heap_accounts *accounts, __u64 address,
+                                   struct heap_block *block) {
+    assert_int_equal(accounts->blocks[address].born_ns, 0);
+    accounts->blocks[address] = *block;
 }
 
-HEAP_INLINE void books_allocated(struct heap_books *books, __u64 address, __u64 bytes) {
-    books_put_back(books, address, &(struct heap_block){.bytes = bytes, .born_ns = 1});
-    books->allocations++;
-    books->bytes += bytes;
-    books->live_bytes += bytes;
+HEAP_INLINE void accounts_allocated(struct heap_accounts *accounts, __u64 address, __u64 bytes) {
+    accounts_put_back(accounts, address, &(struct heap_block){.bytes = bytes, .born_ns = 1});
+    accounts->allocations++;
+    accounts->bytes += bytes;
+    accounts->live_bytes += bytes;
 }
 
-HEAP_INLINE void books_freed(struct heap_books *books, __u64 address, struct heap_block *block) {
+HEAP_INLINE void accounts_freed(struct heap_accounts *accounts, __u64 address,
+                                struct heap_block *block) {
     assert_int_not_equal(address, 0);
-    books->frees++;
-    books->live_bytes -= block->bytes;
+    accounts->frees++;
+    accounts->live_bytes -= block->bytes;
 }
 
-HEAP_INLINE void books_freed_unknown(struct heap_books *books, __u64 address) {
+HEAP_INLINE void accounts_freed_unknown(struct heap_accounts *accounts, __u64 address) {
     assert_int_not_equal(address, 0);
-    books->unknown_frees++;
+    accounts->unknown_frees++;
 }
 
-HEAP_INLINE void books_failed(struct heap_books *books, __u64 bytes) {
+HEAP_INLINE void accounts_failed(struct heap_accounts *accounts, __u64 bytes) {
     assert_int_not_equal(bytes, 0);
-    books->failed++;
+    accounts->failed++;
 }
 
-HEAP_INLINE __u64 books_read_word(__u64 address) {
+HEAP_INLINE __u64 accounts_read_word(__u64 address) {
     return address + 1;
 }
 
@@ -66,102 +69,102 @@ struct open_call {
     union heap_role role;
 };
 
-static struct open_call enter(struct heap_books *books, const struct open_call *outer,
+static struct open_call enter(struct heap_accounts *accounts, const struct open_call *outer,
                               union heap_role role, uint64_t pointer, uint64_t bytes) {
     struct open_call open = {{.pointer = pointer, .bytes = bytes}, role};
     heap_inherit(&open.call, outer ? &outer->call : NULL);
     heap_nest(&open.call, role);
-    heap_call_begin(books, &open.call, role);
+    heap_call_begin(accounts, &open.call, role);
     return open;
 }
 
-static void leave(struct heap_books *books, struct open_call open, uint64_t result) {
-    heap_call_end(books, &open.call, open.role, result);
+static void leave(struct heap_accounts *accounts, struct open_call open, uint64_t result) {
+    heap_call_end(accounts, &open.call, open.role, result);
 }
 
-static void call(struct heap_books *books, union heap_role role, uint64_t pointer, uint64_t bytes,
-                 uint64_t result) {
-    leave(books, enter(books, NULL, role, pointer, bytes), result);
+static void call(struct heap_accounts *accounts, union heap_role role, uint64_t pointer,
+                 uint64_t bytes, uint64_t result) {
+    leave(accounts, enter(accounts, NULL, role, pointer, bytes), result);
 }
 
-#define assert_books(books, made, freed, unknown, failures, live) \
-    do {                                                          \
-        assert_int_equal((books).allocations, made);              \
-        assert_int_equal((books).frees, freed);                   \
-        assert_int_equal((books).unknown_frees, unknown);         \
-        assert_int_equal((books).failed, failures);               \
-        assert_int_equal((books).live_bytes, live);               \
+#define assert_books(accounts, made, freed, unknown, failures, live) \
+    do {                                                             \
+        assert_int_equal((accounts).allocations, made);              \
+        assert_int_equal((accounts).frees, freed);                   \
+        assert_int_equal((accounts).unknown_frees, unknown);         \
+        assert_int_equal((accounts).failed, failures);               \
+        assert_int_equal((accounts).live_bytes, live);               \
     } while (0)
 
 static void failed_realloc_keeps_its_block(void **state) {
     (void)state;
-    struct heap_books books = {0};
-    call(&books, MALLOC, 0, 100, 8);
-    call(&books, REALLOC, 8, 1 << 30, 0);
-    call(&books, REALLOC, 9, 1 << 30, 0);
-    call(&books, XALLOCX, 8, 200, 112);
-    assert_books(books, 1, 0, 0, 2, 100);
-    call(&books, FREE, 8, 0, 0);
-    assert_books(books, 1, 1, 0, 2, 0);
+    struct heap_accounts accounts = {0};
+    call(&accounts, MALLOC, 0, 100, 8);
+    call(&accounts, REALLOC, 8, 1 << 30, 0);
+    call(&accounts, REALLOC, 9, 1 << 30, 0);
+    call(&accounts, XALLOCX, 8, 200, 112);
+    assert_books(accounts, 1, 0, 0, 2, 100);
+    call(&accounts, FREE, 8, 0, 0);
+    assert_books(accounts, 1, 1, 0, 2, 0);
 }
 
 static void null_and_zero(void **state) {
     (void)state;
-    struct heap_books books = {0};
-    call(&books, FREE, 0, 0, 0);
-    call(&books, REALLOC, 0, 10, 8);
-    assert_books(books, 1, 0, 0, 0, 10);
-    call(&books, REALLOC, 8, 0, 0);
-    assert_books(books, 1, 1, 0, 0, 0);
-    call(&books, FREE, 8, 0, 0);
-    call(&books, REALLOC, 20, 30, 21);
-    assert_books(books, 2, 1, 2, 0, 30);
+    struct heap_accounts accounts = {0};
+    call(&accounts, FREE, 0, 0, 0);
+    call(&accounts, REALLOC, 0, 10, 8);
+    assert_books(accounts, 1, 0, 0, 0, 10);
+    call(&accounts, REALLOC, 8, 0, 0);
+    assert_books(accounts, 1, 1, 0, 0, 0);
+    call(&accounts, FREE, 8, 0, 0);
+    call(&accounts, REALLOC, 20, 30, 21);
+    assert_books(accounts, 2, 1, 2, 0, 30);
 }
 
 static void posix_memalign_returns_an_error_number(void **state) {
     (void)state;
-    struct heap_books books = {0};
-    call(&books, MEMALIGN, 4, 100, 12);
-    call(&books, MEMALIGN, 4, 100, 0xffffffff00000000);
-    assert_int_equal(books.blocks[5].bytes, 100);
-    assert_books(books, 1, 0, 0, 1, 100);
+    struct heap_accounts accounts = {0};
+    call(&accounts, MEMALIGN, 4, 100, 12);
+    call(&accounts, MEMALIGN, 4, 100, 0xffffffff00000000);
+    assert_int_equal(accounts.blocks[5].bytes, 100);
+    assert_books(accounts, 1, 0, 0, 1, 100);
 }
 
 static void only_the_outermost_call_counts(void **state) {
     (void)state;
-    struct heap_books books = {0};
-    call(&books, MALLOC, 0, 10, 8);
-    struct open_call outer = enter(&books, NULL, REALLOC, 8, 50);
-    leave(&books, enter(&books, &outer, MALLOC, 0, 50), 9);
-    leave(&books, enter(&books, &outer, FREE, 8, 0), 0);
-    assert_false(enter(&books, &outer, MMAP, 0, 4096).call.counts);
-    leave(&books, outer, 9);
-    assert_books(books, 2, 1, 0, 0, 50);
+    struct heap_accounts accounts = {0};
+    call(&accounts, MALLOC, 0, 10, 8);
+    struct open_call outer = enter(&accounts, NULL, REALLOC, 8, 50);
+    leave(&accounts, enter(&accounts, &outer, MALLOC, 0, 50), 9);
+    leave(&accounts, enter(&accounts, &outer, FREE, 8, 0), 0);
+    assert_false(enter(&accounts, &outer, MMAP, 0, 4096).call.counts);
+    leave(&accounts, outer, 9);
+    assert_books(accounts, 2, 1, 0, 0, 50);
 }
 
 static void a_pool_hides_only_itself(void **state) {
     (void)state;
-    struct heap_books books = {0};
-    struct open_call pool = enter(&books, NULL, POOL, 0, 16);
-    struct open_call inner = enter(&books, &pool, MALLOC, 0, 4096);
+    struct heap_accounts accounts = {0};
+    struct open_call pool = enter(&accounts, NULL, POOL, 0, 16);
+    struct open_call inner = enter(&accounts, &pool, MALLOC, 0, 4096);
     assert_true(inner.call.counts);
-    assert_true(enter(&books, &pool, MMAP, 0, 4096).call.counts);
-    assert_false(enter(&books, &inner, MMAP, 0, 4096).call.counts);
-    assert_false(enter(&books, &pool, POOL, 0, 16).call.counts);
+    assert_true(enter(&accounts, &pool, MMAP, 0, 4096).call.counts);
+    assert_false(enter(&accounts, &inner, MMAP, 0, 4096).call.counts);
+    assert_false(enter(&accounts, &pool, POOL, 0, 16).call.counts);
 }
 
 static void new_that_throws(void **state) {
     (void)state;
-    struct heap_books books = {0};
-    call(&books, MALLOC, 0, 500, 7);
-    struct open_call outer = enter(&books, NULL, NEW, 0, 1 << 30);
-    leave(&books, enter(&books, &outer, MALLOC, 0, 1 << 30), 0);
-    leave(&books, enter(&books, &outer, FREE, 7, 0), 0); // The handler gives up a reserve.
-    leave(&books, enter(&books, &outer, MALLOC, 0, 1 << 30), 0);
-    leave(&books, enter(&books, &outer, MALLOC, 0, 136), 8); // The exception.
-    leave(&books, outer, 0);
-    call(&books, FREE, 8, 0, 0);
-    assert_books(books, 2, 2, 0, 1, 0);
+    struct heap_accounts accounts = {0};
+    call(&accounts, MALLOC, 0, 500, 7);
+    struct open_call outer = enter(&accounts, NULL, NEW, 0, 1 << 30);
+    leave(&accounts, enter(&accounts, &outer, MALLOC, 0, 1 << 30), 0);
+    leave(&accounts, enter(&accounts, &outer, FREE, 7, 0), 0); // The handler gives up a reserve.
+    leave(&accounts, enter(&accounts, &outer, MALLOC, 0, 1 << 30), 0);
+    leave(&accounts, enter(&accounts, &outer, MALLOC, 0, 136), 8); // The exception.
+    leave(&accounts, outer, 0);
+    call(&accounts, FREE, 8, 0, 0);
+    assert_books(accounts, 2, 2, 0, 1, 0);
 }
 
 static void products_saturate(void **state) {
@@ -187,7 +190,7 @@ struct thread {
 };
 
 struct world {
-    struct heap_books books;
+    struct heap_accounts accounts;
     bool used[ADDRESSES], at_rest[ADDRESSES];
     uint64_t sizes[ADDRESSES], seed;
 };
@@ -198,7 +201,7 @@ static void take_turn(struct world *world, struct thread *thread) {
         bool owned = world->at_rest[address];
         union heap_role role = !owned ? MALLOC : random_below(&world->seed, 2) ? FREE : REALLOC;
         world->at_rest[address] = false;
-        thread->open = enter(&world->books, NULL, role, owned ? address : 0,
+        thread->open = enter(&world->accounts, NULL, role, owned ? address : 0,
                              1 + random_below(&world->seed, 100));
     } else if (thread->turn == 1) {
         bool frees = thread->open.role.kind == HEAP_FREE;
@@ -208,7 +211,7 @@ static void take_turn(struct world *world, struct thread *thread) {
         world->used[thread->result] = true;
         world->sizes[thread->result] = thread->open.call.bytes;
     } else {
-        leave(&world->books, thread->open, thread->result);
+        leave(&world->accounts, thread->open, thread->result);
         if (thread->open.role.kind != HEAP_FREE)
             world->at_rest[thread->result ? thread->result : old] = true;
     }
@@ -227,9 +230,9 @@ static void exact_however_threads_interleave(void **state) {
     uint64_t live = 0;
     for (int address = 1; address < ADDRESSES; address++)
         live += world.used[address] ? world.sizes[address] : 0;
-    assert_true(world.books.frees > 10000);
-    assert_int_equal(world.books.unknown_frees, 0);
-    assert_int_equal(world.books.live_bytes, live);
+    assert_true(world.accounts.frees > 10000);
+    assert_int_equal(world.accounts.unknown_frees, 0);
+    assert_int_equal(world.accounts.live_bytes, live);
 }
 
 int main(void) {

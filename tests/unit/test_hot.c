@@ -26,14 +26,14 @@ static int close_self(void **state) {
 static void add(int samples, const char *path) {
     struct hot_stack stack = {.depth = strlen(path), .complete = true};
     for (size_t i = 0; i < stack.depth; i++)
-        stack.functions[stack.depth - 1 - i] = (struct place){object, (elf_address)path[i]};
+        stack.functions[stack.depth - 1 - i] = (struct code_location){object, (elf_address)path[i]};
     while (samples-- > 0)
         assert_true(hot_graph_add(&graph, NULL, &stack));
 }
 
 static const struct hot_node *node_of(char letter) {
     const struct hot_node *node = graph.nodes;
-    while (node->place.address != (elf_address)letter)
+    while (node->location.address != (elf_address)letter)
         node = node->hh.next;
     return node;
 }
@@ -45,7 +45,7 @@ static void main_and_its_event_loop_last(void **state) {
     add(10, "sML");
     add(300, "sTc");
     add(300, "sTd");
-    hot_graph_judge(&graph);
+    hot_graph_score(&graph);
     for (const char *letter = "sMLTabcdw"; *letter; letter++)
         assert_int_equal(node_of(*letter)->lasting, strchr("sMLT", *letter) != NULL);
     assert_true(node_of('L')->innermost && !node_of('M')->innermost);
@@ -56,7 +56,7 @@ static void main_and_its_event_loop_last(void **state) {
 static void recursion_counts_once_and_returns(void **state) {
     (void)state;
     add(100, "sMrrr");
-    hot_graph_judge(&graph);
+    hot_graph_score(&graph);
     assert_int_equal(node_of('r')->total, 100);
     assert_int_equal(node_of('r')->self, 100);
     assert_false(node_of('r')->lasting);

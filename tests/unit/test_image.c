@@ -12,30 +12,30 @@
 #include "select/select.h"
 
 static struct object_pool *pool;
-static struct image *image;
+static struct address_space *space;
 
 static int read_self(void **state) {
     (void)state;
     pool = object_pool_new((struct ebprof_strings){0}, false);
-    return image_read(pool, getpid(), &image, NULL);
+    return space_read(pool, getpid(), &space, NULL);
 }
 
 static int forget_self(void **state) {
     (void)state;
-    image_free(image);
+    space_free(space);
     object_pool_free(pool);
     return 0;
 }
 
-static struct place place_of(const void *pointer) {
-    return image_locate(image, (struct run_address){(uintptr_t)pointer});
+static struct code_location location_of(const void *pointer) {
+    return space_locate(space, (struct run_address){(uintptr_t)pointer});
 }
 
-static struct place in_libc(const char *name) {
+static struct code_location in_libc(const char *name) {
     void *libc = dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD);
-    struct place place = place_of(dlsym(libc, name));
+    struct code_location location = location_of(dlsym(libc, name));
     dlclose(libc);
-    return place;
+    return location;
 }
 
 static int choose(struct object *object, const char *wanted, const char *unwanted,
@@ -45,7 +45,7 @@ static int choose(struct object *object, const char *wanted, const char *unwante
     if (unwanted)
         assert_int_equal(patterns_parse(unwanted, &excluded, NULL), 0);
     selection_free(selection);
-    int result = select_functions(image, object, &patterns, &excluded, NULL, selection, NULL);
+    int result = select_functions(space, object, &patterns, &excluded, NULL, selection, NULL);
     patterns_free(&patterns);
     patterns_free(&excluded);
     return result < 0 ? result : (int)selection->count;
@@ -55,10 +55,10 @@ static void files_are_opened_once(void **state) {
     (void)state;
     struct object *object;
     assert_int_equal(object_pool_open(pool, "/proc/self/exe", &object, NULL), 0);
-    assert_ptr_equal(object, image->objects.items[0].object);
-    assert_int_equal(place_of(read_self).address,
+    assert_ptr_equal(object, space->objects.items[0].object);
+    assert_int_equal(location_of(read_self).address,
                      object_symbol_named(object, "read_self")->address);
-    assert_int_equal(image->unreadable.count, 0);
+    assert_int_equal(space->unreadable.count, 0);
     assert_int_equal(object_pool_open(pool, "/dev/null", &object, NULL), -ENOEXEC);
 }
 
@@ -69,10 +69,11 @@ static void slots_lead_where_the_loader_would(void **state) {
     struct slots slots = object_slots(libc);
     int checked = 0;
     list_each (slot, &slots) {
-        struct place expected = place_of(slot->symbol ? dlsym(RTLD_DEFAULT, slot->symbol) : NULL);
+        struct code_location expected =
+            location_of(slot->symbol ? dlsym(RTLD_DEFAULT, slot->symbol) : NULL);
         if (!slot->got || !expected.object)
             continue;
-        struct place actual = image_resolve_slot(image, libc, slot->address);
+        struct code_location actual = space_resolve_slot(space, libc, slot->address);
         assert_ptr_equal(actual.object, expected.object);
         assert_int_equal(actual.address, expected.address);
         checked++;
@@ -89,9 +90,9 @@ static void every_ifunc_resolves_as_dlsym_does(void **state) {
         if (!symbol->ifunc || !symbol->exported || symbol->old_version)
             continue;
         const char *reason;
-        struct place expected = in_libc(symbol->raw_name);
-        struct place actual =
-            image_explain_ifunc(image, (struct place){libc, symbol->address}, &reason);
+        struct code_location expected = in_libc(symbol->raw_name);
+        struct code_location actual =
+            space_explain_ifunc(space, (struct code_location){libc, symbol->address}, &reason);
         assert_ptr_equal(actual.object, expected.object);
         assert_int_equal(actual.address, expected.address);
         assert_true(actual.object || strstr(reason, "vDSO"));
@@ -109,13 +110,13 @@ static void aliases_are_one_function_under_the_name_asked_for(void **state) {
     assert_int_equal(choose(libc, "__libc_malloc", "malloc", &selection), 0);
     assert_int_equal(choose(libc, "malloc", "_*", &selection), 1);
     assert_int_equal(choose(libc, "strlen", NULL, &selection), 1);
-    assert_int_equal(selection.items->place.address, in_libc("strlen").address);
+    assert_int_equal(selection.items->location.address, in_libc("strlen").address);
     selection_free(&selection);
 }
 
 static void objects_go_by_path_or_short_name(void **state) {
     (void)state;
-    struct object *libc = in_libc("puts").object, *self = image->objects.items[0].object;
+    struct object *libc = in_libc("puts").object, *self = space->objects.items[0].object;
     struct selection selection = {0};
     assert_int_equal(choose(libc, "libc:puts,libc.so:fputs,libc.so.6:fgets", NULL, &selection), 3);
     assert_int_equal(choose(libc, "lib:puts,libcrypto:puts,test_image:puts", NULL, &selection), 0);
@@ -125,8 +126,8 @@ static void objects_go_by_path_or_short_name(void **state) {
 
 static void an_object_also_goes_by_its_path_in_the_process(void **state) {
     (void)state;
-    struct object *self = image->objects.items[0].object;
-    struct mapping *mapping = image->process.mappings.items;
+    struct object *self = space->objects.items[0].object;
+    struct mapping *mapping = space->process.mappings.items;
     struct selection selection = {0};
     char *path = mapping->path, elsewhere[] = "/container/app";
     mapping->path = elsewhere;
@@ -138,23 +139,23 @@ static void an_object_also_goes_by_its_path_in_the_process(void **state) {
 
 static void an_address_must_start_a_function(void **state) {
     (void)state;
-    struct place place = in_libc("puts");
+    struct code_location location = in_libc("puts");
     struct selection selection = {0};
     char text[64];
-    snprintf(text, sizeof text, "libc:0x%lx", place.address);
-    assert_int_equal(choose(place.object, text, NULL, &selection), 1);
+    snprintf(text, sizeof text, "libc:0x%lx", location.address);
+    assert_int_equal(choose(location.object, text, NULL, &selection), 1);
     assert_string_equal(selection.items->name, "puts");
-    snprintf(text, sizeof text, "libc:0x%lx", place.address + 1);
-    assert_int_equal(choose(place.object, text, NULL, &selection), -EINVAL);
-    assert_int_equal(choose(place.object, "libc:0x10", NULL, &selection), -EINVAL);
+    snprintf(text, sizeof text, "libc:0x%lx", location.address + 1);
+    assert_int_equal(choose(location.object, text, NULL, &selection), -EINVAL);
+    assert_int_equal(choose(location.object, "libc:0x10", NULL, &selection), -EINVAL);
 }
 
 static void assert_explains(const char *text, const char *expected) {
     struct patterns patterns = {0};
     struct ebprof_error error;
-    const struct image *images = image;
+    const struct address_space *spaces = space;
     assert_int_equal(patterns_parse(text, &patterns, NULL), 0);
-    assert_int_equal(select_explain_miss(&images, 1, patterns.items, &error), -ENOENT);
+    assert_int_equal(select_explain_miss(&spaces, 1, patterns.items, &error), -ENOENT);
     if (!strstr(error.message, expected))
         assert_string_equal(error.message, expected);
     patterns_free(&patterns);

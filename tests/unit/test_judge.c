@@ -35,17 +35,17 @@ static void each_function_gets_the_verdict_in_its_name(void **state) {
         struct subject subject = compile(compilers[i], "plain.c");
         struct symbols symbols = object_symbols(subject.object);
         list_each (symbol, &symbols) {
-            struct ruling ruling =
-                judge_function(subject.judge, (struct place){subject.object, symbol->address});
+            struct safety safety = safety_of_function(
+                subject.analysis, (struct code_location){subject.object, symbol->address});
             for (size_t verdict = 0; verdict < COUNT_OF(prefixes); verdict++) {
                 judged += is_named(symbol, prefixes[verdict]);
-                if (!is_named(symbol, prefixes[verdict]) || ruling.verdict == verdict)
+                if (!is_named(symbol, prefixes[verdict]) || safety.verdict == verdict)
                     continue;
-                print_error("%s, %s: %s\n", compilers[i], symbol->raw_name, ruling.reason);
+                print_error("%s, %s: %s\n", compilers[i], symbol->raw_name, safety.reason);
                 wrong++;
             }
         }
-        wrong += judge_survey(subject.judge)->not_plain[0] != 0;
+        wrong += safety_process_traits(subject.analysis)->not_plain[0] != 0;
         subject_close(&subject);
     }
     assert_int_equal(wrong, 0);
@@ -77,8 +77,8 @@ static void each_way_to_switch_stacks_is_seen(void **state) {
             seen += is_seen;
             missed += !is_seen;
         }
-        assert_true(judge_survey(subject.judge)->switches_stacks);
-        assert_int_equal(judge_unknown_function(subject.judge).verdict, VERDICT_UNSAFE);
+        assert_true(safety_process_traits(subject.analysis)->switches_stacks);
+        assert_int_equal(safety_of_unknown_function(subject.analysis).verdict, VERDICT_UNSAFE);
         subject_close(&subject);
     }
     assert_int_equal(missed, 0);

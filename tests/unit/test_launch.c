@@ -30,14 +30,14 @@ static struct launch *start(struct launch_options options) {
 }
 
 struct outcome {
-    int status, holds[2];
+    int status, stops[2];
 };
 
 static struct outcome finish(struct launch *launch) {
     struct outcome outcome = {0};
-    for (struct hold hold; launch_take_hold(launch, PATIENCE_MS, &hold);
-         launch_release(launch, &hold))
-        outcome.holds[hold.reason]++;
+    for (struct ptrace_stop stop; launch_take_stop(launch, PATIENCE_MS, &stop);
+         launch_release(launch, &stop))
+        outcome.stops[stop.reason]++;
     assert_int_equal(launch_wait(launch, 0, &outcome.status), 0);
     launch_free(launch);
     return outcome;
@@ -46,7 +46,7 @@ static struct outcome finish(struct launch *launch) {
 static void assert_outcome(struct launch_options options, int exit_code, int execs) {
     struct outcome outcome = finish(start(options));
     assert_int_equal(outcome.status, exit_code << 8);
-    assert_int_equal(outcome.holds[HOLD_EXEC], execs);
+    assert_int_equal(outcome.stops[STOP_AT_EXEC], execs);
 }
 
 static void each_exec_is_held(void **state) {
@@ -83,9 +83,9 @@ static void a_stopped_command_waits_for_sigcont(void **state) {
     snprintf(script, sizeof script, "kill -STOP $$; echo >/dev/fd/%d", ends[1]);
     struct launch *launch = start((struct launch_options){.command = SHELL(script)});
     close(ends[1]);
-    struct hold hold;
-    assert_true(launch_take_hold(launch, 0, &hold));
-    launch_release(launch, &hold);
+    struct ptrace_stop stop;
+    assert_true(launch_take_stop(launch, 0, &stop));
+    launch_release(launch, &stop);
     assert_int_equal(launch_wait(launch, 100, &status), -ETIMEDOUT);
     do
         kill(launch_pid(launch), SIGCONT);
@@ -107,7 +107,7 @@ static void a_claimed_signal_becomes_a_hold(void **state) {
             finish(start((struct launch_options){.command = COMMAND("/proc/self/exe", "resize"),
                                                  .claim_signal = claim,
                                                  .context = &claimed}));
-        assert_int_equal(outcome.holds[HOLD_LOADER], claimed);
+        assert_int_equal(outcome.stops[STOP_AT_LOADER], claimed);
         assert_int_equal(outcome.status, claimed ? 0 : SIGWINCH << 8);
     }
 }
@@ -117,9 +117,9 @@ static void letting_go_releases_and_detaches(void **state) {
     for (int released = 0; released < 2; released++) {
         struct launch *launch = start((struct launch_options){
             .command = SHELL("until grep -q 'TracerPid:.0' /proc/$$/status; do :; done; exit 4")});
-        struct hold hold;
-        if (released && launch_take_hold(launch, 0, &hold)) {
-            launch_release(launch, &hold);
+        struct ptrace_stop stop;
+        if (released && launch_take_stop(launch, 0, &stop)) {
+            launch_release(launch, &stop);
             usleep(10000);
         }
         launch_let_go(launch);

@@ -41,10 +41,10 @@ __asm__(".pushsection .text\n"
 // ---- Planning
 
 static struct plan plan_for(const struct subject *subject, enum ebprof_returns returns,
-                            struct plan_request *const *requests, size_t count) {
+                            struct probe_spec *const *requests, size_t count) {
     struct plan_input input = {.routines = subject->routines,
-                               .judges = &subject->judge,
-                               .judge_count = 1,
+                               .processes = &subject->analysis,
+                               .process_count = 1,
                                .returns = returns,
                                .requests = requests,
                                .request_count = count};
@@ -56,13 +56,13 @@ static struct plan plan_for(const struct subject *subject, enum ebprof_returns r
 // ---- One call, as the probes see it
 
 struct call {
-    const struct plan_request *request;
+    const struct probe_spec *request;
     const struct plan *plan;
     uint64_t bias;
     const greg_t *start; // When it last passed its first instruction.
     const greg_t *end;
     int entries, exits;
-    bool looping, tailed, hooked, blind;
+    bool looping, tailed, has_uretprobe, blind;
 };
 
 #define REQUIRE(condition)     \
@@ -71,9 +71,9 @@ struct call {
             return #condition; \
     } while (0)
 
-static const char *pass_entry(struct call *call, const struct site *site, const greg_t *now) {
+static const char *pass_entry(struct call *call, const struct probe *probe, const greg_t *now) {
     static const int arguments[] = {REG_RDI, REG_RSI, REG_RDX, REG_RCX, REG_R8, REG_R9};
-    REQUIRE(now[REG_RSP] + site->entry_distance == steps[0][REG_RSP]);
+    REQUIRE(now[REG_RSP] + probe->entry_distance == steps[0][REG_RSP]);
     for (size_t i = 0; i < COUNT_OF(arguments); i++)
         if (call->request->arguments >> i & 1)
             REQUIRE(now[arguments[i]] == call->start[arguments[i]]);
@@ -82,28 +82,29 @@ static const char *pass_entry(struct call *call, const struct site *site, const 
     return NULL;
 }
 
-static const char *pass_site(struct call *call, const struct site *site, const greg_t *now) {
-    const char *fault = site->flags & SITE_ENTRY ? pass_entry(call, site, now) : NULL;
+static const char *pass_site(struct call *call, const struct probe *probe, const greg_t *now) {
+    const char *fault = probe->flags & PROBE_ENTRY ? pass_entry(call, probe, now) : NULL;
     if (fault)
         return fault;
     // Before Linux 6.13 the kernel hooks whatever word is at SP, without asking.
-    if (site->flags & SITE_HOOKS) {
+    if (probe->flags & PROBE_URETPROBE) {
         REQUIRE(now[REG_RSP] == steps[0][REG_RSP]);
-        call->hooked = true;
+        call->has_uretprobe = true;
     }
-    struct arm arm = site->arms[(site->flags & SITE_BRANCH) &&
-                                branch_is_taken(site->condition, (uint64_t)now[REG_EFL])];
-    if (arm.kind == ARM_NONE || arm.kind == ARM_CALL)
+    struct edge_action action =
+        probe->edges[(probe->flags & PROBE_BRANCH) &&
+                     branch_is_taken(probe->condition, (uint64_t)now[REG_EFL])];
+    if (action.kind == EDGE_NONE || action.kind == EDGE_CALL)
         return NULL;
-    REQUIRE(now[arm.from_bp ? REG_RBP : REG_RSP] + arm.distance == steps[0][REG_RSP]);
-    if (arm.kind == ARM_EXIT || (arm.kind == ARM_CALLEE_EXIT && call->tailed)) {
+    REQUIRE(now[action.from_bp ? REG_RBP : REG_RSP] + action.distance == steps[0][REG_RSP]);
+    if (action.kind == EDGE_EXIT || (action.kind == EDGE_CALLEE_EXIT && call->tailed)) {
         REQUIRE(call->entries == 1);
         REQUIRE(!call->request->wants_result || now[REG_RAX] == call->end[REG_RAX]);
         call->exits++;
     }
-    call->looping |= arm.kind == ARM_LOOP;
-    call->tailed |= arm.kind == ARM_TAIL || arm.kind == ARM_BLIND_TAIL;
-    call->blind |= arm.kind == ARM_BLIND_TAIL;
+    call->looping |= action.kind == EDGE_LOOP;
+    call->tailed |= action.kind == EDGE_TAIL || action.kind == EDGE_BLIND_TAIL;
+    call->blind |= action.kind == EDGE_BLIND_TAIL;
     return NULL;
 }
 
@@ -115,18 +116,18 @@ static const char *replay(struct call *call, bool is_timed) {
     call->start = steps[0];
     call->end = steps[length];
     for (size_t i = 0; i < length; i++) {
-        struct place place = {call->request->place.object,
-                              (uint64_t)steps[i][REG_RIP] - call->bias};
-        if (place.address == call->request->place.address)
+        struct code_location location = {call->request->location.object,
+                                         (uint64_t)steps[i][REG_RIP] - call->bias};
+        if (location.address == call->request->location.address)
             call->start = steps[i];
-        const struct planned_site *site = site_find(call->plan->sites, place);
-        const char *fault = site ? pass_site(call, &site->wire, steps[i]) : NULL;
+        const struct planned_probe *probe = probe_find(call->plan->probes, location);
+        const char *fault = probe ? pass_site(call, &probe->wire, steps[i]) : NULL;
         if (fault)
             return fault;
     }
     REQUIRE(call->entries == 1);
     REQUIRE(call->exits <= 1);
-    REQUIRE(call->exits == 1 || call->hooked || call->blind || !is_timed);
+    REQUIRE(call->exits == 1 || call->has_uretprobe || call->blind || !is_timed);
     return NULL;
 }
 
@@ -138,22 +139,22 @@ struct trial {
     const struct listed *listing;
     size_t listed;
     elf_address origin;
-    int planned, timed_by_exits, hooked;
+    int planned, timed_by_exits, has_uretprobe;
 };
 
 static int compare_listed(const void *left, const void *right) {
     return ((const struct listed *)left)->offset - ((const struct listed *)right)->offset;
 }
 
-static const char *check_plan(struct trial *trial, const struct plan_request *request,
+static const char *check_plan(struct trial *trial, const struct probe_spec *request,
                               const struct plan *plan, bool is_tangled) {
     bool is_timed = true;
-    for (const struct planned_site *site = plan->sites; site; site = site->hh.next) {
-        struct listed key = {(int32_t)(site->place.address - trial->origin), 0};
+    for (const struct planned_probe *probe = plan->probes; probe; probe = probe->hh.next) {
+        struct listed key = {(int32_t)(probe->location.address - trial->origin), 0};
         const struct listed *instruction =
             bsearch(&key, trial->listing, trial->listed, sizeof key, compare_listed);
         REQUIRE(instruction && !instruction->refused);
-        is_timed &= !(site->wire.flags & SITE_NO_RETURN);
+        is_timed &= !(probe->wire.flags & PROBE_NO_RETURN);
     }
     if (request->skipped)
         return NULL;
@@ -161,14 +162,14 @@ static const char *check_plan(struct trial *trial, const struct plan_request *re
     trial->planned++;
     for (int run = 0; run < RUNS; run++) {
         step_count = 0;
-        call_stepping(trial->bias + request->place.address, random_next(&trial->seed) >> 52,
+        call_stepping(trial->bias + request->location.address, random_next(&trial->seed) >> 52,
                       random_below(&trial->seed, 3) - 1, random_below(&trial->seed, 3) - 1);
         struct call call = {.request = request, .plan = plan, .bias = trial->bias};
         const char *fault = replay(&call, is_timed);
         if (fault)
             return fault;
         trial->timed_by_exits += call.exits;
-        trial->hooked += call.hooked;
+        trial->has_uretprobe += call.has_uretprobe;
     }
     return NULL;
 }
@@ -177,14 +178,14 @@ static bool try_function(struct trial *trial, int number, bool is_tangled) {
     char name[16];
     snprintf(name, sizeof name, "f%d", number);
     struct object *object = trial->subject.object;
-    struct plan_request request = {.place = {object, fixture_address(object, name)}, .row = 1};
+    struct probe_spec request = {.location = {object, fixture_address(object, name)}, .row = 1};
     request.arguments = random_below(&trial->seed, 2) ? 0 : random_below(&trial->seed, 64);
     request.wants_result = !random_below(&trial->seed, 3);
     // Half of the plans are for the exits; the others are left to the judge, or insist on hooks.
     enum ebprof_returns returns = random_below(&trial->seed, 2)   ? EBPROF_RETURNS_SITES
                                   : random_below(&trial->seed, 4) ? EBPROF_RETURNS_AUTO
                                                                   : EBPROF_RETURNS_TRAMPOLINE;
-    struct plan plan = plan_for(&trial->subject, returns, &(struct plan_request *){&request}, 1);
+    struct plan plan = plan_for(&trial->subject, returns, &(struct probe_spec *){&request}, 1);
     const char *fault = check_plan(trial, &request, &plan, is_tangled);
     if (fault)
         print_error("%s (%s) breaks %s\n", name, request.method, fault);
@@ -218,7 +219,7 @@ static void each_call_passes_one_entry_and_one_exit(void **state) {
     assert_int_equal(faults, 0);
     assert_in_range(trial.planned, FUNCTIONS * 9 / 10, FUNCTIONS);
     assert_true(trial.timed_by_exits > FUNCTIONS * RUNS / 2 &&
-                trial.hooked > FUNCTIONS * RUNS / 10);
+                trial.has_uretprobe > FUNCTIONS * RUNS / 10);
 }
 
 // ---- Real code
@@ -229,18 +230,18 @@ static void every_site_in_libc_is_an_instruction_to_objdump(void **state) {
     assert_int_equal(dlinfo(dlopen("libc.so.6", RTLD_NOW), RTLD_DI_LINKMAP, &libc), 0);
     struct subject subject = subject_open(libc->l_name);
     struct extents extents = object_extents(subject.object);
-    struct plan_request *requests = calloc(extents.count, sizeof *requests);
-    struct plan_request **pointers = calloc(extents.count, sizeof(struct plan_request *));
+    struct probe_spec *requests = calloc(extents.count, sizeof *requests);
+    struct probe_spec **pointers = calloc(extents.count, sizeof(struct probe_spec *));
     for (size_t i = 0; i < extents.count; i++) {
-        requests[i] = (struct plan_request){{subject.object, extents.items[i].start}, .row = 1};
+        requests[i] = (struct probe_spec){{subject.object, extents.items[i].start}, .row = 1};
         pointers[i] = &requests[i];
     }
     struct plan plan = plan_for(&subject, EBPROF_RETURNS_SITES, pointers, extents.count);
-    assert_true(extents.count > 2000 && HASH_COUNT(plan.sites) > extents.count);
+    assert_true(extents.count > 2000 && HASH_COUNT(plan.probes) > extents.count);
     FILE *file = fopen("sites", "we");
     assert_non_null(file);
-    for (const struct planned_site *site = plan.sites; site; site = site->hh.next)
-        fprintf(file, "%" PRIx64 ":\n", site->place.address);
+    for (const struct planned_probe *probe = plan.probes; probe; probe = probe->hh.next)
+        fprintf(file, "%" PRIx64 ":\n", probe->location.address);
     assert_int_equal(fclose(file), 0);
     plan_clear(&plan);
     free(requests);

@@ -93,8 +93,8 @@ static int end_child(void **state) {
 static int marker;
 
 static void *stop_once_alone(void *unused) {
-    struct process_pulse pulse;
-    while (process_pulse(getpid(), &pulse) == 0 && !pulse.main_thread_gone)
+    struct process_poll polled;
+    while (process_poll(getpid(), &polled) == 0 && !polled.main_thread_gone)
         usleep(1000);
     raise(SIGSTOP);
     return unused;
@@ -112,13 +112,13 @@ static void a_process_is_read_after_its_main_thread_has_exited(void **state) {
     (void)state;
     start_child(lose_main_thread);
     struct process process;
-    struct process_pulse pulse;
+    struct process_poll polled;
     assert_int_equal(process_read(child, &process, NULL), 0);
     assert_string_equal(process.comm, "a)\nVmExe: 1");
     assert_true(text_ends_with(process.executable, "/test_process"));
     assert_string_equal(process.mappings.items->path, process.executable);
-    assert_int_equal(process_pulse(child, &pulse), 0);
-    assert_true(pulse.main_thread_gone);
+    assert_int_equal(process_poll(child, &polled), 0);
+    assert_true(polled.main_thread_gone);
 
     uint64_t bytes = process.vdso_end.value - process.vdso_start.value;
     list_each (mapping, &process.mappings)
@@ -163,12 +163,12 @@ static void a_zombie_and_a_reaped_process_are_refused(void **state) {
         _exit(0);
     siginfo_t info;
     struct process process;
-    struct process_pulse pulse;
+    struct process_poll polled;
     struct ebprof_error error;
     assert_int_equal(waitid(P_PID, pid, &info, WEXITED | WNOWAIT), 0);
     assert_int_equal(process_read(pid, &process, &error), -ESRCH);
     assert_non_null(strstr(error.message, "zombie"));
-    assert_int_equal(process_pulse(pid, &pulse), -ESRCH);
+    assert_int_equal(process_poll(pid, &polled), -ESRCH);
     waitpid(pid, NULL, 0);
     assert_int_equal(process_read(pid, &process, &error), -ESRCH);
     assert_non_null(strstr(error.message, "no such process"));
@@ -193,11 +193,11 @@ static void the_census_finds_processes_by_name_and_descent(void **state) {
     snprintf(family_name, sizeof family_name, "%07d-census-long-name", getpid());
     start_child(start_family);
     struct pids named = {0}, descendants = {0}, threads = {0};
-    assert_int_equal(census_matching(NULL, family_name, &named), 0);
+    assert_int_equal(scan_processes(NULL, family_name, &named), 0);
     assert_int_equal(named.count, 3);
-    assert_int_equal(census_descendants(child, &descendants), 0);
+    assert_int_equal(scan_descendants(child, &descendants), 0);
     assert_int_equal(descendants.count, 2);
-    assert_int_equal(census_busiest_threads(&named, 2, &threads), 0);
+    assert_int_equal(scan_busiest_threads(&named, 2, &threads), 0);
     assert_int_equal(threads.count, 2);
     list_free(&named);
     list_free(&descendants);

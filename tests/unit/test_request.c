@@ -20,28 +20,28 @@ static void assert_usage_error(int status, const struct ebprof_error *error, con
         assert_string_equal(error->message, words);
 }
 
-static void assert_operand(struct operand operand, int source, int type, int index) {
-    assert_int_equal(operand.source, source);
-    assert_int_equal(operand.type, type);
-    assert_int_equal(operand.index, index);
+static void assert_operand(struct fetch_arg fetch_arg, int source, int type, int index) {
+    assert_int_equal(fetch_arg.source, source);
+    assert_int_equal(fetch_arg.type, type);
+    assert_int_equal(fetch_arg.index, index);
 }
 
-static struct operand parsed(const char *text) {
-    struct operand operand;
-    assert_int_equal(operand_parse(text, false, &operand, NULL), 0);
-    return operand;
+static struct fetch_arg parsed(const char *text) {
+    struct fetch_arg fetch_arg;
+    assert_int_equal(fetch_arg_parse(text, false, &fetch_arg, NULL), 0);
+    return fetch_arg;
 }
 
 static void operands_are_read(void **state) {
     (void)state;
-    assert_operand(parsed("ret"), OPERAND_RESULT, OPERAND_I64, 0);
-    assert_operand(parsed("ret:i32"), OPERAND_RESULT, OPERAND_I32, 0);
-    assert_operand(parsed("arg1:str"), OPERAND_ARGUMENT, OPERAND_STRING, 0);
-    assert_operand(parsed("arg2:u32"), OPERAND_ARGUMENT, OPERAND_U32, 1);
-    assert_operand(parsed("arg7:u64"), OPERAND_ARGUMENT, OPERAND_U64, 6);
-    assert_operand(parsed("arg16:hex"), OPERAND_ARGUMENT, OPERAND_HEX, 15);
-    assert_int_equal(parsed("thread").source, OPERAND_THREAD);
-    assert_int_equal(parsed("process").source, OPERAND_PROCESS);
+    assert_operand(parsed("ret"), FETCH_RESULT, FETCH_I64, 0);
+    assert_operand(parsed("ret:i32"), FETCH_RESULT, FETCH_I32, 0);
+    assert_operand(parsed("arg1:str"), FETCH_ARGUMENT, FETCH_STRING, 0);
+    assert_operand(parsed("arg2:u32"), FETCH_ARGUMENT, FETCH_U32, 1);
+    assert_operand(parsed("arg7:u64"), FETCH_ARGUMENT, FETCH_U64, 6);
+    assert_operand(parsed("arg16:hex"), FETCH_ARGUMENT, FETCH_HEX, 15);
+    assert_int_equal(parsed("thread").source, FETCH_THREAD);
+    assert_int_equal(parsed("process").source, FETCH_PROCESS);
 }
 
 static void bad_operands_are_refused(void **state) {
@@ -66,9 +66,9 @@ static void bad_operands_are_refused(void **state) {
         {"arg1:str", true, "use --by"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct operand operand;
+        struct fetch_arg fetch_arg;
         struct ebprof_error error = {0};
-        assert_usage_error(operand_parse(cases[i].text, cases[i].is_value, &operand, &error),
+        assert_usage_error(fetch_arg_parse(cases[i].text, cases[i].is_value, &fetch_arg, &error),
                            &error, cases[i].words);
     }
 }
@@ -175,9 +175,9 @@ static void a_request_keeps_its_own_strings(void **state) {
     comm[0] = span[0] = span[5] = 0;
     assert_string_equal(request.options.comm, "server");
     assert_string_equal(request.span_names.items[0], "turn");
-    assert_int_equal(request.wishes.count, 2);
-    assert_string_equal(request.wishes.items[0].patterns.items[0].text, "begin");
-    assert_int_equal(request.wishes.items[1].purpose, PURPOSE_SPAN_END);
+    assert_int_equal(request.selectors.count, 2);
+    assert_string_equal(request.selectors.items[0].patterns.items[0].text, "begin");
+    assert_int_equal(request.selectors.items[1].purpose, PURPOSE_SPAN_END);
     request_clear(&request);
 }
 
@@ -188,11 +188,11 @@ static void a_rule_for_a_function_comes_before_one_for_all(void **state) {
         OPTIONS(.all = true, .by = STRINGS("get*=arg1", "getAll=arg2", "thread", "ret"),
                 .values = STRINGS("put=arg3:u32"));
     assert_int_equal(request_read(options, &request, NULL), 0);
-    assert_operand(request_operand(&request, "getOne", false), OPERAND_ARGUMENT, OPERAND_I64, 0);
-    assert_operand(request_operand(&request, "getAll", false), OPERAND_ARGUMENT, OPERAND_I64, 1);
-    assert_operand(request_operand(&request, "put", false), OPERAND_RESULT, OPERAND_I64, 0);
-    assert_operand(request_operand(&request, "put", true), OPERAND_ARGUMENT, OPERAND_U32, 2);
-    assert_int_equal(request_operand(&request, "getOne", true).source, OPERAND_NONE);
+    assert_operand(request_fetch_arg(&request, "getOne", false), FETCH_ARGUMENT, FETCH_I64, 0);
+    assert_operand(request_fetch_arg(&request, "getAll", false), FETCH_ARGUMENT, FETCH_I64, 1);
+    assert_operand(request_fetch_arg(&request, "put", false), FETCH_RESULT, FETCH_I64, 0);
+    assert_operand(request_fetch_arg(&request, "put", true), FETCH_ARGUMENT, FETCH_U32, 2);
+    assert_int_equal(request_fetch_arg(&request, "getOne", true).source, FETCH_NONE);
     request_clear(&request);
 }
 

@@ -13,7 +13,7 @@ struct scenario {
     size_t depth; // Around which the stacks hover.
     unsigned slots, spill_limit;
     int attach_step;
-    bool hooks, unwinds, signals, verifies_callers;
+    bool uretprobe, unwinds, signals, verifies_callers;
     bool only_counts; // The links between calls may be lost.
 };
 
@@ -50,7 +50,7 @@ static struct call *innermost(void) {
 }
 
 static bool is_hooked(__u32 row) {
-    return history.scenario.hooks && row % 3 == 1;
+    return history.scenario.uretprobe && row % 3 == 1;
 }
 
 static bool is_probed(const struct call *call) {
@@ -275,7 +275,7 @@ static void replay(struct scenario scenario) {
 
 static void threads_with_tail_calls_and_loops(void **state) {
     (void)state;
-    replay((struct scenario){STACK_THREAD, .hooks = true});
+    replay((struct scenario){STACK_THREAD, .uretprobe = true});
 }
 
 static void recursion_past_a_thousand_deep(void **state) {
@@ -286,7 +286,7 @@ static void recursion_past_a_thousand_deep(void **state) {
 
 static void exceptions_and_longjmp(void **state) {
     (void)state;
-    replay((struct scenario){STACK_THREAD, .hooks = true, .unwinds = true});
+    replay((struct scenario){STACK_THREAD, .uretprobe = true, .unwinds = true});
 }
 
 static void handlers_on_signal_stacks(void **state) {
@@ -319,7 +319,7 @@ static void goroutines_that_move_grow_and_panic(void **state) {
 
 static void keys_that_collide(void **state) {
     (void)state;
-    replay((struct scenario){STACK_THREAD, .slots = 4, .hooks = true, .unwinds = true});
+    replay((struct scenario){STACK_THREAD, .slots = 4, .uretprobe = true, .unwinds = true});
     replay((struct scenario){STACK_FIBER, .slots = 4, .stacks = MAX_STACKS});
 }
 

@@ -176,30 +176,30 @@ static bool has_refused_prefix(const ZydisDecodedInstruction *decoded) {
            has_prefix(decoded, 0x26) || has_prefix(decoded, 0x36);
 }
 
-static enum probe_kind probe_kind_of(const ZydisDecodedInstruction *decoded,
-                                     const struct instruction *out) {
+static enum trap_kind trap_kind_of(const ZydisDecodedInstruction *decoded,
+                                   const struct instruction *out) {
     if (has_refused_prefix(decoded) || decoded->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY ||
         (out->flow != FLOW_NEXT && has_prefix(decoded, 0x66)) || out->flow == FLOW_ODD_BRANCH ||
         out->flow == FLOW_STOP)
-        return PROBE_REFUSED;
+        return TRAP_REFUSED;
     if (out->flow == FLOW_CALL || out->flow == FLOW_JUMP || out->flow == FLOW_BRANCH)
-        return PROBE_EMULATED;
+        return TRAP_EMULATED;
     if (out->flow != FLOW_NEXT)
-        return out->flow == FLOW_RETURN ? PROBE_RETURN : PROBE_OTHER;
+        return out->flow == FLOW_RETURN ? TRAP_RETURN : TRAP_OTHER;
     // The kernel takes any 0x90 for a nop, though with a REX prefix it is an exchange.
     if (is_one_byte_opcode(decoded) && decoded->opcode == 0x90)
-        return decoded->mnemonic == ZYDIS_MNEMONIC_XCHG ? PROBE_REFUSED : PROBE_EMULATED;
+        return decoded->mnemonic == ZYDIS_MNEMONIC_XCHG ? TRAP_REFUSED : TRAP_EMULATED;
     if (!is_ordinary(decoded))
-        return PROBE_REFUSED;
+        return TRAP_REFUSED;
     if (out->operation == OP_PUSH && out->source != GPR_NONE &&
         (out->length == 1 || (out->length == 2 && has_prefix(decoded, 0x41))))
-        return PROBE_EMULATED;
+        return TRAP_EMULATED;
     if (decoded->mnemonic == ZYDIS_MNEMONIC_ENDBR64)
-        return PROBE_ENDBR;
+        return TRAP_ENDBR;
     if (decoded->mnemonic != ZYDIS_MNEMONIC_NOP)
-        return out->operation == OP_MOVE ? PROBE_MOVE : PROBE_OTHER;
+        return out->operation == OP_MOVE ? TRAP_MOVE : TRAP_OTHER;
     // Recent kernels rewrite a probed nop of these lengths into a call.
-    return out->length == 5 || out->length == 10 ? PROBE_REFUSED : PROBE_NOP;
+    return out->length == 5 || out->length == 10 ? TRAP_REFUSED : TRAP_NOP;
 }
 
 bool instruction_decode(const uint8_t *bytes, size_t size, elf_address address,
@@ -223,7 +223,7 @@ bool instruction_decode(const uint8_t *bytes, size_t size, elf_address address,
         read_memory_operand(&decoded, instruction);
     read_flow(&decoded, instruction);
     read_registers(&decoded, instruction);
-    instruction->probe = probe_kind_of(&decoded, instruction);
+    instruction->trap = trap_kind_of(&decoded, instruction);
     return true;
 }
 

@@ -42,16 +42,16 @@ enum flow {
 // What the kernel does with a probe on an instruction. Every kernel emulates the first kind. The
 // others it single-steps, at ten times the cost, unless it has learnt to emulate one of them; so
 // each is calibrated apart.
-enum probe_kind {
-    PROBE_EMULATED,
-    PROBE_RETURN,
-    PROBE_MOVE,
-    PROBE_ENDBR,
-    PROBE_NOP,
-    PROBE_OTHER,
-    PROBE_REFUSED, // By the kernel, or by us because stepping it could change what it does.
-    PROBE_INSTANT, // Of a site: emulated, and a whole call, which takes the program less work.
-    PROBE_KINDS,
+enum trap_kind {
+    TRAP_EMULATED,
+    TRAP_RETURN,
+    TRAP_MOVE,
+    TRAP_ENDBR,
+    TRAP_NOP,
+    TRAP_OTHER,
+    TRAP_REFUSED, // By the kernel, or by us because stepping it could change what it does.
+    TRAP_INSTANT, // Of a site: emulated, and a whole call, which takes the program less work.
+    TRAP_KINDS,
 };
 
 // The few operations that show what a function does with its stack.
@@ -75,7 +75,7 @@ struct instruction {
     int32_t displacement;
     uint8_t length;
     uint8_t flow;
-    uint8_t probe;
+    uint8_t trap;
     uint8_t condition;
     uint8_t operation;
     uint8_t destination, source; // Of an operation on 64-bit registers; otherwise GPR_NONE.

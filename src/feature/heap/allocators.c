@@ -127,30 +127,30 @@ static bool has_allocator(struct object *object) {
 }
 
 // In a static program, only its name tells a function of the C library.
-static bool is_linked_in_libc(struct place place) {
+static bool is_linked_in_libc(struct code_location location) {
     static const char *const starts[] = {
         "pthread_create", "__pthread_", "allocate_stack", "__spawni", "__libc_", "__init_tls",
         "__copy_tls",     "__map_file", "_dl_",           "_nl_",     "_IO_",    "__gconv_",
     };
-    const struct symbol *symbol = object_symbol_at(place.object, place.address);
+    const struct symbol *symbol = object_symbol_at(location.object, location.address);
     for (size_t i = 0; symbol && i < COUNT_OF(starts); i++)
         if (text_starts_with(symbol->raw_name, starts[i]))
             return true;
     return false;
 }
 
-bool allocators_is_runtime(struct place place) {
-    struct object *object = place.object;
+bool allocators_is_runtime(struct code_location location) {
+    struct object *object = location.object;
     const struct symbol *malloc_symbol = object_symbol_named(object, "malloc");
     // musl's library has no soname.
     bool library = object_facts(object)->soname || object_symbol_named(object, "__dls3");
     return is_loader(object) || (library && malloc_symbol && malloc_symbol->exported) ||
-           (!object_facts(object)->interpreter && is_linked_in_libc(place));
+           (!object_facts(object)->interpreter && is_linked_in_libc(location));
 }
 
 // The one that a call of malloc reaches.
-static unsigned process_allocator(const struct image *image) {
-    list_each (loaded, &image->objects) {
+static unsigned process_allocator(const struct address_space *space) {
+    list_each (loaded, &space->objects) {
         unsigned allocator = plain_allocator(loaded->object);
         if (allocator != NO_ALLOCATOR)
             return allocator;
@@ -160,7 +160,7 @@ static unsigned process_allocator(const struct image *image) {
 
 struct search {
     struct allocators *allocators;
-    const struct image *image;
+    const struct address_space *space;
     struct object *object;
     struct allocator_functions *found;
     struct routines *routines; // Made when first needed.
@@ -178,8 +178,8 @@ static unsigned needed_arguments(union heap_role role) {
 // Takes over the function's name. False when out of memory.
 static bool add_function(struct search *search, struct selected function, union heap_role role) {
     list_each (other, search->found) {
-        if (other->function.place.object == function.place.object &&
-            other->function.place.address == function.place.address) {
+        if (other->function.location.object == function.location.object &&
+            other->function.location.address == function.location.address) {
             free(function.name);
             return true;
         }
@@ -202,14 +202,14 @@ static bool add_symbol(struct search *search, const struct symbol *symbol, union
                        unsigned allocator) {
     if (!symbol)
         return true;
-    struct place place = {search->object, symbol->address};
+    struct code_location location = {search->object, symbol->address};
     if (symbol->ifunc)
-        place = image_resolve_ifunc(search->image, place);
-    if (!place.object)
+        location = space_resolve_ifunc(search->space, location);
+    if (!location.object)
         return true;
     role.allocator = allocator;
     struct selected function = {
-        .place = place,
+        .location = location,
         .raw_name = symbol->raw_name,
         .name = name_display(symbol->raw_name, false),
     };
@@ -224,15 +224,15 @@ static bool add_family(struct search *search, const char *prefix, unsigned alloc
         // glibc's reallocarray only passes the call on, to whichever realloc the process has.
         bool passes_on = allocator == HEAP_GLIBC && strcmp(known->name, "reallocarray") == 0;
         if (!add_symbol(search, find_symbol(search->object, prefix, known->name), known->role,
-                        passes_on ? process_allocator(search->image) : allocator))
+                        passes_on ? process_allocator(search->space) : allocator))
             return false;
     }
     return true;
 }
 
 // Whether the operator new that calls reach may be the program's own.
-static bool may_replace_new(const struct image *image) {
-    list_each (loaded, &image->objects) {
+static bool may_replace_new(const struct address_space *space) {
+    list_each (loaded, &space->objects) {
         if (!object_symbol_named(loaded->object, "_Znwm"))
             continue;
         const char *soname = object_facts(loaded->object)->soname ?: "";
@@ -248,12 +248,12 @@ static bool add_operator(struct search *search, const struct symbol *symbol, uni
     if (!symbol)
         return true;
     if (allocator == NO_ALLOCATOR)
-        allocator = process_allocator(search->image);
-    if (!symbol->ifunc && may_replace_new(search->image)) {
+        allocator = process_allocator(search->space);
+    if (!symbol->ifunc && may_replace_new(search->space)) {
         if (!search->routines && !(search->routines = routines_new()))
             return false;
-        if (allocators_stands_alone(search->routines, search->image,
-                                    (struct place){search->object, symbol->address}))
+        if (allocators_stands_alone(search->routines, search->space,
+                                    (struct code_location){search->object, symbol->address}))
             allocator = HEAP_OWN_NEW;
     }
     return add_symbol(search, symbol, role, allocator);
@@ -299,7 +299,7 @@ static bool add_known_functions(struct search *search) {
 static int add_pool_function(struct search *search, struct pool_function *wanted,
                              struct ebprof_error *error) {
     struct selection selection = {0};
-    int status = select_functions(search->image, search->object, &wanted->patterns,
+    int status = select_functions(search->space, search->object, &wanted->patterns,
                                   &(struct patterns){0}, &wanted->matched, &selection, error);
     list_each (selected, &selection) {
         // The rest of a split function is reached through its start, and has other arguments.
@@ -313,9 +313,10 @@ static int add_pool_function(struct search *search, struct pool_function *wanted
     return status;
 }
 
-int allocators_find(struct allocators *allocators, const struct image *image, struct object *object,
-                    struct allocator_functions *found, struct ebprof_error *error) {
-    struct search search = {allocators, image, object, found, NULL};
+int allocators_find(struct allocators *allocators, const struct address_space *space,
+                    struct object *object, struct allocator_functions *found,
+                    struct ebprof_error *error) {
+    struct search search = {allocators, space, object, found, NULL};
     bool whole = add_known_functions(&search);
     routines_free(search.routines);
     if (!whole)
@@ -335,30 +336,32 @@ void allocator_functions_free(struct allocator_functions *found) {
     list_free(found);
 }
 
-int allocators_check_pools(const struct allocators *allocators, const struct image *const *images,
-                           size_t count, struct ebprof_error *error) {
+int allocators_check_pools(const struct allocators *allocators,
+                           const struct address_space *const *spaces, size_t count,
+                           struct ebprof_error *error) {
     list_each (function, &allocators->pool_functions) {
         if (!function->matched)
-            return select_explain_miss(images, count, &function->patterns.items[0], error);
+            return select_explain_miss(spaces, count, &function->patterns.items[0], error);
     }
     return 0;
 }
 
-bool allocators_may_arrive(const struct image *image) {
+bool allocators_may_arrive(const struct address_space *space) {
     enum { PROGRAM_AND_LOADER = 2 };
-    if (image->objects.count == 0 || image->objects.count > PROGRAM_AND_LOADER)
+    if (space->objects.count == 0 || space->objects.count > PROGRAM_AND_LOADER)
         return false;
-    const struct object_facts *program = object_facts(image->objects.items[0].object);
-    return program->interpreter || is_loader(image->objects.items[0].object);
+    const struct object_facts *program = object_facts(space->objects.items[0].object);
+    return program->interpreter || is_loader(space->objects.items[0].object);
 }
 
-enum heap_visibility allocators_judge(const struct image *image, struct ebprof_error *why) {
+enum heap_visibility allocators_visibility(const struct address_space *space,
+                                           struct ebprof_error *why) {
     bool go = false, found = false;
-    list_each (loaded, &image->objects) {
+    list_each (loaded, &space->objects) {
         go = go || object_facts(loaded->object)->go;
         found = found || has_allocator(loaded->object);
     }
-    const struct process *process = &image->process;
+    const struct process *process = &space->process;
     if (go && found) {
         error_set(why, -ENOENT, false,
                   "%s (%d) is a Go program, whose own heap has no allocator that ebprof knows: "

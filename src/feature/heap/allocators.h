@@ -37,27 +37,30 @@ struct allocator_functions {
 };
 
 // Appends those of one object of the image, once for each address.
-int allocators_find(struct allocators *allocators, const struct image *image, struct object *object,
-                    struct allocator_functions *found, struct ebprof_error *error);
+int allocators_find(struct allocators *allocators, const struct address_space *space,
+                    struct object *object, struct allocator_functions *found,
+                    struct ebprof_error *error);
 void allocator_functions_free(struct allocator_functions *found);
 
 // Fails if a pool's function has been found in none of the objects searched.
-int allocators_check_pools(const struct allocators *allocators, const struct image *const *images,
-                           size_t count, struct ebprof_error *error);
+int allocators_check_pools(const struct allocators *allocators,
+                           const struct address_space *const *spaces, size_t count,
+                           struct ebprof_error *error);
 
 // Whether a function is sure never to reach malloc, free or their kin, but to throw.
 struct routines;
-bool allocators_stands_alone(struct routines *routines, const struct image *image,
-                             struct place function);
+bool allocators_stands_alone(struct routines *routines, const struct address_space *space,
+                             struct code_location function);
 
 // Whether the process may still be waiting for its loader to bring its libraries.
-bool allocators_may_arrive(const struct image *image);
+bool allocators_may_arrive(const struct address_space *space);
 
 // Whether the heap of this process can be seen. If not, `why` says so for the user.
 enum heap_visibility { HEAP_VISIBLE, HEAP_PARTLY_VISIBLE, HEAP_INVISIBLE };
-enum heap_visibility allocators_judge(const struct image *image, struct ebprof_error *why);
+enum heap_visibility allocators_visibility(const struct address_space *space,
+                                           struct ebprof_error *why);
 
 // Whether it is in a C library or an allocator library, whose calls of mmap are not the program's.
-bool allocators_is_runtime(struct place place);
+bool allocators_is_runtime(struct code_location location);
 
 #endif

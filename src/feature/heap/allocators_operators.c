@@ -9,8 +9,8 @@
 enum { MOST_FUNCTIONS = 64 };
 
 struct reach {
-    const struct image *image;
-    struct place places[MOST_FUNCTIONS];
+    const struct address_space *space;
+    struct code_location locations[MOST_FUNCTIONS];
     size_t count;
 };
 
@@ -35,30 +35,31 @@ static bool add_callee(struct reach *reach, struct object *object, const struct 
         return true;
     if (name && names_c_allocator(name))
         return false;
-    struct place place = callee->through_slot
-                             ? image_resolve_slot(reach->image, object, callee->address)
-                             : (struct place){object, callee->address};
+    struct code_location location = callee->through_slot
+                                        ? space_resolve_slot(reach->space, object, callee->address)
+                                        : (struct code_location){object, callee->address};
     for (size_t i = 0; i < reach->count; i++)
-        if (reach->places[i].object == place.object && reach->places[i].address == place.address)
+        if (reach->locations[i].object == location.object &&
+            reach->locations[i].address == location.address)
             return true;
-    if (!place.object || reach->count == MOST_FUNCTIONS)
+    if (!location.object || reach->count == MOST_FUNCTIONS)
         return false;
     // The C library's other functions, such as those for locks, hand out no blocks.
-    if (place.object == object || !allocators_is_runtime(place))
-        reach->places[reach->count++] = place;
+    if (location.object == object || !allocators_is_runtime(location))
+        reach->locations[reach->count++] = location;
     return true;
 }
 
-bool allocators_stands_alone(struct routines *routines, const struct image *image,
-                             struct place function) {
-    struct reach reach = {image, {function}, 1};
+bool allocators_stands_alone(struct routines *routines, const struct address_space *space,
+                             struct code_location function) {
+    struct reach reach = {space, {function}, 1};
     for (size_t i = 0; i < reach.count; i++) {
-        struct place place = reach.places[i];
-        const struct routine *routine = routine_at(routines, place.object, place.address);
+        struct code_location location = reach.locations[i];
+        const struct routine *routine = routine_at(routines, location.object, location.address);
         if (!routine || (routine->traits & (TRAIT_INDIRECT | TRAIT_UNREADABLE)))
             return false;
         list_each (callee, &routine->callees)
-            if (!add_callee(&reach, place.object, callee))
+            if (!add_callee(&reach, location.object, callee))
                 return false;
     }
     return true;

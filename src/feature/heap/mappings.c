@@ -14,7 +14,7 @@ struct mapped_process {
 // The handling of one event.
 struct entry {
     struct heap_mappings *mappings;
-    const struct heap_news *news;
+    const struct heap_record *record;
     struct regions *regions;
     bool whole; // Nothing was left out for want of memory.
 };
@@ -22,11 +22,12 @@ struct entry {
 static void tell(const struct entry *entry, struct heap_event event) {
     event.allocator = HEAP_MMAP;
     event.live_bytes = entry->mappings->gauge.held.bytes;
-    entry->mappings->tell(&(struct heap_news){entry->news->event, event}, entry->mappings->context);
+    entry->mappings->tell(&(struct heap_record){entry->record->event, event},
+                          entry->mappings->context);
 }
 
 static void tell_oddity(const struct entry *entry, enum heap_action action, uint64_t address) {
-    const struct heap_event *event = &entry->news->heap;
+    const struct heap_event *event = &entry->record->heap;
     if (event->paused)
         return;
     struct heap_counts *counts = &entry->mappings->counts;
@@ -58,7 +59,7 @@ static void note_unmapped(const struct region *region, uint64_t address, uint64_
     struct heap_mappings *mappings = entry->mappings;
     if (!region->counted)
         return;
-    uint64_t now = entry->news->event.at, lifetime_ns = counter_rise(region->born_ns, now);
+    uint64_t now = entry->record->event.at, lifetime_ns = counter_rise(region->born_ns, now);
     gauge_move(&mappings->gauge, -bytes, -(uint64_t)last, now);
     struct heap_site *site = move_site(entry, region, -bytes, -(uint64_t)last);
     mappings->counts.frees += last;
@@ -83,8 +84,8 @@ static void note_ended(const struct region *region, uint64_t address, uint64_t b
     struct heap_gauge *gauge = &entry->mappings->gauge;
     if (!region->counted)
         return;
-    gauge_move(gauge, -bytes, -(uint64_t)last, entry->news->event.at);
-    if (entry->news->heap.action == HEAP_EXECUTED) {
+    gauge_move(gauge, -bytes, -(uint64_t)last, entry->record->event.at);
+    if (entry->record->heap.action == HEAP_EXECUTED) {
         move_site(entry, region, -bytes, -(uint64_t)last);
     } else {
         gauge->leaked.bytes += bytes;
@@ -101,8 +102,8 @@ static bool unmap(struct entry *entry, uint64_t address, uint64_t bytes) {
 
 static void map(struct entry *entry, bool counted) {
     struct heap_mappings *mappings = entry->mappings;
-    const struct heap_event *event = &entry->news->heap;
-    struct region region = {entry->news->event.at, event->site, counted && !event->paused, 0};
+    const struct heap_event *event = &entry->record->heap;
+    struct region region = {entry->record->event.at, event->site, counted && !event->paused, 0};
     unmap(entry, event->address, event->bytes); // MAP_FIXED replaces what was there.
     if (!regions_add(entry->regions, event->address, event->bytes, region)) {
         entry->whole = false;
@@ -130,7 +131,7 @@ static void map(struct entry *entry, bool counted) {
 
 // A mapping from before the attach is taken to be anonymous.
 static void remap(struct entry *entry, bool own) {
-    const struct heap_event *event = &entry->news->heap;
+    const struct heap_event *event = &entry->record->heap;
     const struct region *old = regions_at(entry->regions, event->old_address);
     // Another thread may have been given the old range before this call returned.
     bool reused = old && old->born_ns > event->since_ns;
@@ -150,12 +151,13 @@ static struct mapped_process *find_process(struct heap_mappings *mappings, uint3
     return table_find_or_add(mappings->processes, serial, serial);
 }
 
-bool heap_mappings_take(struct heap_mappings *mappings, const struct heap_news *news, bool own) {
-    const struct heap_event *event = &news->heap;
+bool heap_mappings_take(struct heap_mappings *mappings, const struct heap_record *record,
+                        bool own) {
+    const struct heap_event *event = &record->heap;
     struct mapped_process *process = find_process(mappings, event->process);
     if (!process)
         return false;
-    struct entry entry = {mappings, news, &process->regions, true};
+    struct entry entry = {mappings, record, &process->regions, true};
     if (event->action == HEAP_MAPPED) {
         map(&entry, own && event->anonymous);
     } else if (event->action == HEAP_UNMAPPED) {

@@ -9,7 +9,7 @@ struct mapped_process;
 // Starts as zeros, but for the first three members.
 struct heap_mappings {
     struct heap_sites *sites;
-    void (*tell)(const struct heap_news *news, void *context); // Hears of it as of a block.
+    void (*tell)(const struct heap_record *record, void *context); // Hears of it as of a block.
     void *context;
 
     struct heap_counts counts;
@@ -20,7 +20,7 @@ struct heap_mappings {
 
 // Takes an event from HEAP_MAPPED on. `own` is false for a call that the C library or an allocator
 // has made. False when out of memory.
-bool heap_mappings_take(struct heap_mappings *mappings, const struct heap_news *news, bool own);
+bool heap_mappings_take(struct heap_mappings *mappings, const struct heap_record *record, bool own);
 
 void heap_mappings_clear(struct heap_mappings *mappings);
 

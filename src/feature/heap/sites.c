@@ -22,7 +22,7 @@ void heap_sites_clear(struct heap_sites *sites) {
     table_free(sites->table, known_site_free);
 }
 
-static struct heap_site figures_of(const struct known_site *site) {
+static struct heap_site stats_of(const struct known_site *site) {
     const struct heap_site *counted = &site->counted, *dropped = &site->dropped;
     return (struct heap_site){
         .allocations = counter_rise(dropped->allocations, counted->allocations),
@@ -37,7 +37,7 @@ static struct heap_site figures_of(const struct known_site *site) {
 void heap_sites_watch_growth(struct heap_sites *sites) {
     sites->round++;
     for (struct known_site *site = sites->table; site; site = site->hh.next) {
-        uint64_t live_bytes = figures_of(site).live_bytes;
+        uint64_t live_bytes = stats_of(site).live_bytes;
         if (live_bytes > site->highest_bytes) {
             site->highest_bytes = live_bytes;
             site->highs++;
@@ -49,7 +49,7 @@ void heap_sites_watch_growth(struct heap_sites *sites) {
 // It has passed its highest again and again, lately too, and has given little back.
 static bool is_growing(const struct heap_sites *sites, const struct known_site *site) {
     return site->highs >= GROWING_HIGHS && sites->round - site->last_high <= 1 + sites->round / 4 &&
-           figures_of(site).live_bytes >= site->highest_bytes - site->highest_bytes / 10;
+           stats_of(site).live_bytes >= site->highest_bytes - site->highest_bytes / 10;
 }
 
 void heap_sites_reset(struct heap_sites *sites) {
@@ -58,7 +58,7 @@ void heap_sites_reset(struct heap_sites *sites) {
         site->dropped.allocations = site->counted.allocations;
         site->dropped.allocated_bytes = site->counted.allocated_bytes;
         site->dropped.short_lived = site->counted.short_lived;
-        site->highest_bytes = figures_of(site).live_bytes;
+        site->highest_bytes = stats_of(site).live_bytes;
         site->highs = site->last_high = 0;
     }
 }
@@ -72,8 +72,8 @@ static void add_figures(struct heap_site *sum, struct heap_site part) {
     sum->births_us += part.births_us;
 }
 
-static bool is_in_use(struct heap_site figures) {
-    return figures.allocations || figures.live_blocks;
+static bool is_in_use(struct heap_site stats) {
+    return stats.allocations || stats.live_blocks;
 }
 
 struct ranked {
@@ -95,9 +95,9 @@ static int compare_ranked(const void *left, const void *right) {
 static bool rank(const struct heap_sites *sites, struct ranking *ranking) {
     struct heap_site wholes[HEAP_SITE_ALLOCATOR + 1] = {0};
     for (const struct known_site *site = sites->table; site; site = site->hh.next)
-        add_figures(&wholes[site->key & HEAP_SITE_ALLOCATOR], figures_of(site));
+        add_figures(&wholes[site->key & HEAP_SITE_ALLOCATOR], stats_of(site));
     for (const struct known_site *site = sites->table; site; site = site->hh.next) {
-        struct heap_site own = figures_of(site), whole = wholes[site->key & HEAP_SITE_ALLOCATOR];
+        struct heap_site own = stats_of(site), whole = wholes[site->key & HEAP_SITE_ALLOCATOR];
         double share = fmax(ratio_of((double)own.live_bytes, (double)whole.live_bytes),
                             ratio_of((double)own.allocated_bytes, (double)whole.allocated_bytes));
         share = fmax(share, ratio_of((double)own.allocations, (double)whole.allocations));
@@ -109,23 +109,23 @@ static bool rank(const struct heap_sites *sites, struct ranking *ranking) {
 }
 
 // The two members are not read at one instant, so an age that cannot be is left out.
-static uint64_t mean_age_ns(struct heap_site figures, uint64_t now_ns) {
-    uint64_t now_us = now_ns / 1000, ages_us = figures.live_blocks * now_us - figures.births_us;
-    uint64_t age_us = figures.live_blocks ? ages_us / figures.live_blocks : 0;
+static uint64_t mean_age_ns(struct heap_site stats, uint64_t now_ns) {
+    uint64_t now_us = now_ns / 1000, ages_us = stats.live_blocks * now_us - stats.births_us;
+    uint64_t age_us = stats.live_blocks ? ages_us / stats.live_blocks : 0;
     return age_us <= now_us ? age_us * 1000 : 0;
 }
 
 static struct ebprof_heap_site *add_site(struct ebprof_heap *heap, const char *allocator,
-                                         struct heap_site figures, uint64_t now_ns) {
+                                         struct heap_site stats, uint64_t now_ns) {
     struct ebprof_heap_site *site = list_push_new(&heap->sites);
     if (!site || !text_copy(&site->allocator, allocator))
         return NULL;
-    site->allocations = figures.allocations;
-    site->allocated_bytes = figures.allocated_bytes;
-    site->live_blocks = figures.live_blocks;
-    site->live_bytes = figures.live_bytes;
-    site->short_lived = figures.short_lived;
-    site->mean_age_ns = mean_age_ns(figures, now_ns);
+    site->allocations = stats.allocations;
+    site->allocated_bytes = stats.allocated_bytes;
+    site->live_blocks = stats.live_blocks;
+    site->live_bytes = stats.live_bytes;
+    site->short_lived = stats.short_lived;
+    site->mean_age_ns = mean_age_ns(stats, now_ns);
     return site;
 }
 
@@ -143,12 +143,12 @@ static int64_t fill_ranked(const struct heap_sites *sites, const struct ranking 
         const struct known_site *known = ranked->site;
         unsigned allocator = known->key & HEAP_SITE_ALLOCATOR;
         if (frames == 0) {
-            add_figures(&rest[allocator], figures_of(known));
+            add_figures(&rest[allocator], stats_of(known));
             folded++;
             continue;
         }
         struct ebprof_heap_site *site =
-            add_site(heap, namer->allocator(namer->context, allocator), figures_of(known), now_ns);
+            add_site(heap, namer->allocator(namer->context, allocator), stats_of(known), now_ns);
         if (!site || !namer->stack(namer->context, known->key - allocator, &site->stack) ||
             (site->stack.frames.count == 0 && !name_stackless(site, "[no room for the stack]")))
             return -ENOMEM;

@@ -17,13 +17,13 @@ struct sampling {
 
 static bool take_sample(const struct sample *sample, void *context) {
     struct sampling *sampling = context;
-    for (size_t i = 0; i < sampling->request->image_count; i++) {
-        const struct image *image = sampling->request->images[i];
-        if (image->process.pid != sample->pid)
+    for (size_t i = 0; i < sampling->request->space_count; i++) {
+        const struct address_space *space = sampling->request->spaces[i];
+        if (space->process.pid != sample->pid)
             continue;
         struct hot_stack stack;
-        hot_stack_unwind(image, sample, &stack);
-        return hot_graph_add(&sampling->graph, image, &stack);
+        hot_stack_unwind(space, sample, &stack);
+        return hot_graph_add(&sampling->graph, space, &stack);
     }
     return true;
 }
@@ -32,9 +32,9 @@ static int sample_threads(struct sampling *sampling, struct ebprof_error *error)
     const struct hot_request *request = sampling->request;
     struct pids processes = {0}, threads = {0};
     bool listed = true;
-    for (size_t i = 0; listed && i < request->image_count; i++)
-        listed = list_push(&processes, request->images[i]->process.pid);
-    listed = listed && census_busiest_threads(&processes, sampler_thread_limit(), &threads) == 0;
+    for (size_t i = 0; listed && i < request->space_count; i++)
+        listed = list_push(&processes, request->spaces[i]->process.pid);
+    listed = listed && scan_busiest_threads(&processes, sampler_thread_limit(), &threads) == 0;
     struct sampler_request sampler = {threads.items, threads.count, request->duration_ns,
                                       take_sample, sampling};
     int result = listed ? sampler_run(&sampler, error) : fail_memory(error);
@@ -44,10 +44,11 @@ static int sample_threads(struct sampling *sampling, struct ebprof_error *error)
 }
 
 // A cold part has an extent too, but starts with its function's frame already made.
-static bool is_called(struct place place, const struct symbol *symbol) {
-    if (symbol && name_clone_kind(symbol->raw_name, object_facts(place.object)->go) == CLONE_COLD)
+static bool is_called(struct code_location location, const struct symbol *symbol) {
+    if (symbol &&
+        name_clone_kind(symbol->raw_name, object_facts(location.object)->go) == CLONE_COLD)
         return false;
-    struct frame_rule rule = object_frame_rule(place.object, place.address);
+    struct frame_rule rule = object_frame_rule(location.object, location.address);
     return rule.base == FRAME_UNKNOWN ? symbol != NULL : rule.base == FRAME_SP && rule.offset == 8;
 }
 
@@ -66,8 +67,8 @@ static bool is_excluded(const struct patterns *excluded, const struct hot_node *
     for (size_t i = 0; excluded && i < excluded->count; i++) {
         const struct pattern *pattern = &excluded->items[i];
         bool fits = pattern->name ? pattern_fits_name(pattern, name)
-                                  : pattern->address == node->place.address;
-        if (fits && pattern_fits_loaded(pattern, node->image, node->place.object))
+                                  : pattern->address == node->location.address;
+        if (fits && pattern_fits_loaded(pattern, node->space, node->location.object))
             return true;
     }
     return false;
@@ -93,12 +94,12 @@ static int best_first(const void *left, const void *right) {
 static bool consider(const struct hot_node *node, uint64_t samples, struct candidates *candidates) {
     if (node->total * 200 < samples || (node->total < 2 && samples >= 50))
         return true;
-    const struct symbol *symbol = object_symbol_at(node->place.object, node->place.address);
-    symbol = symbol && symbol->address == node->place.address ? symbol : NULL;
+    const struct symbol *symbol = object_symbol_at(node->location.object, node->location.address);
+    symbol = symbol && symbol->address == node->location.address ? symbol : NULL;
     bool doubtful = node->lasting && node->self * 4 < node->total;
     if (node->outermost || is_main(symbol) || (doubtful && !node->innermost) ||
-        !is_called(node->place, symbol) ||
-        !image_find_object(node->image, node->place.object)->probeable)
+        !is_called(node->location, symbol) ||
+        !space_find_object(node->space, node->location.object)->probeable)
         return true;
     // A name tells the user more than an address.
     double score = node->interest * (symbol ? 1 : 0.5);
@@ -108,7 +109,7 @@ static bool consider(const struct hot_node *node, uint64_t samples, struct candi
 static bool pick(const struct sampling *sampling, const struct hot_node *node,
                  struct hot_functions *found) {
     double percent = 100.0 / (double)sampling->graph.samples;
-    struct hot_function function = {node->place, select_name_at(node->place),
+    struct hot_function function = {node->location, select_name_at(node->location),
                                     (double)node->self * percent, (double)node->total * percent};
     if (!function.name)
         return false;
@@ -125,7 +126,7 @@ static int choose(struct sampling *sampling, struct hot_functions *found,
         return fail(error, -ENODATA,
                     "the target was idle during the CPU sample, so no function stands out; try "
                     "again under load, or name functions with -f (see `ebprof list`)");
-    hot_graph_judge(&sampling->graph);
+    hot_graph_score(&sampling->graph);
     struct candidates candidates = {0};
     bool done = true;
     for (struct hot_node *node = sampling->graph.nodes; node; node = node->hh.next)

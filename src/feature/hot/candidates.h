@@ -5,15 +5,15 @@
 #include "select/select.h"
 
 struct hot_request {
-    const struct image *const *images;
-    size_t image_count;
+    const struct address_space *const *spaces;
+    size_t space_count;
     const struct patterns *excluded;
     size_t limit; // The most candidates to return.
     uint64_t duration_ns;
 };
 
 struct hot_function {
-    struct place place;
+    struct code_location location;
     char *name;
     double self_percent;  // Of the samples, those taken in its own code.
     double total_percent; // Those with it on the stack.

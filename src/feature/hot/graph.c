@@ -11,15 +11,15 @@ struct hot_edge {
     UT_hash_handle hh;
 };
 
-static struct hot_node *node_at(struct hot_graph *graph, const struct image *image,
-                                const struct place *place) {
+static struct hot_node *node_at(struct hot_graph *graph, const struct address_space *space,
+                                const struct code_location *location) {
     struct hot_node *node;
-    HASH_FIND(hh, graph->nodes, place, sizeof *place, node);
+    HASH_FIND(hh, graph->nodes, location, sizeof *location, node);
     if (node || !(node = calloc(1, sizeof *node)))
         return node;
-    node->place = *place;
-    node->image = image;
-    HASH_ADD(hh, graph->nodes, place, sizeof *place, node);
+    node->location = *location;
+    node->space = space;
+    HASH_ADD(hh, graph->nodes, location, sizeof *location, node);
     if (table_added(node))
         return node;
     free(node);
@@ -45,12 +45,12 @@ static bool count_call(struct hot_graph *graph, const struct call *call) {
 }
 
 // A function counts once in a sample, at its outermost call.
-bool hot_graph_add(struct hot_graph *graph, const struct image *image,
+bool hot_graph_add(struct hot_graph *graph, const struct address_space *space,
                    const struct hot_stack *stack) {
     graph->samples++;
     struct hot_node *caller = NULL;
     for (size_t i = stack->depth; i-- > 0;) {
-        struct hot_node *node = node_at(graph, image, &stack->functions[i]);
+        struct hot_node *node = node_at(graph, space, &stack->functions[i]);
         if (!node)
             return false;
         node->outermost |= !caller && stack->complete;
@@ -74,7 +74,7 @@ static bool starts_threads(const struct hot_node *node) {
         return true;
     if (!node->main_caller || !node->main_caller->outermost)
         return false;
-    const char *soname = object_facts(node->place.object)->soname;
+    const char *soname = object_facts(node->location.object)->soname;
     return soname &&
            (text_starts_with(soname, "libc.so") || text_starts_with(soname, "libpthread"));
 }
@@ -104,7 +104,7 @@ static double interest_of(const struct hot_node *node) {
     return (double)parted + 0.5 * (double)node->self + 0.15 * (double)node->total;
 }
 
-void hot_graph_judge(struct hot_graph *graph) {
+void hot_graph_score(struct hot_graph *graph) {
     for (struct hot_edge *edge = graph->edges; edge; edge = edge->hh.next) {
         struct hot_node *caller = edge->call.caller, *callee = edge->call.callee;
         if (edge->samples > caller->in_main_callee)

@@ -6,11 +6,11 @@
 #include "feature/hot/stack.h"
 
 struct hot_node {
-    struct place place;
-    const struct image *image; // One that it was seen in.
-    uint64_t self, total;      // Samples.
+    struct code_location location;
+    const struct address_space *space; // One that it was seen in.
+    uint64_t self, total;              // Samples.
 
-    // Set by hot_graph_judge().
+    // Set by hot_graph_score().
     bool lasting;    // No sample shows that it ever returns, as with main or an event loop.
     bool innermost;  // It is the last of a chain of those.
     double interest; // In samples.
@@ -29,9 +29,9 @@ struct hot_graph {
 };
 
 // False when out of memory.
-bool hot_graph_add(struct hot_graph *graph, const struct image *image,
+bool hot_graph_add(struct hot_graph *graph, const struct address_space *space,
                    const struct hot_stack *stack);
-void hot_graph_judge(struct hot_graph *graph);
+void hot_graph_score(struct hot_graph *graph);
 void hot_graph_clear(struct hot_graph *graph);
 
 #endif

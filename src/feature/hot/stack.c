@@ -53,20 +53,21 @@ static bool step_out(const struct sample *sample, struct frame_rule rule, struct
     return true;
 }
 
-void hot_stack_unwind(const struct image *image, const struct sample *sample,
+void hot_stack_unwind(const struct address_space *space, const struct sample *sample,
                       struct hot_stack *stack) {
     struct registers now = {sample->ip, sample->sp, sample->bp};
     struct frame_rule rule;
     stack->depth = 0;
     do {
         rule = (struct frame_rule){.base = FRAME_UNKNOWN};
-        struct place place = image_locate(image, (struct run_address){now.ip});
-        if (!place.object)
+        struct code_location location = space_locate(space, (struct run_address){now.ip});
+        if (!location.object)
             continue;
-        rule = object_frame_rule(place.object, place.address);
-        const struct extent *extent = object_extent_at(place.object, place.address);
+        rule = object_frame_rule(location.object, location.address);
+        const struct extent *extent = object_extent_at(location.object, location.address);
         if (extent)
-            stack->functions[stack->depth++] = (struct place){place.object, extent->start};
+            stack->functions[stack->depth++] =
+                (struct code_location){location.object, extent->start};
     } while (stack->depth < HOT_MAX_DEPTH && step_out(sample, rule, &now));
     stack->complete = rule.base == FRAME_OUTERMOST;
 }

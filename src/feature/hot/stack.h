@@ -8,13 +8,13 @@
 enum { HOT_MAX_DEPTH = 128 };
 
 struct hot_stack {
-    struct place functions[HOT_MAX_DEPTH]; // Their starts, innermost first.
+    struct code_location functions[HOT_MAX_DEPTH]; // Their starts, innermost first.
     size_t depth;
     bool complete; // The last has no caller.
 };
 
 // Code that is no function (the vDSO, a PLT, a JIT's) is left out, and so counts for its caller.
-void hot_stack_unwind(const struct image *image, const struct sample *sample,
+void hot_stack_unwind(const struct address_space *space, const struct sample *sample,
                       struct hot_stack *stack);
 
 #endif
