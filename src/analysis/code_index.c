@@ -60,6 +60,10 @@ void code_indexes_free(struct code_indexes *indexes) {
     free(indexes);
 }
 
+void code_indexes_forget(struct code_indexes *indexes, const struct object *object) {
+    table_remove_if(indexes->table, index, index->object == object, free_index);
+}
+
 struct code_index *code_index_of(struct code_indexes *indexes, struct object *object) {
     // NOLINTNEXTLINE(bugprone-sizeof-expression): the key is the pointer.
     return table_find_or_add(indexes->table, object, object);

@@ -11,6 +11,7 @@ struct code_index;
 
 struct code_indexes *code_indexes_new(void);
 void code_indexes_free(struct code_indexes *indexes);
+void code_indexes_forget(struct code_indexes *indexes, const struct object *object);
 
 // NULL when out of memory.
 struct code_index *code_index_of(struct code_indexes *indexes, struct object *object);

@@ -44,6 +44,11 @@ void routines_free(struct routines *routines) {
     free(routines);
 }
 
+void routines_forget(struct routines *routines, const struct object *object) {
+    table_remove_if(routines->table, entry, entry->key.object == object, free_entry);
+    code_indexes_forget(routines->indexes, object);
+}
+
 struct code_indexes *routines_indexes(const struct routines *routines) {
     return routines->indexes;
 }

@@ -24,6 +24,8 @@ struct routines;
 
 struct routines *routines_new(void);
 void routines_free(struct routines *routines);
+// For an object that is about to be closed.
+void routines_forget(struct routines *routines, const struct object *object);
 struct code_indexes *routines_indexes(const struct routines *routines);
 
 // Of the extent that holds an address. NULL when out of memory.

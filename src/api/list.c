@@ -107,7 +107,7 @@ static int check_matches(const struct listing *listing, struct ebprof_error *err
     const struct address_space *space = listing->space;
     for (size_t i = 0; i < listing->patterns.count; i++)
         if (!listing->matched[i])
-            return select_explain_miss(&space, 1, &listing->patterns.items[i], error);
+            return select_explain_miss(&space, 1, &listing->patterns.items[i], NULL, error);
     return 0;
 }
 

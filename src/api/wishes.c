@@ -159,12 +159,12 @@ int wishes_check(struct ebprof *profiler, struct ebprof_error *error) {
                 warn(profiler, "%s may be in a file that cannot be read: %s", pattern->text,
                      unreadable);
             struct ebprof_error miss = {0};
+            bool is_close = false;
             if (waits && ++awaited > MAX_NAMED)
                 continue;
             if (spaces.count && (!waits || !pattern->object))
-                select_explain_miss(spaces.items, spaces.count, pattern, &miss);
+                select_explain_miss(spaces.items, spaces.count, pattern, &is_close, &miss);
             // A wrapper lacks every name, which is worth a word only if one is close.
-            bool is_close = strstr(miss.message, "did you mean");
             if (waits)
                 inform(profiler, "waiting for %s to be loaded%s%s", pattern->text,
                        is_close ? "; so far, " : "", is_close ? miss.message : "");
@@ -205,7 +205,7 @@ void wishes_warn_of_misses(struct ebprof *profiler) {
             if (selector->matched[i] || ++missed > MAX_NAMED)
                 continue;
             if (has_images)
-                select_explain_miss(spaces.items, spaces.count, &selector->patterns.items[i],
+                select_explain_miss(spaces.items, spaces.count, &selector->patterns.items[i], NULL,
                                     &miss);
             warn(profiler, "%s%s was never found%s%s", selector->label,
                  selector->patterns.items[i].text, has_images ? ": " : "", miss.message);

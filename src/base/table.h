@@ -25,6 +25,23 @@
         table_item;                                                        \
     })
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `item` is declared here.
+
+// In the order in which they were added. The body may remove `item`, but no other.
+#define table_each(item, head)                            \
+    for (__typeof__(&*(head)) item = (head), item##_next; \
+         item && (item##_next = item->hh.next, true); item = item##_next)
+
+// Takes out each `item` for which `condition` holds, and calls `destroy` on it.
+#define table_remove_if(head, item, condition, destroy) \
+    table_each (item, head)                             \
+        if (condition) {                                \
+            HASH_DEL(head, item);                       \
+            destroy(item);                              \
+        }
+
+// NOLINTEND(bugprone-macro-parentheses)
+
 // Empties a table, and calls `destroy` on each item.
 #define table_free(head, destroy)                   \
     do {                                            \

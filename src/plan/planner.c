@@ -1,5 +1,6 @@
 #include "plan/planner.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -219,4 +220,38 @@ void plan_want(struct plan *plan, bool (*is_chosen)(uint32_t row, const void *co
         use->probe->wanted = false;
     list_each (use, &plan->uses)
         use->probe->wanted |= is_chosen(use->row, context);
+}
+
+struct planner {
+    const struct plan_input *input;
+    struct plan plan;
+};
+
+struct planner *planner_new(void) {
+    return calloc(1, sizeof(struct planner));
+}
+
+void planner_free(struct planner *planner) {
+    if (planner)
+        plan_clear(&planner->plan);
+    free(planner);
+}
+
+void planner_begin(struct planner *planner, const struct plan_input *input) {
+    planner->input = input;
+    plan_clear(&planner->plan);
+}
+
+int planner_run(struct planner *planner, uint64_t deadline_ns) {
+    (void)deadline_ns;
+    return plan_make(planner->input, &planner->plan) ? 1 : -ENOMEM;
+}
+
+const struct plan *planner_plan(const struct planner *planner) {
+    return &planner->plan;
+}
+
+void planner_forget(struct planner *planner, const struct object *object) {
+    (void)object;
+    plan_clear(&planner->plan);
 }

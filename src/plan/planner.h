@@ -71,6 +71,27 @@ struct plan {
     LIST(struct planned_return_site) return_sites; // Watched once the sites are live.
 };
 
+// Keeps a plan in line with an input that changes during a run.
+struct planner;
+
+// NULL when out of memory.
+struct planner *planner_new(void);
+void planner_free(struct planner *planner);
+
+// Takes the whole input, and works out what has changed. The input, its arrays and all that they
+// point to must stay as they are until planner_run() has finished.
+void planner_begin(struct planner *planner, const struct plan_input *input);
+
+// Plans until it has finished (1), the clock passes `deadline_ns` (0), or memory runs out
+// (-ENOMEM).
+int planner_run(struct planner *planner, uint64_t deadline_ns);
+
+// Valid from the end of planner_run() to the next planner_begin().
+const struct plan *planner_plan(const struct planner *planner);
+
+// For an object that is about to be closed, and that later inputs will not name.
+void planner_forget(struct planner *planner, const struct object *object);
+
 // False when out of memory.
 bool plan_make(const struct plan_input *input, struct plan *plan);
 void plan_clear(struct plan *plan);

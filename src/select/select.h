@@ -80,8 +80,9 @@ void selection_free(struct selection *selection);
 char *select_name_at(struct code_location location);
 
 // Fails with -ENOENT and says why the pattern fits nothing in these images: the nearest names,
-// a function that was always inlined or is data, a stripped file.
+// a function that was always inlined or is data, a stripped file. Sets `*suggests`, if that is not
+// NULL, when it names a near function.
 int select_explain_miss(const struct address_space *const *spaces, size_t count,
-                        const struct pattern *pattern, struct ebprof_error *error);
+                        const struct pattern *pattern, bool *suggests, struct ebprof_error *error);
 
 #endif

@@ -198,7 +198,7 @@ static void write_hint(const struct address_space *space, struct object *object,
 }
 
 static int explain_name(const struct address_space *space, const struct objects *objects,
-                        const struct pattern *pattern, struct ebprof_error *error) {
+                        const struct pattern *pattern, bool *suggests, struct ebprof_error *error) {
     list_each (object, objects)
         if (!pattern->glob && explain_special(*object, pattern, error) < 0)
             return -ENOENT;
@@ -213,6 +213,8 @@ static int explain_name(const struct address_space *space, const struct objects 
     list_each (object, objects)
         offer_functions(&nearest, *object, wanted);
     write_question(&nearest, question, sizeof question);
+    if (suggests)
+        *suggests = nearest.count > 0;
     write_hint(space, objects->items[0], pattern->name, hint, sizeof hint);
     return fail(error, -ENOENT, "no function matches '%.200s'%s%s", pattern->text,
                 *question ? question : "; `ebprof list` shows what there is", hint);
@@ -226,7 +228,7 @@ static bool add_once(struct objects *objects, struct object *object) {
 }
 
 int select_explain_miss(const struct address_space *const *spaces, size_t count,
-                        const struct pattern *pattern, struct ebprof_error *error) {
+                        const struct pattern *pattern, bool *suggests, struct ebprof_error *error) {
     struct objects objects = {0};
     int result = 0;
     for (size_t i = 0; i < count; i++)
@@ -235,7 +237,7 @@ int select_explain_miss(const struct address_space *const *spaces, size_t count,
                 !add_once(&objects, loaded->object))
                 result = fail_memory(error);
     if (result == 0 && objects.count > 0 && pattern->name)
-        result = explain_name(spaces[0], &objects, pattern, error);
+        result = explain_name(spaces[0], &objects, pattern, suggests, error);
     else if (result == 0 && objects.count == 0 && pattern->object)
         result = explain_object(spaces, count, pattern, error);
     else if (result == 0)

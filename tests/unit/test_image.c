@@ -155,7 +155,7 @@ static void assert_explains(const char *text, const char *expected) {
     struct ebprof_error error;
     const struct address_space *spaces = space;
     assert_int_equal(patterns_parse(text, &patterns, NULL), 0);
-    assert_int_equal(select_explain_miss(&spaces, 1, patterns.items, &error), -ENOENT);
+    assert_int_equal(select_explain_miss(&spaces, 1, patterns.items, NULL, &error), -ENOENT);
     if (!strstr(error.message, expected))
         assert_string_equal(error.message, expected);
     patterns_free(&patterns);

@@ -341,7 +341,7 @@ int allocators_check_pools(const struct allocators *allocators,
                            struct ebprof_error *error) {
     list_each (function, &allocators->pool_functions) {
         if (!function->matched)
-            return select_explain_miss(spaces, count, &function->patterns.items[0], error);
+            return select_explain_miss(spaces, count, &function->patterns.items[0], NULL, error);
     }
     return 0;
 }
