@@ -287,6 +287,7 @@ enum loss {
     LOSS_CALL_EVENTS,
     LOSS_SLOW_DETAILS,
     LOSS_MARKS,
+    LOSS_CONTROL_EVENTS,
     LOSS_KINDS,
 };
 

@@ -41,6 +41,9 @@ struct loss_label loss_label(enum loss loss) {
                                "raise --ring-size or --slow"},
         [LOSS_MARKS] = {"marks", "marks came faster than they were read, or past the limit of "
                                  "10,000; mark a quieter function"},
+        [LOSS_CONTROL_EVENTS] = {"control_events",
+                                 "forks, exits or new code came faster than they were read, so "
+                                 "some probes may have been late; narrow the targets"},
     };
     return labels[loss];
 }
