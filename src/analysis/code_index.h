@@ -3,7 +3,7 @@
 #ifndef EBPROF_ANALYSIS_CODE_INDEX_H
 #define EBPROF_ANALYSIS_CODE_INDEX_H
 
-#include "arch/x86_64/instruction.h"
+#include "arch/instruction.h"
 #include "binary/object.h"
 
 struct code_indexes;

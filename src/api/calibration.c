@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "arch/x86_64/calibration_code.h"
+#include "arch/specimens.h"
 #include "base/clock.h"
 #include "base/counter.h"
 #include "base/error.h"

@@ -2,7 +2,7 @@
 #ifndef EBPROF_API_CALIBRATION_H
 #define EBPROF_API_CALIBRATION_H
 
-#include "arch/x86_64/instruction.h"
+#include "arch/instruction.h"
 #include "ebprof/profile.h"
 #include "kernel/closer.h"
 #include "kernel/programs.h"

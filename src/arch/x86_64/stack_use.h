@@ -3,7 +3,7 @@
 #define EBPROF_ARCH_X86_64_STACK_USE_H
 
 #include "analysis/traits.h"
-#include "arch/x86_64/instruction.h"
+#include "arch/instruction.h"
 
 // Starts as zeros.
 struct stack_use {

@@ -1,6 +1,6 @@
 // x86-64 instructions, as the planner needs to know them.
-#ifndef EBPROF_ARCH_X86_64_INSTRUCTION_H
-#define EBPROF_ARCH_X86_64_INSTRUCTION_H
+#ifndef EBPROF_ARCH_INSTRUCTION_H
+#define EBPROF_ARCH_INSTRUCTION_H
 
 #include <stdbool.h>
 #include <stddef.h>

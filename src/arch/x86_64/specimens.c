@@ -1,19 +1,6 @@
-// Empty functions for the calibration to probe, one for each kind of instruction.
-#ifndef EBPROF_ARCH_X86_64_CALIBRATION_CODE_H
-#define EBPROF_ARCH_X86_64_CALIBRATION_CODE_H
+#include "arch/specimens.h"
 
-#include "arch/x86_64/instruction.h"
-
-enum {
-    SPECIMEN_BYTES = 64,
-    // The specimen for TRAP_EMULATED has a second emulated instruction, for the exit's probe.
-    SPECIMEN_EXIT_OFFSET = 2,
-    SPECIMEN_URETPROBE = TRAP_REFUSED,
-    SPECIMEN_UNPROBED = TRAP_KINDS,
-    SPECIMEN_COUNT,
-};
-
-static const uint8_t specimens[SPECIMEN_COUNT][SPECIMEN_BYTES] = {
+const uint8_t specimens[SPECIMEN_COUNT][SPECIMEN_BYTES] = {
     [TRAP_EMULATED] = {0x53, 0x5b, 0xeb, 0x00, 0xc3}, // push %rbx; pop %rbx; jmp 1f; 1: ret
     [TRAP_RETURN] = {0xc3},                           // ret
     [TRAP_MOVE] = {0x48, 0x89, 0xf8, 0xc3},           // mov %rdi,%rax; ret
@@ -25,4 +12,13 @@ static const uint8_t specimens[SPECIMEN_COUNT][SPECIMEN_BYTES] = {
     [SPECIMEN_UNPROBED] = {0x53, 0x5b, 0xc3},
 };
 
-#endif
+const unsigned SPECIMEN_EXIT_OFFSET = 2;
+
+const char *trap_name(enum trap_kind kind) {
+    static const char *const names[TRAP_KINDS] = {
+        [TRAP_INSTANT] = "probe_for_whole_call", [TRAP_EMULATED] = "emulated_probe",
+        [TRAP_RETURN] = "probe_on_ret",          [TRAP_MOVE] = "probe_on_mov",
+        [TRAP_ENDBR] = "probe_on_endbr64",       [TRAP_NOP] = "probe_on_long_nop",
+        [TRAP_OTHER] = "probe_on_other"};
+    return names[kind];
+}
