@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "api/options.h"
 #include "api/request.h"
 #include "base/error.h"
 #include "base/text.h"

@@ -3,27 +3,17 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "api/options.h"
 #include "base/error.h"
 #include "format/file.h"
 #include "format/formats.h"
 #include "format/output.h"
 #include "format/reader.h"
 
-// Copies an option struct from any release into a zeroed one of ours. NULL means the defaults.
+// Here NULL means the defaults, which `ours` already holds.
 static int take_options(void *ours, size_t our_size, const void *given,
                         struct ebprof_error *error) {
-    size_t size = 0;
-    if (!given)
-        return 0;
-    memcpy(&size, given, sizeof size);
-    if (size < sizeof size)
-        return fail_usage(error, "the options have no size; set `size` to that of the struct");
-    for (size_t i = our_size; i < size; i++)
-        if (((const char *)given)[i])
-            return fail_usage(error, "an option is unknown to libebprof " EBPROF_VERSION
-                                     "; upgrade the library");
-    memcpy(ours, given, size < our_size ? size : our_size);
-    return 0;
+    return given ? options_copy(ours, our_size, given, error) : 0;
 }
 
 char *ebprof_format_ns(double ns, char *buffer, size_t size) {

@@ -59,7 +59,4 @@ struct fetch_arg request_fetch_arg(const struct request *request, const char *na
 bool request_matches_processes(const struct request *request);
 bool request_takes_new_processes(const struct request *request);
 
-// Copies an option struct of any release into one of ours.
-int options_copy(void *ours, size_t our_size, const void *theirs, struct ebprof_error *error);
-
 #endif

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "api/operand_syntax.h"
+#include "api/options.h"
 #include "api/request.h"
 
 #define STRINGS(...)                                                    \
