@@ -3,6 +3,7 @@
 #define EBPROF_BASE_COUNTER_H
 
 #include <math.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 // A sum that would overflow stays here.
@@ -10,8 +11,12 @@
 
 #define ORDER_OF(left, right) (((left) > (right)) - ((left) < (right)))
 
+static inline bool counter_overflows(uint64_t left, uint64_t right) {
+    return left > COUNTER_CAP - right;
+}
+
 static inline uint64_t counter_sum(uint64_t left, uint64_t right) {
-    return left > COUNTER_CAP - right ? COUNTER_CAP : left + right;
+    return counter_overflows(left, right) ? COUNTER_CAP : left + right;
 }
 
 static inline void counter_add(uint64_t *counter, uint64_t amount) {

@@ -5,8 +5,8 @@
 
 #include "base/counter.h"
 #include "base/text.h"
-#include "format/layout.h"
 #include "model/histogram.h"
+#include "model/layout.h"
 #include "model/profile.h"
 
 // With more functions than this, an interval's summary leaves out those that were idle.
@@ -125,12 +125,6 @@ static json_t *function_to_json(const struct encoder *encoder, size_t function, 
                    : count_to_json(encoder->places[function]);
 }
 
-static const void *pointer_at(const void *member) {
-    const void *pointer;
-    memcpy(&pointer, member, sizeof pointer);
-    return pointer;
-}
-
 static json_t *member_to_json(const struct encoder *encoder, const struct field *field,
                               const void *member) {
     switch (field->type) {
@@ -170,7 +164,7 @@ static json_t *member_to_json(const struct encoder *encoder, const struct field 
         return arguments_to_json(member);
     case FIELD_LOSS_COUNTS:
     case FIELD_LOSS_ADVICE:
-        return losses_to_json(member, field->type == FIELD_LOSS_ADVICE);
+        return losses_to_json(encoder->output->profile, field->type == FIELD_LOSS_ADVICE);
     }
     return NULL;
 }
@@ -182,7 +176,7 @@ static bool is_left_out(const struct encoder *encoder, const struct walk *walk,
         return true;
     if (!(field->flags & SPARSE))
         return false;
-    if (field->type == FIELD_TEXTS || field->type == FIELD_RECORDS)
+    if (field_is_list(field))
         return pointers_at(record + walk->offset).count == 0;
     return !pointer_at(record + walk->offset);
 }

@@ -88,7 +88,7 @@ static void add_subject(struct subjects *subjects, const struct ebprof_row *row,
 }
 
 static int compare_subjects(const void *left, const void *right) {
-    const struct subject *a = item_at(left), *b = item_at(right);
+    const struct subject *a = pointer_at(left), *b = pointer_at(right);
     return ORDER_OF(b->weight, a->weight) ?: strcmp(a->labels, b->labels);
 }
 

@@ -8,9 +8,9 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "base/text.h"
-#include "format/layout.h"
 #include "model/histogram.h"
 #include "model/profile.h"
+#include "model/record.h"
 
 enum { MOST_LOSSES = 1000, MOST_TEXT_BYTES = 1 << 20 };
 
@@ -89,9 +89,13 @@ static bool read_ranged(struct reader *reader, const json_t *json, double least,
     return true;
 }
 
+static bool check_text(struct reader *reader, const json_t *json) {
+    return expect(reader, json_is_string(json), "is not a string") &&
+           expect(reader, json_string_length(json) <= MOST_TEXT_BYTES, "is longer than 1 MiB");
+}
+
 static bool read_text(struct reader *reader, const json_t *json, char **text) {
-    if (!expect(reader, json_is_string(json), "is not a string") ||
-        !expect(reader, json_string_length(json) <= MOST_TEXT_BYTES, "is longer than 1 MiB"))
+    if (!check_text(reader, json))
         return false;
     free(*text);
     return allocated(reader, text_copy(text, json_string_value(json)));
@@ -111,8 +115,8 @@ static bool read_bucket(struct reader *reader, const json_t *pair,
            allocated(reader, histogram_add_bucket(histogram, bucket_index(least), count));
 }
 
-static bool read_figure(struct reader *reader, const json_t *object, const char *key,
-                        uint64_t *value) {
+static bool read_count_at(struct reader *reader, const json_t *object, const char *key,
+                          uint64_t *value) {
     return read_count(reader, json_object_get(object, key), value) || failed_in(reader, key);
 }
 
@@ -133,7 +137,7 @@ static bool read_histogram(struct reader *reader, const json_t *json,
     for (size_t i = 0; i < json_array_size(buckets); i++)
         if (!read_bucket(reader, json_array_get(buckets, i), histogram))
             return failed_at(reader, i) || failed_in(reader, "buckets");
-    if (!read_figure(reader, json, "count", &count) ||
+    if (!read_count_at(reader, json, "count", &count) ||
         !expect(reader, count == histogram->count, "has buckets that do not add up to its count") ||
         !expect(reader, !of_row || calls == count, "does not hold as many calls as its row"))
         return false;
@@ -141,9 +145,9 @@ static bool read_histogram(struct reader *reader, const json_t *json,
         return true;
     const struct ebprof_bucket *first = histogram->buckets.items;
     const struct ebprof_bucket *last = first + histogram->buckets.count - 1;
-    return read_figure(reader, json, "sum", &histogram->sum) &&
-           read_figure(reader, json, "min", &histogram->min) &&
-           read_figure(reader, json, "max", &histogram->max) &&
+    return read_count_at(reader, json, "sum", &histogram->sum) &&
+           read_count_at(reader, json, "min", &histogram->min) &&
+           read_count_at(reader, json, "max", &histogram->max) &&
            expect(reader,
                   histogram->min <= histogram->max && is_about_in(histogram->min, first->index) &&
                       is_about_in(histogram->max, last->index),
@@ -170,7 +174,7 @@ static bool read_losses(struct reader *reader, json_t *counts, const json_t *adv
     for (void *at = json_object_iter(counts); at; at = json_object_iter_next(counts, at)) {
         const char *reason = json_object_iter_key(at);
         uint64_t count = 0;
-        if (!read_figure(reader, counts, reason, &count) ||
+        if (!read_count_at(reader, counts, reason, &count) ||
             !allocated(reader,
                        profile_add_loss(reader->profile, reason, count,
                                         json_string_value(json_object_get(advice, reason)))))
@@ -183,25 +187,22 @@ static bool read_record(struct reader *reader, const json_t *json, const struct 
                         char *record);
 
 // An item joins its list before it is filled, so that freeing the profile frees all.
+static bool read_item(struct reader *reader, const json_t *json, const struct layout *layout,
+                      void *list) {
+    if (!layout)
+        return check_text(reader, json) &&
+               allocated(reader, records_push_copy(NULL, list, json_string_value(json)));
+    char *record = records_push(layout, list);
+    return allocated(reader, record) && read_record(reader, json, layout, record);
+}
+
 static bool read_list(struct reader *reader, const json_t *json, const struct layout *layout,
-                      void *member) {
+                      void *list) {
     if (!expect(reader, json_is_array(json), "is not a list"))
         return false;
-    for (size_t i = 0; i < json_array_size(json); i++) {
-        const json_t *element = json_array_get(json, i);
-        char *item = NULL;
-        if (layout ? !allocated(reader, (item = calloc(1, layout->size)))
-                   : !read_text(reader, element, &item))
+    for (size_t i = 0; i < json_array_size(json); i++)
+        if (!read_item(reader, json_array_get(json, i), layout, list))
             return failed_at(reader, i);
-        struct pointers list = pointers_at(member);
-        if (!allocated(reader, list_push(&list, item))) {
-            free(item);
-            return false;
-        }
-        memcpy(member, &list, sizeof list);
-        if (layout && !read_record(reader, element, layout, item))
-            return failed_at(reader, i);
-    }
     return true;
 }
 

@@ -58,18 +58,18 @@ static struct wholes wholes_of(const struct ebprof_profile *profile, struct ebpr
 }
 
 static int compare_rows(const void *left, const void *right) {
-    return row_compare(item_at(left), item_at(right), EBPROF_COLUMN_TOTAL);
+    return row_compare(pointer_at(left), pointer_at(right), EBPROF_COLUMN_TOTAL);
 }
 
 static int compare_shares(const void *left, const void *right) {
-    const struct ebprof_share *a = item_at(left), *b = item_at(right);
+    const struct ebprof_share *a = pointer_at(left), *b = pointer_at(right);
     return ORDER_OF(b->total_ns, a->total_ns)
                ?: ORDER_OF(b->calls, a->calls)
                ?: ORDER_OF(a->pid, b->pid) ?: name_compare(a->comm, b->comm);
 }
 
 static int compare_sites(const void *left, const void *right) {
-    const struct ebprof_heap_site *a = item_at(left), *b = item_at(right);
+    const struct ebprof_heap_site *a = pointer_at(left), *b = pointer_at(right);
     return ORDER_OF(b->live_bytes, a->live_bytes)
                ?: ORDER_OF(b->allocated_bytes, a->allocated_bytes)
                ?: ORDER_OF(b->allocations, a->allocations)
@@ -77,19 +77,19 @@ static int compare_sites(const void *left, const void *right) {
 }
 
 static int compare_heap_functions(const void *left, const void *right) {
-    const struct ebprof_heap_function *a = item_at(left), *b = item_at(right);
+    const struct ebprof_heap_function *a = pointer_at(left), *b = pointer_at(right);
     return ORDER_OF(b->allocated_bytes, a->allocated_bytes)
                ?: ORDER_OF(b->allocations, a->allocations);
 }
 
 static int compare_slow_calls(const void *left, const void *right) {
-    const struct ebprof_call *a = item_at(left), *b = item_at(right);
+    const struct ebprof_call *a = pointer_at(left), *b = pointer_at(right);
     return ORDER_OF(b->duration_ns, a->duration_ns)
                ?: ORDER_OF(a->at_ns, b->at_ns) ?: ORDER_OF(a->tid, b->tid);
 }
 
 static int compare_losses(const void *left, const void *right) {
-    const struct ebprof_loss *a = item_at(left), *b = item_at(right);
+    const struct ebprof_loss *a = pointer_at(left), *b = pointer_at(right);
     return name_compare(a->reason, b->reason);
 }
 

@@ -2,9 +2,8 @@
 #ifndef EBPROF_MODEL_ITEMS_H
 #define EBPROF_MODEL_ITEMS_H
 
-#include <string.h>
-
 #include "base/list.h"
+#include "model/layout.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `destroy` is called.
 
@@ -33,12 +32,5 @@
     })
 
 // NOLINTEND(bugprone-macro-parentheses)
-
-// For the comparators of list_sort on a list of pointers.
-static inline const void *item_at(const void *place) {
-    const void *item;
-    memcpy(&item, place, sizeof item);
-    return item;
-}
 
 #endif

@@ -37,7 +37,6 @@ void call_free(struct ebprof_call *call);
 const char *call_name(const struct ebprof_profile *profile, const struct ebprof_call *call);
 
 void profile_free(struct ebprof_profile *profile);
-void site_free(struct ebprof_heap_site *site);
 void heap_free(struct ebprof_heap *heap);
 
 // The row that loops are counted by; NULL without one.
@@ -45,9 +44,6 @@ const struct ebprof_row *profile_root(const struct ebprof_profile *profile);
 
 // Whether any function or span is.
 bool profile_is_throttled(const struct ebprof_profile *profile);
-
-// A row with the name, object and description of `from` and no figures; NULL when out of memory.
-struct ebprof_row *row_new_like(const struct ebprof_row *from);
 
 // With what a throttled row missed.
 uint64_t row_true_calls(const struct ebprof_row *row);

@@ -1,43 +1,12 @@
 // Rows: making, adding and ordering them.
 #include "base/counter.h"
+#include "base/list.h"
 #include "base/text.h"
-#include "model/histogram.h"
-#include "model/items.h"
-#include "model/lookup.h"
 #include "model/profile.h"
-
-static void share_free(struct ebprof_share *share) {
-    free(share->comm);
-    free(share);
-}
+#include "model/record.h"
 
 void row_free(struct ebprof_row *row) {
-    if (!row)
-        return;
-    free(row->name);
-    free(row->object);
-    free(row->build_id);
-    free(row->method);
-    free(row->allocator);
-    histogram_clear(&row->times);
-    items_free(&row->categories, row_free);
-    items_free(&row->processes, share_free);
-    items_free(&row->history, free);
-    items_free(&row->members, free);
-    free(row);
-}
-
-struct ebprof_row *row_new_like(const struct ebprof_row *from) {
-    struct ebprof_row *row = calloc(1, sizeof *row);
-    bool ok = row && text_copy(&row->name, from->name) && text_copy(&row->object, from->object) &&
-              text_copy(&row->build_id, from->build_id) && text_copy(&row->method, from->method) &&
-              text_copy(&row->allocator, from->allocator);
-    list_each (member, &from->members)
-        ok = ok && items_adopt(&row->members, strdup(*member), free);
-    if (ok)
-        return row;
-    row_free(row);
-    return NULL;
+    record_free(&row_layout, row);
 }
 
 static bool add_categories(struct ebprof_row *row, const struct ebprof_row *from) {
@@ -50,45 +19,31 @@ static bool add_categories(struct ebprof_row *row, const struct ebprof_row *from
     for (size_t i = 0; ok && i < from->categories.count; i++) {
         const struct ebprof_row *category = from->categories.items[i];
         lookup_key_text(&known, category->name);
-        size_t place = lookup_place(&known, row->categories.count);
-        if (place == row->categories.count)
-            items_adopt(&row->categories, row_new_like(category), row_free);
+        size_t place = records_place(&row_layout, &row->categories, &known, category);
         ok = place < row->categories.count && row_add(row->categories.items[place], category);
     }
     return lookup_end(&known) && ok;
 }
 
-static size_t place_share(struct lookup *known, const struct ebprof_share *share, size_t place) {
+static void key_share(struct lookup *known, const struct ebprof_share *share) {
     lookup_key_number(known, (uint64_t)share->pid);
     lookup_key_text(known, share->comm);
-    return lookup_place(known, place);
-}
-
-static bool add_share(struct ebprof_row *row, const struct ebprof_share *from,
-                      struct lookup *known) {
-    size_t place = place_share(known, from, row->processes.count);
-    if (place == row->processes.count) {
-        struct ebprof_share *added = list_push_new(&row->processes);
-        if (!added || !text_copy(&added->comm, from->comm))
-            return false;
-        added->pid = from->pid;
-    }
-    if (place >= row->processes.count)
-        return false;
-    struct ebprof_share *share = row->processes.items[place];
-    counter_add(&share->calls, from->calls);
-    counter_add(&share->total_ns, from->total_ns);
-    counter_add(&share->self_ns, from->self_ns);
-    return true;
 }
 
 static bool add_shares(struct ebprof_row *row, const struct ebprof_row *from) {
     struct lookup known = {0};
-    for (size_t i = 0; i < row->processes.count; i++)
-        place_share(&known, row->processes.items[i], i);
+    for (size_t i = 0; i < row->processes.count; i++) {
+        key_share(&known, row->processes.items[i]);
+        lookup_place(&known, i);
+    }
     bool ok = true;
-    list_each (share, &from->processes)
-        ok = ok && add_share(row, *share, &known);
+    for (size_t i = 0; ok && i < from->processes.count; i++) {
+        const struct ebprof_share *share = from->processes.items[i];
+        key_share(&known, share);
+        size_t place = records_place(&share_layout, &row->processes, &known, share);
+        ok = place < row->processes.count &&
+             record_add(&share_layout, row->processes.items[place], share);
+    }
     return lookup_end(&known) && ok;
 }
 
@@ -120,23 +75,13 @@ void row_estimate_categories(struct ebprof_row *row) {
 }
 
 bool row_add(struct ebprof_row *row, const struct ebprof_row *from) {
-    row->estimated_calls = counter_sum(row_true_calls(row), row_true_calls(from));
+    uint64_t calls = counter_sum(row_true_calls(row), row_true_calls(from));
     row->estimated_total_ns = counter_sum(row_true_total_ns(row), row_true_total_ns(from));
-    row->throttled |= from->throttled;
-    counter_add(&row->unfinished, from->unfinished);
-    counter_add(&row->untimed, from->untimed);
-    counter_add(&row->warmup_calls, from->warmup_calls);
-    counter_add(&row->slow_calls, from->slow_calls);
-    counter_add(&row->total_ns, from->total_ns);
-    counter_add(&row->self_ns, from->self_ns);
-    counter_add(&row->probe_cost_ns, from->probe_cost_ns);
-    row->resolution_ns = counter_max(row->resolution_ns, from->resolution_ns);
+    bool ok = record_add(&row_layout, row, from);
+    row->estimated_calls = calls; // A row that is not throttled may have no estimate yet.
     if (from->times.count > 0)
         row->last_ns = from->last_ns;
-    row->has_value |= from->has_value;
-    row->value_sum += from->value_sum;
-    return histogram_add(&row->times, &from->times) &&
-           (from->categories.count == 0 || add_categories(row, from)) &&
+    return ok && (from->categories.count == 0 || add_categories(row, from)) &&
            (from->processes.count == 0 || add_shares(row, from));
 }
 

@@ -7,8 +7,8 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "model/histogram.h"
-#include "model/lookup.h"
 #include "model/profile.h"
+#include "stats/groups.h"
 #include "stats/tree.h"
 
 // A probe's cost drifts with the machine's load, by up to about this fraction of itself.
@@ -32,13 +32,6 @@ struct category_slot {
     UT_hash_handle hh;
 };
 
-// What one category of a member adds to a group's total.
-struct group_part {
-    size_t group;
-    const struct ebprof_row *category;
-    uint64_t total_ns;
-};
-
 struct stats {
     struct ebprof_profile *profile;
     uint32_t epoch;
@@ -46,7 +39,7 @@ struct stats {
     struct slot *slots;
     int64_t *function_indices;
     struct category_slot *categories;
-    LIST(struct group_part) group_parts;
+    struct group_parts group_parts;
     struct raw_tree tree;
 };
 
@@ -246,10 +239,10 @@ void stats_add_counters(struct stats *stats, uint32_t index, const struct counte
     stats->profile->probe_cost_ns += counters->cost_ns;
     if (!row)
         return;
-    row->probe_cost_ns = counters->cost_ns;
-    row->warmup_calls = counters->warmup_calls;
-    // A tail jump can be counted as untimed on one CPU and taken back on another, mid-reading.
-    row->untimed = not_negative(counters->untimed);
+        // A count can be added on one CPU and taken back on another, mid-reading.
+#define FIELD(...)
+#define COUNTER(member, source, description) row->member = not_negative(counters->source);
+#include "model/row_fields.h"
     slot->entries = counters->entries;
 }
 
@@ -261,66 +254,15 @@ static void settle_counts(const struct slot *slot) {
     row_estimate_categories(row);
 }
 
-// Of the time that the members of a group or of its category missed, the part that adds to it.
-static uint64_t unseen_ns(const struct ebprof_row *sum, double outermost) {
-    return (uint64_t)(outermost * (double)counter_rise(sum->total_ns, sum->estimated_total_ns));
-}
-
-// The members' own totals would count the nested ones twice.
-static bool total_categories(const struct stats *stats, struct ebprof_row *group, size_t number,
-                             double outermost) {
-    struct lookup known = {0};
-    for (size_t i = 0; i < group->categories.count; i++) {
-        struct ebprof_row *category = group->categories.items[i];
-        category->estimated_total_ns = unseen_ns(category, outermost);
-        category->total_ns = 0;
-        lookup_key_text(&known, category->name);
-        lookup_place(&known, i);
-    }
-    list_each (part, &stats->group_parts) {
-        if (part->group != number)
-            continue;
-        lookup_key_text(&known, part->category->name);
-        size_t place = lookup_place(&known, group->categories.count);
-        if (place < group->categories.count)
-            counter_add(&group->categories.items[place]->total_ns, part->total_ns);
-    }
-    list_each (category, &group->categories) {
-        (*category)->total_ns = counter_max((*category)->total_ns, (*category)->self_ns);
-        counter_add(&(*category)->estimated_total_ns, (*category)->total_ns);
-    }
-    return lookup_end(&known);
-}
-
 static bool fill_group(const struct stats *stats, struct ebprof_row *group, size_t number) {
-    // The kernel's total lacks the members that ran inside one that has not returned.
-    uint64_t total_ns = group->total_ns, throttled_ns = 0, most_estimated_ns = 0;
-    group->total_ns = 0;
-    for (size_t i = 0; i < stats->row_count; i++) {
-        const struct slot *member = &stats->slots[i];
-        if (member->label.kind != ROW_OF_FUNCTION || !(member->label.groups >> number & 1))
-            continue;
-        char *name = strdup(member->label.name);
-        if (!name || !list_push(&group->members, name)) {
-            free(name);
-            return false;
-        }
-        const struct ebprof_row *row = member->tally.row;
-        if (!row_add(group, row))
-            return false;
-        total_ns = counter_max(total_ns, row->total_ns);
-        most_estimated_ns = counter_max(most_estimated_ns, row_true_total_ns(row));
-        throttled_ns += row->throttled ? row->total_ns : 0;
-    }
-    total_ns = counter_max(total_ns, group->self_ns);
-    // The nested time is taken to be that of throttled members first, since they are the busiest.
-    uint64_t nested_ns = counter_rise(total_ns, group->total_ns);
-    double outermost =
-        ratio_of((double)counter_rise(nested_ns, throttled_ns), (double)throttled_ns);
-    group->estimated_total_ns =
-        counter_max(total_ns + unseen_ns(group, outermost), most_estimated_ns);
-    group->total_ns = total_ns;
-    return total_categories(stats, group, number, outermost);
+    struct group_members members = {0};
+    bool ok = true;
+    for (const struct slot *slot = stats->slots; slot < stats->slots + stats->row_count; slot++)
+        if (slot->label.kind == ROW_OF_FUNCTION && slot->label.groups >> number & 1)
+            ok = ok && list_push(&members, slot->tally.row);
+    ok = ok && group_fill(group, number, &members, &stats->group_parts);
+    list_free(&members);
+    return ok;
 }
 
 bool stats_finish(struct stats *stats) {

@@ -1,7 +1,7 @@
-// Where each member of a profile stands in the JSON report. The writer and the reader both follow
-// these tables, so they cannot disagree. docs/report.schema.json says the same for other programs.
-#ifndef EBPROF_FORMAT_LAYOUT_H
-#define EBPROF_FORMAT_LAYOUT_H
+// The members of each struct of a profile: their types, how they combine, and their keys in the
+// JSON report. model/record.h and the JSON writer and reader all follow these tables.
+#ifndef EBPROF_MODEL_LAYOUT_H
+#define EBPROF_MODEL_LAYOUT_H
 
 #include <string.h>
 
@@ -25,13 +25,22 @@ enum field_type {
     FIELD_HISTOGRAM,
     FIELD_RECORD,  // A pointer to a struct.
     FIELD_RECORDS, // A list of pointers to structs.
-    // These take the whole struct.
-    FIELD_ARGUMENTS,
-    FIELD_CALL_NAME,
     FIELD_LOSS_COUNTS,
     FIELD_LOSS_ADVICE,
     FIELD_FUNCTION_NAME,
     FIELD_DATE,
+    // These take the whole struct.
+    FIELD_ARGUMENTS,
+    FIELD_CALL_NAME,
+};
+
+// What a merge of runs, and an interval between two snapshots, make of a field.
+enum field_rule {
+    NO_RULE, // Nothing: it is derived, or has code of its own.
+    LABEL,   // It says what the record is of, and is copied.
+    SUM,     // Added, and subtracted. A U64, REAL or HISTOGRAM.
+    EXTREME, // The largest of the runs, and the later snapshot's. A U64 or BOOL.
+    LEVEL,   // Added, and the later snapshot's. A U64.
 };
 
 enum field_flag {
@@ -49,8 +58,10 @@ enum field_flag {
 struct field {
     const char *key; // NULL ends a table.
     enum field_type type;
+    enum field_rule rule;
     unsigned flags;
-    size_t offset, known;
+    const char *description; // For the schema; may be NULL.
+    size_t offset, size, known;
     const struct layout *layout;
     size_t most; // The limit of a list that is searched for each item of another; 0 for none.
 };
@@ -64,7 +75,14 @@ struct layout {
     } parts[5];
 };
 
-extern const struct layout profile_layout, row_layout, heap_layout, site_layout;
+extern const struct layout profile_layout, row_layout, share_layout, point_layout, node_layout,
+    frame_layout, slow_call_layout, mark_layout, heap_layout, allocator_layout, site_layout,
+    heap_function_layout, target_layout, setting_layout, cost_layout, loss_layout;
+
+static inline bool field_is_list(const struct field *field) {
+    return field->type == FIELD_TEXTS || field->type == FIELD_RECORDS ||
+           field->type == FIELD_LOSS_COUNTS;
+}
 
 // Visits a layout's fields: for (struct walk walk = {layout}; walk_next(&walk);)
 struct walk {
@@ -86,6 +104,12 @@ static inline struct pointers pointers_at(const void *list) {
     struct pointers pointers;
     memcpy(&pointers, list, sizeof pointers);
     return pointers;
+}
+
+static inline void *pointer_at(const void *member) {
+    void *pointer;
+    memcpy(&pointer, member, sizeof pointer);
+    return pointer;
 }
 
 #endif

@@ -1,0 +1,180 @@
+#include "model/record.h"
+
+#include "base/counter.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "model/histogram.h"
+
+#define MEMBER_OF(record, walk) ((void *)((char *)(record) + (walk).offset))
+
+void records_free(const struct layout *layout, void *list) {
+    struct pointers items = pointers_at(list);
+    list_each (item, &items)
+        record_free(layout, *item);
+    free(items.items);
+    memset(list, 0, sizeof items);
+}
+
+// A string has no layout. A derived field is at most a second key for another field's member.
+void record_clear(const struct layout *layout, void *record) {
+    for (struct walk walk = {.layout = layout}; layout && walk_next(&walk);) {
+        const struct field *field = walk.field;
+        if (field->flags & DERIVED)
+            continue;
+        if (field->type == FIELD_TEXT || field->type == FIELD_RECORD)
+            record_free(field->layout, pointer_at(MEMBER_OF(record, walk)));
+        else if (field->type == FIELD_HISTOGRAM)
+            histogram_clear(MEMBER_OF(record, walk));
+        else if (field_is_list(field))
+            records_free(field->layout, MEMBER_OF(record, walk));
+    }
+}
+
+void record_free(const struct layout *layout, void *record) {
+    if (record)
+        record_clear(layout, record);
+    free(record);
+}
+
+// Takes over `item`, which may be NULL.
+static void *adopt(void *list, void *item) {
+    struct pointers items = pointers_at(list);
+    if (!item || !list_push(&items, item)) {
+        free(item);
+        return NULL;
+    }
+    memcpy(list, &items, sizeof items);
+    return item;
+}
+
+void *records_push(const struct layout *layout, void *list) {
+    return adopt(list, calloc(1, layout->size));
+}
+
+void *records_push_copy(const struct layout *layout, void *list, const void *from) {
+    if (!layout)
+        return adopt(list, strdup(from));
+    void *record = records_push(layout, list);
+    return record && record_copy(layout, record, from) ? record : NULL;
+}
+
+void *records_push_like(const struct layout *layout, void *list, const void *from) {
+    void *record = records_push(layout, list);
+    return record && record_copy_labels(layout, record, from) ? record : NULL;
+}
+
+size_t records_place(const struct layout *layout, void *list, struct lookup *places,
+                     const void *from) {
+    size_t count = pointers_at(list).count, place = lookup_place(places, count);
+    return place != count || records_push_like(layout, list, from) ? place : LOOKUP_NONE;
+}
+
+static bool copy_member(const struct field *field, void *member, const void *from) {
+    memset(member, 0, field->size);
+    if (field->type == FIELD_TEXT)
+        return text_copy(member, pointer_at(from));
+    if (field->type == FIELD_HISTOGRAM)
+        return histogram_add(member, from);
+    if (field->type == FIELD_RECORD && pointer_at(from)) {
+        void *record = *(void **)member = calloc(1, field->layout->size);
+        return record && record_copy(field->layout, record, pointer_at(from));
+    }
+    if (!field_is_list(field)) {
+        memcpy(member, from, field->size);
+        return true;
+    }
+    struct pointers items = pointers_at(from);
+    list_each (item, &items)
+        if (!records_push_copy(field->layout, member, *item))
+            return false;
+    return true;
+}
+
+bool record_copy(const struct layout *layout, void *copy, const void *from) {
+    bool ok = true;
+    memcpy(copy, from, layout->size);
+    // It goes on after a failure, so that the copy shares no memory with the original.
+    for (struct walk walk = {.layout = layout}; walk_next(&walk);)
+        if (!(walk.field->flags & DERIVED))
+            ok &= copy_member(walk.field, MEMBER_OF(copy, walk), MEMBER_OF(from, walk));
+    return ok;
+}
+
+bool record_copy_labels(const struct layout *layout, void *record, const void *from) {
+    for (struct walk walk = {.layout = layout}; walk_next(&walk);)
+        if (walk.field->rule == LABEL &&
+            !copy_member(walk.field, MEMBER_OF(record, walk), MEMBER_OF(from, walk)))
+            return false;
+    return true;
+}
+
+static bool add_member(const struct field *field, void *sum, const void *from) {
+    if (field->type == FIELD_HISTOGRAM)
+        return histogram_add(sum, from);
+    if (field->type == FIELD_BOOL)
+        *(bool *)sum |= *(const bool *)from;
+    else if (field->type == FIELD_REAL)
+        *(double *)sum += *(const double *)from;
+    else if (field->rule == EXTREME)
+        *(uint64_t *)sum = counter_max(*(uint64_t *)sum, *(const uint64_t *)from);
+    else
+        counter_add(sum, *(const uint64_t *)from);
+    return true;
+}
+
+bool record_add(const struct layout *layout, void *sum, const void *from) {
+    for (struct walk walk = {.layout = layout}; walk_next(&walk);) {
+        const struct field *field = walk.field;
+        if (field->rule == NO_RULE || field->rule == LABEL)
+            continue;
+        if (field->flags & IF_KNOWN)
+            ((bool *)sum)[field->known] |= ((const bool *)from)[field->known];
+        if (!add_member(field, MEMBER_OF(sum, walk), MEMBER_OF(from, walk)))
+            return false;
+    }
+    return true;
+}
+
+bool record_overflows(const struct layout *layout, const void *sum, const void *from) {
+    bool overflows = false;
+    for (struct walk walk = {.layout = layout}; walk_next(&walk);) {
+        const struct field *field = walk.field;
+        const void *left = MEMBER_OF(sum, walk), *right = MEMBER_OF(from, walk);
+        if (field->type == FIELD_HISTOGRAM) {
+            const struct ebprof_histogram *a = left, *b = right;
+            overflows |= counter_overflows(a->count, b->count) || counter_overflows(a->sum, b->sum);
+        } else if (field->type == FIELD_U64 && (field->rule == SUM || field->rule == LEVEL)) {
+            overflows |= counter_overflows(*(const uint64_t *)left, *(const uint64_t *)right);
+        }
+    }
+    return overflows;
+}
+
+static bool subtract_member(const struct field *field, void *difference, const void *earlier,
+                            const void *later) {
+    if (field->rule != SUM)
+        return copy_member(field, difference, later);
+    if (field->type == FIELD_HISTOGRAM)
+        return histogram_subtract(difference, earlier, later);
+    if (field->type == FIELD_REAL)
+        *(double *)difference = *(const double *)later - *(const double *)earlier;
+    else
+        *(uint64_t *)difference =
+            counter_rise(*(const uint64_t *)earlier, *(const uint64_t *)later);
+    return true;
+}
+
+bool record_subtract(const struct layout *layout, void *difference, const void *earlier,
+                     const void *later) {
+    for (struct walk walk = {.layout = layout}; walk_next(&walk);) {
+        const struct field *field = walk.field;
+        if (field->rule == NO_RULE)
+            continue;
+        if (field->flags & IF_KNOWN)
+            ((bool *)difference)[field->known] = ((const bool *)later)[field->known];
+        if (!subtract_member(field, MEMBER_OF(difference, walk), MEMBER_OF(earlier, walk),
+                             MEMBER_OF(later, walk)))
+            return false;
+    }
+    return true;
+}
