@@ -1,11 +1,21 @@
 #include "runtime/runtime.h"
 
-// Before Go 1.17, arguments lie on the stack at offsets that their types decide.
+extern const struct runtime go_runtime, rust_runtime;
+const struct runtime *const runtimes[] = {&go_runtime, &rust_runtime, NULL};
+
+static const struct runtime *owner_of(const struct object *object) {
+    const struct runtime *const *runtime = runtimes;
+    while (*runtime && !((*runtime)->owns && (*runtime)->owns(object)))
+        runtime++;
+    return *runtime;
+}
+
 const char *runtime_why_no_arguments(const struct object *object) {
-    const struct object_facts *facts = object_facts(object);
-    return facts->go && !facts->go_register_abi ? "build it with Go 1.17 or later" : NULL;
+    const struct runtime *runtime = owner_of(object);
+    return runtime ? runtime->why_no_arguments(object) : NULL;
 }
 
 unsigned runtime_string_words(const struct object *object) {
-    return object_facts(object)->go ? 2 : 1;
+    const struct runtime *runtime = owner_of(object);
+    return runtime ? runtime->string_words : 1;
 }

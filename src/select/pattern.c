@@ -26,7 +26,7 @@ static const char *find_object_end(const char *text) {
     if (text_starts_with(text, "type:.")) // Go's generated functions.
         return NULL;
     const char *end = NULL;
-    for (struct name_walk walk = name_walk_start(text); name_walk_next(&walk);) {
+    for (struct name_walk walk = {.at = text}; name_walk_next(&walk);) {
         if (walk.depth > 0)
             continue;
         if (text_starts_with(walk.at, ":::"))
@@ -112,7 +112,7 @@ static int add_pattern(const char *text, struct patterns *patterns, struct ebpro
 // Cuts the next item off a list; NULL at the end. `*unclosed` says that a bracket took the rest.
 static char *next_item(char **cursor, bool *unclosed) {
     char *item = *cursor + strspn(*cursor, ", \t\r\n");
-    struct name_walk walk = name_walk_start(item);
+    struct name_walk walk = {.at = item};
     while (name_walk_next(&walk) && (walk.depth > 0 || *walk.at != ','))
         continue;
     *unclosed = walk.depth > 0;

@@ -4,55 +4,7 @@
 
 #include "base/list.h"
 #include "base/text.h"
-
-bool is_word_byte(char byte) {
-    return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') ||
-           (byte >= '0' && byte <= '9') || byte == '_' || byte == '$' || (byte & 0x80);
-}
-
-// The length of what follows the word "operator" and belongs to it.
-static size_t operator_length(const char *text) {
-    static const char *const signs[] = {
-        "<<=", "<=>", ">>=", "->*", "<<", ">>", "<=", ">=", "->", "()", "[]", "<", ">"};
-    size_t spaces = strspn(text, " ");
-    const char *sign = text + spaces;
-    for (size_t i = 0; i < COUNT_OF(signs); i++)
-        if (text_starts_with(sign, signs[i]))
-            return spaces + strlen(signs[i]);
-    if (*sign == ',') // In "operator,other" it parts two names.
-        return !sign[1] || strchr("(<,", sign[1]) ? spaces + 1 : 0;
-    if (text_starts_with(sign, "new[]") || text_starts_with(sign, "delete[]"))
-        return spaces + strcspn(sign, "]") + 1;
-    return spaces;
-}
-
-static size_t piece_length(const char *text) {
-    size_t length = 0;
-    while (is_word_byte(text[length]))
-        length++;
-    if (length == strlen("operator") && text_starts_with(text, "operator"))
-        return length + operator_length(text + length);
-    if (length > 0)
-        return length;
-    bool pair = (text[0] == ':' && text[1] == ':') || (text[0] == '-' && text[1] == '>') ||
-                (text[0] == '\\' && text[1]);
-    return pair ? 2 : 1;
-}
-
-struct name_walk name_walk_start(const char *name) {
-    return (struct name_walk){.start = name, .at = name};
-}
-
-bool name_walk_next(struct name_walk *walk) {
-    walk->at += walk->length;
-    walk->depth += walk->opens;
-    char byte = *walk->at;
-    walk->length = byte ? piece_length(walk->at) : 0;
-    walk->opens = byte == '(' || byte == '<' || byte == '[' || byte == '{';
-    walk->closes = walk->depth > 0 && (byte == ')' || byte == '>' || byte == ']' || byte == '}');
-    walk->depth -= walk->closes;
-    return byte;
-}
+#include "binary/names.h"
 
 static bool piece_is(const struct name_walk *walk, const char *text) {
     return *walk->at == *text && walk->length == strlen(text) &&
@@ -66,7 +18,7 @@ static bool parts_scopes(const struct name_walk *walk) {
 const char *name_without_scope(const char *form) {
     if (!strpbrk(form, ":./"))
         return NULL;
-    for (struct name_walk walk = name_walk_start(form); name_walk_next(&walk);)
+    for (struct name_walk walk = {.at = form}; name_walk_next(&walk);)
         if (walk.depth == 0 && parts_scopes(&walk) && walk.at[walk.length])
             return walk.at + walk.length;
     return NULL;
@@ -79,7 +31,7 @@ struct outline {
 static struct outline find_outline(const char *text, bool generated) {
     const char *name = text, *parameters = NULL, *after_space = text;
     bool in_operator = false;
-    struct name_walk walk = name_walk_start(text);
+    struct name_walk walk = {.at = text};
     while (name_walk_next(&walk)) {
         if (walk.depth > 0)
             continue;
@@ -105,12 +57,6 @@ static char *put(char *out, const struct name_walk *walk) {
     return out;
 }
 
-static void skip_group(struct name_walk *walk) {
-    int depth = walk->depth;
-    while (name_walk_next(walk) && walk->depth > depth)
-        continue;
-}
-
 static bool is_decoration(const struct name_walk *walk) {
     return *walk->at == '[' &&
            (text_starts_with(walk->at, "[abi:") || text_starts_with(walk->at, "[...]"));
@@ -123,9 +69,9 @@ static bool is_turbofish(const struct name_walk *walk) {
 
 // Each writer copies from `text` up to `end`, and returns what follows its NUL.
 static char *write_whole(char *out, const char *text, const char *end) {
-    for (struct name_walk walk = name_walk_start(text); name_walk_next(&walk) && walk.at < end;) {
+    for (struct name_walk walk = {.at = text}; name_walk_next(&walk) && walk.at < end;) {
         if (is_decoration(&walk))
-            skip_group(&walk);
+            name_walk_skip_group(&walk);
         else if (!is_turbofish(&walk))
             out = put(out, &walk);
     }
@@ -136,11 +82,11 @@ static char *write_whole(char *out, const char *text, const char *end) {
 // Leaves out `const`, and the scopes of the types within brackets.
 static char *write_brief(char *out, const char *text, const char *end) {
     char *word = out;
-    for (struct name_walk walk = name_walk_start(text); name_walk_next(&walk) && walk.at < end;) {
+    for (struct name_walk walk = {.at = text}; name_walk_next(&walk) && walk.at < end;) {
         if (is_turbofish(&walk))
             continue;
         if (is_decoration(&walk)) {
-            skip_group(&walk);
+            name_walk_skip_group(&walk);
         } else if (walk.depth > 0 && parts_scopes(&walk)) {
             out = word;
         } else if (!piece_is(&walk, "const")) {
@@ -159,7 +105,7 @@ static char *put_receiver(char *out, struct name_walk *walk, const char *end) {
     while (name_walk_next(walk) && walk->at < end && walk->depth > depth) {
         in_trait |= text_starts_with(walk->at, " as ");
         if (walk->opens)
-            skip_group(walk);
+            name_walk_skip_group(walk);
         else if (!in_trait)
             out = put(out, walk);
     }
@@ -167,14 +113,14 @@ static char *put_receiver(char *out, struct name_walk *walk, const char *end) {
 }
 
 static char *write_bare(char *out, const char *text, const char *end) {
-    for (struct name_walk walk = name_walk_start(text); name_walk_next(&walk) && walk.at < end;) {
+    for (struct name_walk walk = {.at = text}; name_walk_next(&walk) && walk.at < end;) {
         bool rust_type = *walk.at == '<' && walk.at == text;
         bool go_receiver = *walk.at == '(' && walk.at[1] == '*';
         if (rust_type || go_receiver) {
             walk.length += go_receiver;
             out = put_receiver(out, &walk, end);
         } else if (*walk.at == '<' || *walk.at == '[') {
-            skip_group(&walk);
+            name_walk_skip_group(&walk);
         } else if (!is_turbofish(&walk)) {
             out = put(out, &walk);
         }

@@ -3,7 +3,6 @@
 #define EBPROF_SELECT_PATTERN_FORMS_H
 
 #include <stdbool.h>
-#include <stddef.h>
 
 // None holds a space, a return type or an ABI tag. The examples are of
 // "int ns::Box<ns::Item>::put(ns::Item const&) const".
@@ -20,23 +19,10 @@ struct name_forms {
 bool name_forms_make(const char *name, struct name_forms *forms);
 void name_forms_clear(struct name_forms *forms);
 
-// Walks over a name, and knows which brackets are brackets and which belong to an operator.
-struct name_walk {
-    const char *start, *at;
-    size_t length; // Of the piece at `at`: a word, an operator's name, "::", or one byte.
-    int depth;     // A bracket has the depth of what is around it.
-    bool opens, closes;
-};
-struct name_walk name_walk_start(const char *name);
-// False at the end, where `depth` is the number of brackets left open.
-bool name_walk_next(struct name_walk *walk);
-
 // The most that a pattern may leave out. Trying them all would take the square of a name's length.
 enum { NAME_MAX_SCOPES = 32 };
 
 // What is left of a form without its first scope or package; NULL when it has none.
 const char *name_without_scope(const char *form);
-
-bool is_word_byte(char byte);
 
 #endif

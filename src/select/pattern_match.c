@@ -153,8 +153,7 @@ enum fit pattern_fit(const struct pattern *pattern, const char *display_name) {
     if (is_equal(pattern->name, display_name))
         return FIT_EXACT;
     // A mangled name stands for the row that it would give.
-    bool mangled = text_starts_with(pattern->name, "_Z") || text_starts_with(pattern->name, "_R");
-    if (mangled && !pattern->glob) {
+    if (name_is_mangled(pattern->name) && !pattern->glob) {
         char *demangled = name_display(pattern->name, false);
         bool same = demangled && is_equal(demangled, display_name);
         free(demangled);

@@ -42,10 +42,7 @@ static bool leads_to_label(const char *path, const char *label) {
            text_starts_with(label, real) && label + strlen(real) + 1 == text_file_name(label);
 }
 
-bool pattern_fits_object(const struct pattern *pattern, const struct object *object) {
-    const char *wanted = pattern->object;
-    if (!wanted)
-        return true;
+static bool fits_object(const char *wanted, const struct object *object) {
     const struct object_facts *facts = object_facts(object);
     if (strchr(wanted, '/'))
         return strcmp(wanted, facts->path) == 0 || is_file(wanted, facts) ||
@@ -93,7 +90,7 @@ bool pattern_fits_loaded(const struct pattern *pattern, const struct address_spa
     bool executable = space->objects.count > 0 && space->objects.items[0].object == object;
     if (!pattern->object)
         return pattern->name || executable;
-    if (pattern_fits_object(pattern, object) || fits_own_path(pattern->object, space, object))
+    if (fits_object(pattern->object, object) || fits_own_path(pattern->object, space, object))
         return true;
     if (process->pid == 0)
         return false;

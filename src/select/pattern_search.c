@@ -55,7 +55,7 @@ static bool can_be_needle(const struct name_walk *walk) {
 // longest.
 static struct word find_needle(const struct pattern *pattern, bool as_glob) {
     struct word needle = {0};
-    for (struct name_walk walk = name_walk_start(pattern->forms.base); name_walk_next(&walk);) {
+    for (struct name_walk walk = {.at = pattern->forms.base}; name_walk_next(&walk);) {
         if (text_starts_with(walk.at, "operator") || pattern->forms.generated)
             break;
         if (can_be_needle(&walk) && (!as_glob || walk.length > needle.length))

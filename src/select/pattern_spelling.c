@@ -4,9 +4,7 @@
 
 #include "base/list.h"
 #include "base/text.h"
-#include "select/pattern_forms.h"
-#include "select/pattern_go.h"
-#include "select/pattern_rust.h"
+#include "binary/names.h"
 
 struct respelling {
     const char *from, *to;
@@ -53,9 +51,8 @@ static size_t default_argument_length(const char *text) {
         if (!text_starts_with(name, defaults[i]))
             continue;
         // One that is never closed takes the rest, or each comma would look through it again.
-        struct name_walk walk = name_walk_start(name);
-        while (name_walk_next(&walk) && !(walk.closes && walk.depth == 0))
-            continue;
+        struct name_walk walk = {.at = name};
+        name_walk_skip_group(&walk);
         return (size_t)(walk.at + walk.length - text);
     }
     return 0;
@@ -94,9 +91,6 @@ static bool spell_cplusplus(const char *demangled, struct spelling *spelt) {
     return true;
 }
 
-// `spelt->text` has room for the name.
-typedef bool respell_fn(const char *name, struct spelling *spelt);
-
 // False when out of memory.
 static bool add_spelling(struct spellings *spellings, struct spelling spelling) {
     list_each (known, spellings)
@@ -110,22 +104,25 @@ static bool add_spelling(struct spellings *spellings, struct spelling spelling) 
     return spelling.text != NULL;
 }
 
-bool spellings_make(const char *display_name, struct spellings *spellings) {
-    // Each is applied to all the spellings before it.
-    static respell_fn *const steps[] = {
-        spell_cplusplus, spell_go_package, spell_go_import_path, spell_go_receiver,
-        spell_go_shapes, spell_rust_impl,  spell_rust_by_type,   spell_rust_by_trait,
-    };
-    spellings->count = 0;
-    char *room = strdup(display_name);
-    bool done = room && add_spelling(spellings, (struct spelling){.text = room});
-    for (size_t step = 0; step < COUNT_OF(steps); step++) {
-        for (size_t i = 0, count = spellings->count; done && i < count; i++) {
-            struct spelling spelt = {.text = room};
-            done = !steps[step](spellings->items[i].text, &spelt) || add_spelling(spellings, spelt);
-        }
+// Adds what `respell` makes of each spelling so far.
+static bool add_respelt(struct spellings *spellings, respell_fn *respell, struct spelling room) {
+    for (size_t i = 0, count = spellings->count; i < count; i++) {
+        struct spelling spelt = room;
+        if (respell(spellings->items[i].text, &spelt) && !add_spelling(spellings, spelt))
+            return false;
     }
-    free(room);
+    return true;
+}
+
+bool spellings_make(const char *display_name, struct spellings *spellings) {
+    spellings->count = 0;
+    struct spelling room = {.text = strdup(display_name)};
+    bool done =
+        room.text && add_spelling(spellings, room) && add_respelt(spellings, spell_cplusplus, room);
+    for (const struct runtime *const *runtime = runtimes; *runtime; runtime++)
+        for (respell_fn *const *respell = (*runtime)->respellings; done && *respell; respell++)
+            done = add_respelt(spellings, *respell, room);
+    free(room.text);
     return done;
 }
 
@@ -164,7 +161,7 @@ char *spell_pattern(const char *pattern) {
     char *spelt = malloc(MOST_GROWTH * strlen(pattern) + 1), *out = spelt;
     if (!spelt)
         return NULL;
-    for (struct name_walk walk = name_walk_start(pattern); name_walk_next(&walk);) {
+    for (struct name_walk walk = {.at = pattern}; name_walk_next(&walk);) {
         if (text_starts_with(walk.at, "r#")) {
             walk.length = strlen("r#");
             continue;

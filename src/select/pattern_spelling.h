@@ -2,16 +2,10 @@
 #ifndef EBPROF_SELECT_PATTERN_SPELLING_H
 #define EBPROF_SELECT_PATTERN_SPELLING_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "runtime/runtime.h"
 
 enum { MAX_SPELLINGS = 16 };
 
-struct spelling {
-    char *text;
-    const char *trait; // If it goes by a Rust trait, that trait's name within an earlier spelling.
-    size_t trait_length;
-};
 struct spellings {
     struct spelling items[MAX_SPELLINGS];
     size_t count;

@@ -26,9 +26,8 @@ struct patterns {
 int patterns_parse(const char *argument, struct patterns *patterns, struct ebprof_error *error);
 void patterns_free(struct patterns *patterns);
 
-bool pattern_fits_object(const struct pattern *pattern, const struct object *object);
-
-// The same, but it also knows the name that the program was started by, and a container's paths.
+// Whether the pattern applies to this object. OBJECT may also be the name that the program was
+// started by, or a path in its container.
 bool pattern_fits_loaded(const struct pattern *pattern, const struct address_space *space,
                          const struct object *object);
 

@@ -1,10 +1,10 @@
-#include "select/pattern_go.h"
-
+// How Go spells names and passes arguments. Its function table is read in src/binary.
 #include <ctype.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "select/pattern_forms.h"
+#include "binary/names.h"
+#include "runtime/runtime.h"
 
 // The linker writes this for a dot in the last element of an import path.
 #define DOT "%2e"
@@ -42,8 +42,9 @@ static const char *last_element(struct span path) {
     return slash ? slash + 1 : path.start;
 }
 
-// The name that a package declares is not in the symbols, but follows from its path by custom.
-bool spell_go_package(const char *name, struct spelling *spelt) {
+// "/pgx.Connect" for "github.com/jackc/pgx/v5.Connect": a package's own name is not in the symbols,
+// but follows from its path by custom. The slash keeps it from fitting better than other packages.
+static bool spell_package(const char *name, struct spelling *spelt) {
     struct span package = {name, name + strcspn(name, "([<: ")};
     const char *element = last_element(package);
     const char *dot = memchr(element, '.', (size_t)(package.end - element));
@@ -63,7 +64,8 @@ bool spell_go_package(const char *name, struct spelling *spelt) {
     return true;
 }
 
-bool spell_go_import_path(const char *name, struct spelling *spelt) {
+// "gopkg.in/yaml.v3.Marshal" for "gopkg.in/yaml%2ev3.Marshal".
+static bool spell_import_path(const char *name, struct spelling *spelt) {
     char *out = spelt->text;
     for (const char *dot; (dot = strstr(name, DOT)); name = dot + strlen(DOT)) {
         out = mempcpy(out, name, (size_t)(dot - name));
@@ -75,21 +77,21 @@ bool spell_go_import_path(const char *name, struct spelling *spelt) {
     return true;
 }
 
-bool spell_go_receiver(const char *name, struct spelling *spelt) {
+// "main.(*List).Push" for "main.(*List[go.shape.int]).Push".
+static bool spell_receiver(const char *name, struct spelling *spelt) {
     const char *receiver = strstr(name, ".(*");
     const char *arguments = receiver ? strpbrk(receiver, "[)") : NULL;
     if (!arguments || *arguments != '[')
         return false;
-    for (struct name_walk walk = name_walk_start(arguments); name_walk_next(&walk);) {
-        if (walk.depth == 0 && walk.closes) {
-            stpcpy(mempcpy(spelt->text, name, (size_t)(arguments - name)), walk.at + 1);
-            return true;
-        }
-    }
-    return false;
+    struct name_walk walk = {.at = arguments};
+    name_walk_skip_group(&walk);
+    if (walk.closes)
+        stpcpy(mempcpy(spelt->text, name, (size_t)(arguments - name)), walk.at + 1);
+    return walk.closes;
 }
 
-bool spell_go_shapes(const char *name, struct spelling *spelt) {
+// "main.Map[int]" for "main.Map[go.shape.int]", and for the "go.shape.int_0" of older compilers.
+static bool spell_shapes(const char *name, struct spelling *spelt) {
     static const char shape[] = "go.shape.";
     if (!strstr(name, shape))
         return false;
@@ -106,3 +108,20 @@ bool spell_go_shapes(const char *name, struct spelling *spelt) {
     *out = '\0';
     return true;
 }
+
+static bool owns(const struct object *object) {
+    return object_facts(object)->go;
+}
+
+// Before Go 1.17, arguments lie on the stack at offsets that their types decide.
+static const char *why_no_arguments(const struct object *object) {
+    return object_facts(object)->go_register_abi ? NULL : "build it with Go 1.17 or later";
+}
+
+const struct runtime go_runtime = {
+    .respellings =
+        (respell_fn *const[]){spell_package, spell_import_path, spell_receiver, spell_shapes, NULL},
+    .owns = owns,
+    .why_no_arguments = why_no_arguments,
+    .string_words = 2, // A pointer and a length.
+};

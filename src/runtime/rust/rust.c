@@ -1,9 +1,9 @@
-#include "select/pattern_rust.h"
-
+// How Rust spells names.
 #include <string.h>
 
 #include "base/text.h"
-#include "select/pattern_forms.h"
+#include "binary/names.h"
+#include "runtime/runtime.h"
 
 // Of "<left KEYWORD right>::". Without the keyword, `middle` is `close`.
 struct qualifier {
@@ -14,7 +14,7 @@ static bool read_qualifier(const char *open, const char *keyword, struct qualifi
     const char *middle = NULL;
     if (*open != '<')
         return false;
-    struct name_walk walk = name_walk_start(open);
+    struct name_walk walk = {.at = open};
     while (name_walk_next(&walk) && !(walk.closes && walk.depth == 0))
         if (!middle && walk.depth == 1 && text_starts_with(walk.at, keyword))
             middle = walk.at;
@@ -26,11 +26,13 @@ static char *put(char *out, const char *start, const char *end) {
     return mempcpy(out, start, (size_t)(end - start));
 }
 
-bool spell_rust_impl(const char *name, struct spelling *spelt) {
+// "<Type as Trait>::f" for "module::<impl Trait for Type>::f", and "<Type>::f" for
+// "module::<impl Type>::f": the legacy mangling names an impl by the module that it is in.
+static bool spell_impl(const char *name, struct spelling *spelt) {
     if (!strstr(name, "::<impl "))
         return false;
     const char *open = NULL;
-    for (struct name_walk walk = name_walk_start(name); name_walk_next(&walk);)
+    for (struct name_walk walk = {.at = name}; name_walk_next(&walk);)
         if (walk.depth == 0 && text_starts_with(walk.at, "<impl "))
             open = walk.at;
     struct qualifier impl;
@@ -46,7 +48,8 @@ bool spell_rust_impl(const char *name, struct spelling *spelt) {
     return true;
 }
 
-bool spell_rust_by_type(const char *name, struct spelling *spelt) {
+// "Type<u8>::f" for "<Type<u8>>::f" and "<Type<u8> as Trait>::f".
+static bool spell_by_type(const char *name, struct spelling *spelt) {
     struct qualifier type;
     if (!read_qualifier(name, " as ", &type))
         return false;
@@ -54,7 +57,8 @@ bool spell_rust_by_type(const char *name, struct spelling *spelt) {
     return true;
 }
 
-bool spell_rust_by_trait(const char *name, struct spelling *spelt) {
+// "Trait::f" for "<Type as Trait>::f".
+static bool spell_by_trait(const char *name, struct spelling *spelt) {
     struct qualifier type;
     if (!read_qualifier(name, " as ", &type) || type.middle == type.close)
         return false;
@@ -65,3 +69,7 @@ bool spell_rust_by_trait(const char *name, struct spelling *spelt) {
     stpcpy(put(spelt->text, path, type.close), type.close + 1);
     return true;
 }
+
+const struct runtime rust_runtime = {
+    .respellings = (respell_fn *const[]){spell_impl, spell_by_type, spell_by_trait, NULL},
+};
