@@ -1,4 +1,4 @@
-// Runs x86-64 call frame instructions for the three columns that a frame rule needs.
+// Runs call frame instructions for the three columns that a frame rule needs.
 //
 // libdw's evaluator does not suit untrusted files: it allocates a row as wide as any register
 // number that it meets, and starts an entry afresh for each row. The tests hold this one to its
@@ -7,18 +7,12 @@
 
 #include "binary/eh_frame.h"
 
-enum {
-    REGISTER_BP = 6,
-    REGISTER_SP = 7,
-    REGISTER_RETURN = 16,
-    REMEMBERED_LIMIT = 16,
-    OPERAND_MASK = 0x3f,
-};
+enum { REMEMBERED_LIMIT = 16, OPERAND_MASK = 0x3f };
 
-enum place { PLACE_SAME, PLACE_UNDEFINED, PLACE_AT_CFA, PLACE_AT_BP, PLACE_OTHER };
+enum saved { SAVED_SAME, SAVED_UNDEFINED, SAVED_AT_CFA, SAVED_AT_BP, SAVED_OTHER };
 
 struct column {
-    enum place place;
+    enum saved saved;
     uint64_t offset;
 };
 
@@ -44,44 +38,45 @@ static struct frame_rule rule_of(const struct machine *machine, elf_address star
     struct frame_rule rule = {.start = start};
     if (machine->code.failed)
         return rule;
-    if (machine->common->signal_frame || row->return_address.place == PLACE_UNDEFINED) {
+    if (machine->common->signal_frame || row->return_address.saved == SAVED_UNDEFINED) {
         rule.base = machine->common->signal_frame ? FRAME_SIGNAL : FRAME_OUTERMOST;
         return rule;
     }
     if (row->base == FRAME_UNKNOWN || !fits_rule(row->offset) ||
-        row->return_address.place != PLACE_AT_CFA || (int64_t)row->return_address.offset != -8)
+        row->return_address.saved != SAVED_AT_CFA ||
+        (int64_t)row->return_address.offset != -ABI_RETURN_ADDRESS_SIZE)
         return rule;
     rule.base = row->base;
     rule.offset = (int32_t)row->offset;
-    if ((row->bp.place == PLACE_AT_CFA || row->bp.place == PLACE_AT_BP) &&
+    if ((row->bp.saved == SAVED_AT_CFA || row->bp.saved == SAVED_AT_BP) &&
         fits_rule(row->bp.offset)) {
-        rule.saved_bp = row->bp.place == PLACE_AT_CFA ? BP_AT_CFA : BP_AT_BP;
+        rule.saved_bp = row->bp.saved == SAVED_AT_CFA ? BP_AT_CFA : BP_AT_BP;
         rule.bp_offset = (int32_t)row->bp.offset;
-    } else if (row->bp.place != PLACE_SAME) {
+    } else if (row->bp.saved != SAVED_SAME) {
         rule.saved_bp = BP_LOST;
     }
     return rule;
 }
 
-static void set_column(struct machine *machine, uint64_t number, enum place place,
+static void set_column(struct machine *machine, uint64_t number, enum saved saved,
                        uint64_t offset) {
-    if (number == REGISTER_BP)
-        machine->row.bp = (struct column){place, offset};
-    else if (number == REGISTER_RETURN)
-        machine->row.return_address = (struct column){place, offset};
+    if (number == DWARF_REGISTER_BP)
+        machine->row.bp = (struct column){saved, offset};
+    else if (number == DWARF_REGISTER_RETURN)
+        machine->row.return_address = (struct column){saved, offset};
 }
 
 static void restore_column(struct machine *machine, uint64_t number) {
     struct column initial =
-        number == REGISTER_BP ? machine->initial.bp : machine->initial.return_address;
-    set_column(machine, number, initial.place, initial.offset);
+        number == DWARF_REGISTER_BP ? machine->initial.bp : machine->initial.return_address;
+    set_column(machine, number, initial.saved, initial.offset);
 }
 
 static void set_base_register(struct machine *machine) {
     uint64_t number = cursor_unsigned(&machine->code);
-    machine->row.base = number == REGISTER_SP   ? FRAME_SP
-                        : number == REGISTER_BP ? FRAME_BP
-                                                : FRAME_UNKNOWN;
+    machine->row.base = number == DWARF_REGISTER_SP   ? FRAME_SP
+                        : number == DWARF_REGISTER_BP ? FRAME_BP
+                                                      : FRAME_UNKNOWN;
 }
 
 static struct cursor take_expression(struct machine *machine) {
@@ -89,16 +84,12 @@ static struct cursor take_expression(struct machine *machine) {
 }
 
 static void set_base_expression(struct machine *machine) {
-    // SP + 8 + ((IP & 15) >= 11) * 8
-    static const uint8_t plt[] = {DW_OP_breg7, 8,         DW_OP_breg16, 0,
-                                  DW_OP_lit15, DW_OP_and, DW_OP_lit11,  DW_OP_ge,
-                                  DW_OP_lit3,  DW_OP_shl, DW_OP_plus};
     struct cursor expression = take_expression(machine);
     machine->row.base = FRAME_UNKNOWN;
-    if (cursor_left(&expression) == sizeof plt && memcmp(expression.at, plt, sizeof plt) == 0) {
+    if (abi_is_plt_expression(expression)) {
         machine->row.base = FRAME_PLT;
-        machine->row.offset = 8;
-    } else if (cursor_number(&expression, 1) == DW_OP_breg6) {
+        machine->row.offset = ABI_RETURN_ADDRESS_SIZE;
+    } else if (cursor_number(&expression, 1) == DW_OP_breg0 + DWARF_REGISTER_BP) {
         machine->row.offset = cursor_signed(&expression);
         if (cursor_number(&expression, 1) == DW_OP_deref && !cursor_left(&expression))
             machine->row.base = FRAME_BP_SAVED;
@@ -107,10 +98,10 @@ static void set_base_expression(struct machine *machine) {
 
 static void set_column_expression(struct machine *machine, uint64_t number) {
     struct cursor expression = take_expression(machine);
-    bool from_bp = cursor_number(&expression, 1) == DW_OP_breg6;
+    bool from_bp = cursor_number(&expression, 1) == DW_OP_breg0 + DWARF_REGISTER_BP;
     uint64_t offset = cursor_signed(&expression);
     bool simple = from_bp && !expression.failed && !cursor_left(&expression);
-    set_column(machine, number, simple ? PLACE_AT_BP : PLACE_OTHER, offset);
+    set_column(machine, number, simple ? SAVED_AT_BP : SAVED_OTHER, offset);
 }
 
 // The instructions whose first operand is a register.
@@ -119,34 +110,34 @@ static void run_column_instruction(struct machine *machine, uint8_t opcode) {
     uint64_t number = cursor_unsigned(code), factor = machine->common->data_factor;
     switch (opcode) {
     case DW_CFA_offset_extended:
-        set_column(machine, number, PLACE_AT_CFA, cursor_unsigned(code) * factor);
+        set_column(machine, number, SAVED_AT_CFA, cursor_unsigned(code) * factor);
         break;
     case DW_CFA_offset_extended_sf:
-        set_column(machine, number, PLACE_AT_CFA, cursor_signed(code) * factor);
+        set_column(machine, number, SAVED_AT_CFA, cursor_signed(code) * factor);
         break;
     case DW_CFA_GNU_negative_offset_extended:
-        set_column(machine, number, PLACE_AT_CFA, -cursor_unsigned(code) * factor);
+        set_column(machine, number, SAVED_AT_CFA, -cursor_unsigned(code) * factor);
         break;
     case DW_CFA_restore_extended:
         restore_column(machine, number);
         break;
     case DW_CFA_undefined:
-        set_column(machine, number, PLACE_UNDEFINED, 0);
+        set_column(machine, number, SAVED_UNDEFINED, 0);
         break;
     case DW_CFA_same_value:
-        set_column(machine, number, PLACE_SAME, 0);
+        set_column(machine, number, SAVED_SAME, 0);
         break;
     case DW_CFA_register:
     case DW_CFA_val_offset:
     case DW_CFA_val_offset_sf:
-        set_column(machine, number, PLACE_OTHER, cursor_unsigned(code));
+        set_column(machine, number, SAVED_OTHER, cursor_unsigned(code));
         break;
     case DW_CFA_expression:
         set_column_expression(machine, number);
         break;
     case DW_CFA_val_expression:
         take_expression(machine);
-        set_column(machine, number, PLACE_OTHER, 0);
+        set_column(machine, number, SAVED_OTHER, 0);
         break;
     default:
         code->failed = true;
@@ -205,7 +196,7 @@ static uint64_t step(struct machine *machine) {
         return cursor_number(code, 1U << (opcode - DW_CFA_advance_loc1)) *
                machine->common->code_factor;
     if (kind == DW_CFA_offset)
-        set_column(machine, operand, PLACE_AT_CFA,
+        set_column(machine, operand, SAVED_AT_CFA,
                    cursor_unsigned(code) * machine->common->data_factor);
     else if (kind == DW_CFA_restore)
         restore_column(machine, operand);

@@ -2,26 +2,15 @@
 
 #include <endian.h>
 #include <stdio.h>
-#include <string.h>
 #include <zlib.h>
 
-static const char *const wanted[] = {"info",   "abbrev",   "str",  "line",       "line_str",
-                                     "ranges", "rnglists", "addr", "str_offsets"};
+// Also the image's table of section names.
+static const char wanted[DWARF_SECTIONS][24] = {
+    ".debug_info",   ".debug_abbrev",   ".debug_str",  ".debug_line",       ".debug_line_str",
+    ".debug_ranges", ".debug_rnglists", ".debug_addr", ".debug_str_offsets"};
 
-enum {
-    NAME_SIZE = 24,
-    // Zeros after each section, which end any string or number that runs off it.
-    GUARD = 16,
-    // Keeps a small file from growing huge: libdw needs many times the unpacked size again.
-    PACKING_LIMIT = 64,
-    PACKING_ALLOWANCE = 1 << 20,
-};
-
-struct headers {
-    Elf64_Ehdr file;
-    Elf64_Shdr none, names, sections[COUNT_OF(wanted)];
-    char strings[1 + COUNT_OF(wanted)][NAME_SIZE];
-};
+// Keeps a small file from growing huge: libdw needs many times the unpacked size again.
+enum { PACKING_LIMIT = 64, PACKING_ALLOWANCE = 1 << 20 };
 
 // Where a section's content is in the file, and its size when unpacked.
 struct content {
@@ -29,18 +18,15 @@ struct content {
     bool packed;
 };
 
-static bool find_content(const struct elf_file *file, const char *kind, struct content *content) {
-    char name[NAME_SIZE];
-    snprintf(name, sizeof name, ".debug_%s", kind);
-    const Elf64_Shdr *section = file_section(file, name);
-    snprintf(name, sizeof name, ".zdebug_%s", kind);
-    const Elf64_Shdr *old_style = section ? NULL : file_section(file, name);
-    section = section ? section : old_style;
-    *content = (struct content){0};
+static bool find_content(const struct elf_file *file, const char *name, struct content *content) {
+    char old_name[2 * sizeof *wanted];
+    snprintf(old_name, sizeof old_name, ".z%s", name + 1);
+    const Elf64_Shdr *modern = file_section(file, name);
+    const Elf64_Shdr *section = modern ? modern : file_section(file, old_name);
     if (!section)
         return true;
     uint64_t skipped = 0, size = section->sh_size;
-    if (old_style) {
+    if (!modern) {
         skipped = strlen("ZLIB") + sizeof size;
         if (!file_read(file, section->sh_offset + strlen("ZLIB"), &size, sizeof size))
             return false;
@@ -59,68 +45,61 @@ static bool find_content(const struct elf_file *file, const char *kind, struct c
            size <= PACKING_LIMIT * content->stored_size + PACKING_ALLOWANCE;
 }
 
-static bool copy_content(const struct elf_file *file, const struct content *content, char *zeros) {
-    if (!content->packed)
-        return file_read_sparse(file, content->offset, zeros, content->size);
-    uint8_t *packed = file_load(file, content->offset, content->stored_size);
+static void *load_content(const struct elf_file *file, const struct content *content) {
+    uint8_t *stored = file_load(file, content->offset, content->stored_size);
+    if (!stored || !content->packed)
+        return stored;
     uLongf size = content->size;
-    bool ok = packed && uncompress((Bytef *)zeros, &size, packed, content->stored_size) == Z_OK;
-    free(packed);
-    return ok;
-}
-
-static void start_headers(struct headers *headers) {
-    *headers = (struct headers){
-        .file = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
-                             EV_CURRENT},
-                 .e_type = ET_DYN,
-                 .e_machine = EM_X86_64,
-                 .e_version = EV_CURRENT,
-                 .e_shoff = offsetof(struct headers, none),
-                 .e_ehsize = sizeof(Elf64_Ehdr),
-                 .e_shentsize = sizeof(Elf64_Shdr),
-                 .e_shnum = 2 + COUNT_OF(wanted),
-                 .e_shstrndx = 1},
-        .names = {.sh_type = SHT_STRTAB,
-                  .sh_offset = offsetof(struct headers, strings),
-                  .sh_size = sizeof headers->strings},
-    };
-}
-
-static bool build(const struct elf_file *file, struct dwarf_image *image) {
-    struct headers headers;
-    struct content contents[COUNT_OF(wanted)];
-    start_headers(&headers);
-    image->size = sizeof headers;
-    for (uint32_t i = 0; i < COUNT_OF(wanted); i++) {
-        if (!find_content(file, wanted[i], &contents[i]))
-            return false;
-        snprintf(headers.strings[i + 1], NAME_SIZE, ".debug_%s", wanted[i]);
-        headers.sections[i] = (Elf64_Shdr){.sh_name = (i + 1) * NAME_SIZE,
-                                           .sh_type = SHT_PROGBITS,
-                                           .sh_offset = image->size,
-                                           .sh_size = contents[i].size};
-        // libdw refuses a file of strings alone, which dwz can make.
-        if (contents[i].size == 0 && strcmp(wanted[i], "line") == 0)
-            headers.sections[i].sh_size = GUARD / 2;
-        image->size += contents[i].size + GUARD;
+    uint8_t *bytes = calloc(1, size + TABLE_GUARD);
+    if (bytes && uncompress(bytes, &size, stored, content->stored_size) != Z_OK) {
+        free(bytes);
+        bytes = NULL;
     }
-    image->bytes = image->size <= TABLE_LIMIT ? calloc(1, image->size) : NULL;
-    if (!image->bytes)
+    free(stored);
+    return bytes;
+}
+
+static bool add_section(Elf *elf, Elf64_Shdr header, const void *bytes) {
+    Elf_Scn *section = bytes ? elf_newscn(elf) : NULL;
+    Elf_Data *data = elf_newdata(section);
+    if (!data)
         return false;
-    memcpy(image->bytes, &headers, sizeof headers);
-    for (size_t i = 0; i < COUNT_OF(wanted); i++)
-        if (!copy_content(file, &contents[i], image->bytes + headers.sections[i].sh_offset))
-            return false;
+    *elf64_getshdr(section) = header;
+    data->d_buf = (void *)bytes;
+    data->d_size = header.sh_size;
     return true;
 }
 
+static bool build(const struct elf_file *file, struct dwarf_image *image) {
+    struct content contents[DWARF_SECTIONS] = {0};
+    for (size_t i = 0; i < DWARF_SECTIONS; i++) {
+        if (!find_content(file, wanted[i], &contents[i]))
+            return false;
+        image->size += contents[i].size;
+    }
+    // A new, empty ELF file. Only elf_update() would use the descriptor, which is read-only.
+    image->elf = elf_begin(file->fd, ELF_C_WRITE, NULL);
+    Elf64_Ehdr *header = elf64_newehdr(image->elf);
+    if (!header || image->size > TABLE_LIMIT)
+        return false;
+    *header = file->header;
+    header->e_shstrndx = 1;
+    Elf64_Shdr names = {.sh_name = sizeof wanted - 1, SHT_STRTAB, .sh_size = sizeof wanted};
+    bool ok = add_section(image->elf, names, wanted);
+    for (uint32_t i = 0; ok && i < DWARF_SECTIONS; i++) {
+        Elf64_Shdr section = {i * sizeof *wanted, SHT_PROGBITS, .sh_size = contents[i].size};
+        // libdw refuses a file of strings alone, which dwz can make.
+        if (section.sh_size == 0 && strcmp(wanted[i], ".debug_line") == 0)
+            section.sh_size = TABLE_GUARD / 2;
+        image->sections[i] = load_content(file, &contents[i]);
+        ok = add_section(image->elf, section, image->sections[i]);
+    }
+    return ok;
+}
+
 bool dwarf_image_open(const struct elf_file *file, struct dwarf_image *image) {
-    *image = (struct dwarf_image){0};
     elf_version(EV_CURRENT);
     if (file && build(file, image))
-        image->elf = elf_memory(image->bytes, image->size);
-    if (image->elf)
         image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
     if (!image->dwarf)
         dwarf_image_close(image);
@@ -130,6 +109,7 @@ bool dwarf_image_open(const struct elf_file *file, struct dwarf_image *image) {
 void dwarf_image_close(struct dwarf_image *image) {
     dwarf_end(image->dwarf);
     elf_end(image->elf);
-    free(image->bytes);
+    for (size_t i = 0; i < DWARF_SECTIONS; i++)
+        free(image->sections[i]);
     *image = (struct dwarf_image){0};
 }

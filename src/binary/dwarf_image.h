@@ -1,5 +1,7 @@
-// Gives libdw a copy of just the sections that lines and inlined calls need. It never sees the file
-// itself, so it reads no location lists or macros, and follows no path that the file names.
+// Gives libdw an ELF file, built with libelf, of just the sections that lines and inlined calls
+// need. Given the file itself, libdw 0.188 reads past the end of an unterminated .debug_str,
+// unpacks sections of any size, follows paths that the file names, and loads unused ones (2 MB for
+// libc).
 #ifndef EBPROF_BINARY_DWARF_IMAGE_H
 #define EBPROF_BINARY_DWARF_IMAGE_H
 
@@ -7,9 +9,12 @@
 
 #include "binary/file.h"
 
+enum { DWARF_SECTIONS = 9 };
+
+// Starts as zeros.
 struct dwarf_image {
-    char *bytes;
-    size_t size;
+    void *sections[DWARF_SECTIONS];
+    size_t size; // Of them all.
     Elf *elf;
     Dwarf *dwarf;
 };

@@ -177,7 +177,7 @@ static bool walk_bitmap(const struct relocation_walk *walk, elf_address start, u
     if (!read_at(walk->file, start, words, count * sizeof *words))
         return false;
     for (size_t i = 0; i < count; i++) {
-        Elf64_Rela relocation = {start + 8 * i, R_X86_64_RELATIVE, words[i]};
+        Elf64_Rela relocation = {start + 8 * i, RELOCATION_RELATIVE, words[i]};
         if ((bits >> i & 1) && !walk->visit(&relocation, false, walk->context))
             return false;
     }

@@ -29,7 +29,7 @@ bool dynamic_load_symbols(const struct elf_file *file, struct dynamic *dynamic);
 void dynamic_free(struct dynamic *dynamic);
 uint64_t dynamic_value(const struct dynamic *dynamic, int64_t tag); // 0 if it is absent.
 
-// Packed relocations are visited as R_X86_64_RELATIVE. Stops, and fails, when `visit` does.
+// Packed relocations are visited as RELOCATION_RELATIVE. Stops, and fails, when `visit` does.
 typedef bool relocation_visitor(const Elf64_Rela *relocation, bool of_plt, void *context);
 bool dynamic_each_relocation(const struct elf_file *file, const struct dynamic *dynamic,
                              relocation_visitor *visit, void *context);

@@ -34,8 +34,9 @@ bool file_read(const struct elf_file *file, uint64_t offset, void *buffer, size_
     return true;
 }
 
-bool file_read_sparse(const struct elf_file *file, uint64_t offset, void *zeros, size_t size) {
-    if (file->memory || size < SPARSE_FROM || !file_holds(file, offset, size))
+// Leaves the zeros untouched, and so without memory behind them, where the file has holes.
+static bool read_sparse(const struct elf_file *file, uint64_t offset, void *zeros, size_t size) {
+    if (file->memory || size < SPARSE_FROM)
         return file_read(file, offset, zeros, size);
     char *buffer = zeros;
     off_t start = (off_t)offset, end = (off_t)(offset + size);
@@ -56,8 +57,8 @@ bool file_read_sparse(const struct elf_file *file, uint64_t offset, void *zeros,
 void *file_load(const struct elf_file *file, uint64_t offset, uint64_t size) {
     if (size > TABLE_LIMIT || !file_holds(file, offset, size))
         return NULL;
-    void *copy = calloc(1, size + 1);
-    if (copy && file_read_sparse(file, offset, copy, size))
+    void *copy = calloc(1, size + TABLE_GUARD);
+    if (copy && read_sparse(file, offset, copy, size))
         return copy;
     free(copy);
     return NULL;
@@ -157,11 +158,12 @@ static void read_all_notes(struct elf_file *file) {
 
 static int check_kind(const Elf64_Ehdr *header, const char *path, struct ebprof_error *error) {
     if (header->e_ident[EI_CLASS] == ELFCLASS32)
-        return fail(error, -ENOEXEC, "%s is a 32-bit file; only x86-64 code can be profiled", path);
+        return fail(error, -ENOEXEC, "%s is a 32-bit file; only " ABI_NAME " code can be profiled",
+                    path);
     if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB ||
-        header->e_machine != EM_X86_64)
+        header->e_machine != ABI_MACHINE)
         return fail(error, -ENOEXEC,
-                    "%s is for another processor; only x86-64 code can be profiled", path);
+                    "%s is for another processor; only " ABI_NAME " code can be profiled", path);
     return 0;
 }
 

@@ -1,16 +1,21 @@
 // The headers and raw bytes of an ELF file. Nothing is mapped: the file's owner can truncate it
 // at any moment, which would turn a read into SIGBUS.
+//
+// libelf's ELF_C_READ is safe from that, but believes the file. It took 420 MB to open a sparse
+// file that claims two million sections, and 240 MB for a symbol table that is a hole; this takes
+// under 4 MB for either. Checking first is no guard, since the owner can rewrite the file in
+// between. It also reads a section whole and keeps it (50 MB for one function of libLLVM), hence
+// mirror.c.
 #ifndef EBPROF_BINARY_FILE_H
 #define EBPROF_BINARY_FILE_H
 
-#include <elf.h>
 #include <sys/stat.h>
 
-#include "base/address.h"
-#include "base/list.h"
+#include "binary/arch/arch.h"
 
 enum {
     TABLE_LIMIT = 1 << 30, // In bytes, for any one table.
+    TABLE_GUARD = 16,      // Zeros after a table, which end any string or number that runs off it.
     BUILD_ID_LIMIT = 64,
 };
 
@@ -41,10 +46,8 @@ void file_close(struct elf_file *file);
 
 bool file_holds(const struct elf_file *file, uint64_t offset, uint64_t size);
 bool file_read(const struct elf_file *file, uint64_t offset, void *buffer, size_t size);
-// The same for a buffer of zeros, which stays untouched where a sparse file has holes.
-bool file_read_sparse(const struct elf_file *file, uint64_t offset, void *zeros, size_t size);
 
-// A copy, followed by a NUL, that the caller frees; NULL if it is missing or past TABLE_LIMIT.
+// A copy for the caller to free, with TABLE_GUARD; NULL if it is missing or past TABLE_LIMIT.
 void *file_load(const struct elf_file *file, uint64_t offset, uint64_t size);
 void *file_load_section(const struct elf_file *file, const Elf64_Shdr *section);
 

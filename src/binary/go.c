@@ -166,16 +166,7 @@ bool go_each_rule(struct object *object, const struct go_function *function, rul
     if ((function->flags & (FLAG_TOP_FRAME | FLAG_WRITES_SP)) || !next_run(object, &run))
         return visit(&rule, context);
     do {
-        rule = (struct frame_rule){.start = run.start};
-        if (run.value >= 0 && run.value < INT32_MAX - 8) {
-            rule.base = FRAME_SP;
-            rule.offset = run.value + 8;
-        }
-        // A frame starts with the caller's BP.
-        if (rule.offset > 8) {
-            rule.saved_bp = BP_AT_CFA;
-            rule.bp_offset = -16;
-        }
+        rule = abi_go_rule(run.start, run.value);
         if (!visit(&rule, context))
             return false;
     } while (next_run(object, &run));

@@ -1,6 +1,10 @@
 // Recognises a Go program, and finds its function table with or without sections and symbols.
 #include "binary/private.h"
 
+// A magic number whose low bits tell the layout, two zeros, and the sizes of the shortest
+// instruction and of a pointer.
+#define HEADER_WORD (0xfffffff0 | (uint64_t)ABI_SHORTEST_INSTRUCTION << 48 | 8ULL << 56)
+
 enum {
     HEADER_SIZE = 72,
     SCAN_BLOCK = 1 << 16,
@@ -10,15 +14,12 @@ enum {
 };
 
 static enum go_layout layout_of(uint64_t first_word) {
-    // After the magic number: two zeros, the size of the shortest instruction, and of a pointer.
-    if (first_word >> 32 != 0x08010000)
-        return GO_NO_TABLE;
-    switch ((uint32_t)first_word) {
-    case 0xfffffffa:
+    switch (first_word ^ HEADER_WORD) {
+    case 0xa:
         return GO_1_16;
-    case 0xfffffff0:
+    case 0:
         return GO_1_18;
-    case 0xfffffff1:
+    case 1:
         return GO_1_20;
     default:
         return GO_NO_TABLE;
@@ -84,7 +85,7 @@ static bool relocate_module(const Elf64_Rela *relocation, bool of_plt, void *con
     (void)of_plt;
     struct module *module = context;
     uint64_t index = (relocation->r_offset - module->address) / 8;
-    if (ELF64_R_TYPE(relocation->r_info) == R_X86_64_RELATIVE && index < MODULE_WORDS)
+    if (ELF64_R_TYPE(relocation->r_info) == RELOCATION_RELATIVE && index < MODULE_WORDS)
         module->words[index] = (uint64_t)relocation->r_addend;
     return true;
 }
@@ -141,7 +142,7 @@ static bool find_table(struct object *object) {
         return try_table(object, section->sh_addr);
     // A C linker merges the table into other data. That of a program comes after any table that
     // it merely embeds, which is read-only.
-    struct word_search search = {0x08010000fffffff0, ~0xfULL, try_table, PF_W};
+    struct word_search search = {HEADER_WORD, ~0xfULL, try_table, PF_W};
     if (search_words(object, search))
         return true;
     search.segment_flags = PF_R;

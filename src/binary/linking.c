@@ -2,8 +2,6 @@
 
 #include "binary/private.h"
 
-enum { RESERVED_SLOTS = 3 };
-
 struct slot_reader {
     struct object *object;
     const struct symbol_table *symbols;
@@ -19,7 +17,7 @@ static bool name_slot(const struct symbol_table *symbols, const Elf64_Rela *relo
                       struct slot *slot) {
     size_t index = ELF64_R_SYM(relocation->r_info);
     if (index == 0 || index >= symbols->count ||
-        (ELF64_R_TYPE(relocation->r_info) == R_X86_64_64 && relocation->r_addend))
+        (ELF64_R_TYPE(relocation->r_info) == RELOCATION_ABSOLUTE && relocation->r_addend))
         return false;
     const Elf64_Sym *symbol = &symbols->items[index];
     bool defined = symbol->st_shndx != SHN_UNDEF;
@@ -36,17 +34,17 @@ static bool add_slot(const Elf64_Rela *relocation, bool of_plt, void *context) {
                section_holds(reader->got_plt, slot.address);
     bool wanted = false;
     switch (ELF64_R_TYPE(relocation->r_info)) {
-    case R_X86_64_JUMP_SLOT:
-    case R_X86_64_GLOB_DAT:
+    case RELOCATION_JUMP_SLOT:
+    case RELOCATION_GLOB_DAT:
         slot.got = true;
         __attribute__((fallthrough));
-    case R_X86_64_64:
+    case RELOCATION_ABSOLUTE:
         wanted = name_slot(reader->symbols, relocation, &slot);
         break;
-    case R_X86_64_IRELATIVE:
+    case RELOCATION_IRELATIVE:
         slot.ifunc = true;
         __attribute__((fallthrough));
-    case R_X86_64_RELATIVE:
+    case RELOCATION_RELATIVE:
         wanted = extent_holding(&reader->object->code, slot.target) != NULL;
         break;
     default:
@@ -87,7 +85,7 @@ static bool add_fixed_slots(struct object *object, const Elf64_Shdr *got) {
 // place: after the PLT's other slots, or where the program cannot write.
 static void mark_ifunc_slots(struct object *object) {
     const Elf64_Phdr *sealed = file_segment(object->file, PT_GNU_RELRO);
-    elf_address next = dynamic_value(&object->dynamic, DT_PLTGOT) + 8 * RESERVED_SLOTS;
+    elf_address next = dynamic_value(&object->dynamic, DT_PLTGOT) + 8ULL * ABI_RESERVED_SLOTS;
     list_each (slot, &object->slots) {
         if (slot->ifunc && !slot->symbol)
             slot->got |= slot->address == next ||
@@ -148,37 +146,17 @@ struct ebprof_strings object_needed(struct object *object) {
     return (struct ebprof_strings){object->needed.items, object->needed.count};
 }
 
-static bool skip_bytes(struct cursor *code, const char *bytes) {
-    size_t size = strlen(bytes);
-    return cursor_left(code) >= size && memcmp(code->at, bytes, size) == 0 &&
-           !cursor_take(code, size).failed;
-}
-
-// The word that a PLT entry jumps through, or that the PLT's header pushes; 0 for other code.
-static elf_address word_used_at(const struct object *object, elf_address address) {
-    uint8_t bytes[24];
-    struct cursor code = cursor_over(bytes, object_read(object, address, bytes, sizeof bytes));
-    skip_bytes(&code, "\xf3\x0f\x1e\xfa"); // endbr64
-    skip_bytes(&code, "\x41\x53");         // push %r11, in mold's header
-    if (skip_bytes(&code, "\x41\xbb"))     // mov $index, %r11d, in its entries
-        cursor_take(&code, 4);
-    skip_bytes(&code, "\xf2");                                            // bnd
-    if (!skip_bytes(&code, "\xff\x25") && !skip_bytes(&code, "\xff\x35")) // jmp or push
-        return 0;
-    int32_t distance = (int32_t)cursor_number(&code, 4);
-    return code.failed ? 0 : address + (uint64_t)(code.at - bytes) + (uint64_t)distance;
-}
-
 const struct slot *object_plt_slot(struct object *object, elf_address entry) {
-    elf_address word = word_used_at(object, entry);
+    elf_address word = abi_plt_word(object, entry);
     const struct slot *slot = word ? object_slot_at(object, word) : NULL;
     return slot && slot->got ? slot : NULL;
 }
 
 bool object_looks_like_plt(struct object *object, elf_address address) {
-    elf_address word = word_used_at(object, address);
-    return word && (word == dynamic_value(&object->dynamic, DT_PLTGOT) + 8 ||
-                    object_plt_slot(object, address));
+    elf_address word = abi_plt_word(object, address);
+    return word &&
+           (word == dynamic_value(&object->dynamic, DT_PLTGOT) + 8ULL * ABI_PLT_HEADER_SLOT ||
+            object_plt_slot(object, address));
 }
 
 bool object_in_plt(struct object *object, elf_address address) {

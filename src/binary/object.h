@@ -1,4 +1,4 @@
-// One x86-64 ELF file, which is untrusted. Each table is read when it is first asked for; one that
+// One ELF file, which is untrusted. Each table is read when it is first asked for; one that
 // is damaged reads as empty. What a function returns lasts as long as the object.
 #ifndef EBPROF_BINARY_OBJECT_H
 #define EBPROF_BINARY_OBJECT_H
@@ -48,8 +48,8 @@ const char *object_damage(const struct object *object);
 // object_bytes gave then reads as zeros; all other pointers stay valid.
 void object_trim(struct object *object);
 
-// The bytes at an address; NULL outside the file's image. `available` covers the rest of the extent
-// there (up to 64 MiB) or 64 KiB, whichever is more, unless the segment ends first.
+// The bytes at an address; NULL outside the file's segments. `available` covers the rest of the
+// extent there (up to 64 MiB) or 64 KiB, whichever is more, unless the segment ends first.
 const uint8_t *object_bytes(struct object *object, elf_address address, size_t *available);
 // Copies bytes and keeps none, for scans. Returns how many: fewer where the segment ends.
 size_t object_read(const struct object *object, elf_address address, void *buffer, size_t size);

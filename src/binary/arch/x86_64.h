@@ -1,0 +1,26 @@
+#ifndef EBPROF_BINARY_ARCH_X86_64_H
+#define EBPROF_BINARY_ARCH_X86_64_H
+
+#include <elf.h>
+
+#define ABI_NAME "x86-64"
+
+enum {
+    ABI_MACHINE = EM_X86_64,
+
+    RELOCATION_ABSOLUTE = R_X86_64_64,
+    RELOCATION_GLOB_DAT = R_X86_64_GLOB_DAT,
+    RELOCATION_JUMP_SLOT = R_X86_64_JUMP_SLOT,
+    RELOCATION_RELATIVE = R_X86_64_RELATIVE,
+    RELOCATION_IRELATIVE = R_X86_64_IRELATIVE,
+    ABI_RESERVED_SLOTS = 3,  // The loader's words at DT_PLTGOT.
+    ABI_PLT_HEADER_SLOT = 1, // The one of them that the PLT's header uses first.
+
+    DWARF_REGISTER_BP = 6,
+    DWARF_REGISTER_SP = 7,
+    DWARF_REGISTER_RETURN = 16,
+    ABI_RETURN_ADDRESS_SIZE = 8, // What a call pushes.
+    ABI_SHORTEST_INSTRUCTION = 1,
+};
+
+#endif
