@@ -24,35 +24,6 @@ struct wanted {
     uint32_t checksum;
 };
 
-bool debug_files_init(struct debug_files *files, const struct debug_search *search) {
-    files->root =
-        search && search->root ? open(search->root, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
-    files->debuginfod = search && search->debuginfod;
-    for (size_t i = 0; search && i < search->files.count; i++) {
-        char *path = strdup(search->files.items[i]);
-        if (!path || !list_push(&files->named, path)) {
-            free(path);
-            return false;
-        }
-    }
-    return true;
-}
-
-static void release_root(struct debug_files *files) {
-    if (files->root >= 0)
-        close(files->root);
-    files->root = -1;
-}
-
-void debug_files_free(struct debug_files *files) {
-    release_root(files);
-    list_each (path, &files->named)
-        free(*path);
-    list_free(&files->named);
-    file_close(files->main);
-    file_close(files->shared);
-}
-
 static struct elf_file *read_descriptor(int fd) {
     struct elf_file *file = NULL;
     if (fd >= 0)
@@ -65,53 +36,45 @@ static struct elf_file *read_descriptor(int fd) {
 static struct elf_file *open_in(int root, const char *path) {
     struct open_how how = {.flags = O_PATH | O_CLOEXEC,
                            .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-    int place = root < 0 ? open(path, O_PATH | O_CLOEXEC)
-                         : (int)syscall(SYS_openat2, root, path, &how, sizeof how);
-    if (place < 0)
+    int handle = root < 0 ? open(path, O_PATH | O_CLOEXEC)
+                          : (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+    if (handle < 0)
         return NULL;
     struct stat about;
     char again[32];
-    snprintf(again, sizeof again, "/proc/self/fd/%d", place);
-    bool regular = fstat(place, &about) == 0 && S_ISREG(about.st_mode) && about.st_size > 0;
+    snprintf(again, sizeof again, "/proc/self/fd/%d", handle);
+    bool regular = fstat(handle, &about) == 0 && S_ISREG(about.st_mode) && about.st_size > 0;
     int fd = regular ? open(again, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
-    close(place);
+    close(handle);
     return read_descriptor(fd);
 }
 
-static bool has_checksum(const struct elf_file *file, uint32_t checksum) {
+// The CRC-32 of a part of a file; -1 if that cannot be read.
+static int64_t checksum_of(const struct elf_file *file, uint64_t offset, uint64_t size) {
     uint8_t block[BLOCK];
     uLong sum = 0;
-    if (file->size > CHECKSUM_LIMIT)
-        return false;
-    for (uint64_t at = 0; at < file->size; at += BLOCK) {
-        size_t size = file->size - at < BLOCK ? file->size - at : BLOCK;
-        if (!file_read(file, at, block, size))
-            return false;
-        sum = crc32_z(sum, block, size);
+    for (uint64_t at = 0; at < size; at += BLOCK) {
+        size_t part = size - at < BLOCK ? size - at : BLOCK;
+        if (size > CHECKSUM_LIMIT || !file_read(file, offset + at, block, part))
+            return -1;
+        sum = crc32_z(sum, block, part);
     }
-    return sum == checksum;
+    return (int64_t)sum;
 }
 
 static bool is_of_build(const struct elf_file *file, const struct wanted *wanted) {
     if (wanted->id.size && file->build_id.size)
         return build_id_equal(&wanted->id, &file->build_id);
-    return wanted->name[0] && has_checksum(file, wanted->checksum);
+    return wanted->name[0] && checksum_of(file, 0, file->size) == wanted->checksum;
 }
 
 // An unstripped copy needs no build ID to prove itself.
 static bool has_same_code(const struct elf_file *copy, const struct elf_file *file) {
     const Elf64_Shdr *a = file_section(copy, ".text"), *b = file_section(file, ".text");
-    if (!a || !b || a->sh_addr != b->sh_addr || a->sh_size != b->sh_size ||
-        a->sh_size > TABLE_LIMIT)
+    if (!a || !b || a->sh_addr != b->sh_addr || a->sh_size != b->sh_size)
         return false;
-    uint8_t ours[BLOCK], theirs[BLOCK];
-    for (uint64_t at = 0; at < a->sh_size; at += BLOCK) {
-        size_t size = a->sh_size - at < BLOCK ? a->sh_size - at : BLOCK;
-        if (!file_read(copy, a->sh_offset + at, theirs, size) ||
-            !file_read(file, b->sh_offset + at, ours, size) || memcmp(ours, theirs, size) != 0)
-            return false;
-    }
-    return true;
+    int64_t sum = checksum_of(copy, a->sh_offset, a->sh_size);
+    return sum >= 0 && sum == checksum_of(file, b->sh_offset, b->sh_size);
 }
 
 static bool has_dwarf(const struct elf_file *file) {
@@ -153,12 +116,12 @@ static struct elf_file *find_beside(const struct debug_files *files, const struc
                                     const char *path) {
     static const struct {
         const char *before, *after;
-    } places[] = {{"", ""}, {"", ".debug/"}, {DEBUG_FOLDER "/", ""}};
+    } folders[] = {{"", ""}, {"", ".debug/"}, {DEBUG_FOLDER "/", ""}};
     int folder = (int)(text_file_name(path) - path);
     struct elf_file *file = NULL;
-    for (size_t i = 0; !file && i < COUNT_OF(places); i++)
+    for (size_t i = 0; !file && i < COUNT_OF(folders); i++)
         file = look_at(files, wanted,
-                       text_format("%s%.*s%s%s", places[i].before, folder, path, places[i].after,
+                       text_format("%s%.*s%s%s", folders[i].before, folder, path, folders[i].after,
                                    wanted->name));
     return file;
 }
@@ -261,15 +224,38 @@ static struct elf_file *find_shared(const struct object *object, const struct el
     return file ? file : download(files, &wanted);
 }
 
-const struct debug_files *object_debug_files(struct object *object) {
+static void find_missing(struct object *object) {
     struct debug_files *files = &object->debug;
-    if (object_first_use(object, PART_DEBUG_FILES)) {
+    if (!files->main)
         files->main = find_main(object);
-        files->dwarf = files->main && has_dwarf(files->main) ? files->main
-                       : has_dwarf(object->file)             ? object->file
-                                                             : NULL;
-        files->shared = files->dwarf ? find_shared(object, files->dwarf) : NULL;
-        release_root(files);
+    files->dwarf = files->main && has_dwarf(files->main) ? files->main
+                   : has_dwarf(object->file)             ? object->file
+                                                         : NULL;
+    if (files->dwarf && !files->shared)
+        files->shared = find_shared(object, files->dwarf);
+}
+
+// The target's file system is searched at once, since it may go, and a descriptor for it would keep
+// it mounted. Downloads wait until something is needed.
+bool debug_files_init(struct object *object, const struct debug_search *search) {
+    struct debug_files *files = &object->debug;
+    list_each (path, &search->files) {
+        const char *copy = object_own(object, strdup(*path));
+        if (!copy || !list_push(&files->named, copy))
+            return false;
     }
-    return files;
+    files->root = search->root ? open(search->root, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (files->root >= 0) {
+        find_missing(object);
+        close(files->root);
+        files->root = -1;
+    }
+    files->debuginfod = search->debuginfod;
+    return true;
+}
+
+const struct debug_files *object_debug_files(struct object *object) {
+    if (object_first_use(object, PART_DEBUG_FILES))
+        find_missing(object);
+    return &object->debug;
 }

@@ -6,16 +6,15 @@
 #include "binary/object.h"
 
 struct debug_files {
-    int root; // The target's, held until the search so that the target may exit; or -1.
-    LIST(char *) named;
+    int root; // The target's, while it is being searched; otherwise -1.
+    LIST(const char *) named;
     bool debuginfod;
     struct elf_file *main;
     const struct elf_file *dwarf; // That one or the object itself; NULL if neither has any.
     struct elf_file *shared;      // What dwz moved out of several debug files.
 };
 
-bool debug_files_init(struct debug_files *files, const struct debug_search *search);
-void debug_files_free(struct debug_files *files);
+bool debug_files_init(struct object *object, const struct debug_search *search);
 
 // Searches on the first call.
 const struct debug_files *object_debug_files(struct object *object);

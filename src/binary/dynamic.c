@@ -83,17 +83,12 @@ void dynamic_free(struct dynamic *dynamic) {
     symbol_table_free(&dynamic->symbols);
 }
 
-static bool read_at(const struct elf_file *file, elf_address address, void *buffer, size_t size) {
-    uint64_t offset = 0;
-    return file_locate(file, address, &offset) >= size && file_read(file, offset, buffer, size);
-}
-
 // The last symbol ends the chain of the highest bucket.
 static size_t count_by_gnu_hash(const struct elf_file *file, elf_address table) {
     struct {
         uint32_t buckets, first_symbol, bloom_words, bloom_shift;
     } header;
-    if (!read_at(file, table, &header, sizeof header))
+    if (!file_read_at(file, table, &header, sizeof header))
         return 0;
     elf_address buckets_at = table + sizeof header + 8ULL * header.bloom_words;
     uint32_t *buckets = file_load_at(file, buckets_at, 4ULL * header.buckets);
@@ -105,7 +100,7 @@ static size_t count_by_gnu_hash(const struct elf_file *file, elf_address table) 
         return header.first_symbol;
     elf_address chains = buckets_at + 4ULL * header.buckets - 4ULL * header.first_symbol;
     uint32_t hash = 0;
-    for (size_t i = last; i < last + BATCH && read_at(file, chains + 4 * i, &hash, 4); i++)
+    for (size_t i = last; i < last + BATCH && file_read_at(file, chains + 4 * i, &hash, 4); i++)
         if (hash & 1)
             return i + 1;
     return 0;
@@ -125,7 +120,7 @@ static size_t count_symbols(const struct elf_file *file, const struct dynamic *d
         return section->sh_size / sizeof(Elf64_Sym);
     uint32_t sizes[2];
     elf_address hash = dynamic_value(dynamic, DT_HASH);
-    if (hash && read_at(file, hash, sizes, sizeof sizes))
+    if (hash && file_read_at(file, hash, sizes, sizeof sizes))
         return sizes[1];
     hash = dynamic_value(dynamic, DT_GNU_HASH);
     size_t count = hash ? count_by_gnu_hash(file, hash) : 0;
@@ -161,7 +156,7 @@ static bool walk_plain(const struct relocation_walk *walk, elf_address table, ui
     Elf64_Rela batch[BATCH];
     for (size_t done = 0, total = size / sizeof *batch; done < total; done += BATCH) {
         size_t count = total - done < BATCH ? total - done : BATCH;
-        if (!read_at(walk->file, table + done * sizeof *batch, batch, count * sizeof *batch))
+        if (!file_read_at(walk->file, table + done * sizeof *batch, batch, count * sizeof *batch))
             return false;
         for (size_t i = 0; i < count; i++)
             if (!walk->visit(&batch[i], of_plt, walk->context))
@@ -174,7 +169,7 @@ static bool walk_plain(const struct relocation_walk *walk, elf_address table, ui
 static bool walk_bitmap(const struct relocation_walk *walk, elf_address start, uint64_t bits) {
     int64_t words[64];
     size_t count = bits ? 64 - (size_t)__builtin_clzll(bits) : 0;
-    if (!read_at(walk->file, start, words, count * sizeof *words))
+    if (!file_read_at(walk->file, start, words, count * sizeof *words))
         return false;
     for (size_t i = 0; i < count; i++) {
         Elf64_Rela relocation = {start + 8 * i, RELOCATION_RELATIVE, words[i]};

@@ -102,11 +102,9 @@ static uint64_t size_from_index(const struct elf_file *file, elf_address table, 
         elf_address entry = index + read_encoded(&rows, DW_EH_PE_sdata4);
         last = entry > last ? entry : last;
     }
-    uint64_t offset = 0;
     uint32_t length = 0;
-    if (!file_locate(file, last, &offset) || !file_read(file, offset, &length, sizeof length))
-        return 0;
-    return last + sizeof length + length - table;
+    return file_read_at(file, last, &length, sizeof length) ? last + sizeof length + length - table
+                                                            : 0;
 }
 
 static bool locate_by_index(const struct elf_file *file, const Elf64_Phdr *index,
@@ -153,12 +151,7 @@ bool eh_frame_load(const struct elf_file *file, struct eh_frame *table) {
         return false;
     table->bytes = file_load_at(file, table->address, size);
     bool ok = table->bytes && read_records(table, file->header.e_ident, size);
-    list_sort(&table->entries, compare_addresses);
-    size_t kept = 0;
-    list_each (entry, &table->entries)
-        if (kept == 0 || entry->start >= table->entries.items[kept - 1].end)
-            table->entries.items[kept++] = *entry;
-    table->entries.count = kept;
+    sort_and_thin(&table->entries, compare_addresses, kept, next, next->start < kept->end);
     return ok;
 }
 

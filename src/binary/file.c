@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "binary/cursor.h"
 
 enum {
     SEGMENT_LIMIT = 1024,
@@ -106,6 +105,11 @@ uint64_t file_locate(const struct elf_file *file, elf_address address, uint64_t 
     return 0;
 }
 
+bool file_read_at(const struct elf_file *file, elf_address address, void *buffer, size_t size) {
+    uint64_t offset = 0;
+    return file_locate(file, address, &offset) >= size && file_read(file, offset, buffer, size);
+}
+
 void *file_load_at(const struct elf_file *file, elf_address address, uint64_t size) {
     uint64_t offset = 0;
     return file_locate(file, address, &offset) >= size ? file_load(file, offset, size) : NULL;
@@ -125,23 +129,27 @@ static bool note_is_from(struct cursor name, const char *owner) {
     return cursor_left(&name) > strlen(owner) && memcmp(name.at, owner, strlen(owner) + 1) == 0;
 }
 
-static void read_notes(struct elf_file *file, uint64_t offset, uint64_t size, uint64_t alignment) {
-    uint8_t *bytes = size <= NOTES_LIMIT ? file_load(file, offset, size) : NULL;
+void notes_parse(struct cursor notes, uint64_t alignment, struct build_id *id, bool *go) {
     uint64_t mask = alignment == 8 ? 7 : 3;
-    for (struct cursor notes = cursor_over(bytes, size); cursor_left(&notes);) {
+    while (cursor_left(&notes)) {
         uint64_t name_size = cursor_number(&notes, 4), content_size = cursor_number(&notes, 4);
         uint64_t type = cursor_number(&notes, 4);
         struct cursor name = cursor_take(&notes, name_size);
         cursor_take(&notes, -(sizeof(Elf64_Nhdr) + name_size) & mask);
         struct cursor content = cursor_take(&notes, content_size);
         cursor_take(&notes, -content_size & mask);
-        file->go_note |= note_is_from(name, "Go");
+        *go |= note_is_from(name, "Go");
         if (!content.failed && type == NT_GNU_BUILD_ID && note_is_from(name, "GNU") &&
             content_size <= BUILD_ID_LIMIT) {
-            memcpy(file->build_id.bytes, content.at, content_size);
-            file->build_id.size = content_size;
+            memcpy(id->bytes, content.at, content_size);
+            id->size = content_size;
         }
     }
+}
+
+static void read_notes(struct elf_file *file, uint64_t offset, uint64_t size, uint64_t alignment) {
+    uint8_t *bytes = size <= NOTES_LIMIT ? file_load(file, offset, size) : NULL;
+    notes_parse(cursor_over(bytes, size), alignment, &file->build_id, &file->go_note);
     free(bytes);
 }
 
@@ -156,77 +164,33 @@ static void read_all_notes(struct elf_file *file) {
             read_notes(file, segment->p_offset, segment->p_filesz, segment->p_align);
 }
 
-static int check_kind(const Elf64_Ehdr *header, const char *path, struct ebprof_error *error) {
-    if (header->e_ident[EI_CLASS] == ELFCLASS32)
-        return fail(error, -ENOEXEC, "%s is a 32-bit file; only " ABI_NAME " code can be profiled",
-                    path);
-    if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB ||
-        header->e_machine != ABI_MACHINE)
-        return fail(error, -ENOEXEC,
-                    "%s is for another processor; only " ABI_NAME " code can be profiled", path);
-    return 0;
-}
-
-static int load_headers(const struct elf_file *file, uint64_t offset, uint64_t size, void **table,
-                        const char *path, struct ebprof_error *error) {
-    if (!file_holds(file, offset, size))
-        return fail(error, -ENOEXEC,
-                    "%s is truncated or corrupt: its headers reach past its end; use a whole copy",
-                    path);
-    *table = file_load(file, offset, size);
-    return *table ? 0 : fail(error, -errno, "cannot read the headers of %s: %m", path);
-}
-
-static int fail_corrupt(const char *path, const char *part, struct ebprof_error *error) {
-    return fail(error, -ENOEXEC,
-                "%s is corrupt: its %s headers are malformed or too many; use an "
-                "intact copy",
-                path, part);
-}
-
-static int read_segments(struct elf_file *file, const char *path, struct ebprof_error *error) {
+static bool read_segments(struct elf_file *file) {
     size_t count = file->header.e_phnum;
     if (count == 0)
-        return 0;
+        return true;
     if (count > SEGMENT_LIMIT || file->header.e_phentsize != sizeof(Elf64_Phdr))
-        return fail_corrupt(path, "program", error);
-    void *table = NULL;
-    int status =
-        load_headers(file, file->header.e_phoff, count * sizeof(Elf64_Phdr), &table, path, error);
-    file->segments.items = table;
-    file->segments.count = table ? count : 0;
-    return status;
+        return false;
+    file->segments.items = file_load(file, file->header.e_phoff, count * sizeof(Elf64_Phdr));
+    file->segments.count = count;
+    return file->segments.items != NULL;
 }
 
-static int read_sections(struct elf_file *file, const char *path, struct ebprof_error *error) {
+static bool read_sections(struct elf_file *file) {
     const Elf64_Ehdr *header = &file->header;
-    if (header->e_shoff == 0)
-        return 0;
     // Numbers too big for the file's header are in the first section's.
     Elf64_Shdr first = {0};
     file_read(file, header->e_shoff, &first, sizeof first);
     uint64_t count = header->e_shnum ? header->e_shnum : first.sh_size;
     uint64_t names = header->e_shstrndx == SHN_XINDEX ? first.sh_link : header->e_shstrndx;
-    if (count == 0)
-        return 0;
-    if (count > SECTION_LIMIT || header->e_shentsize != sizeof first)
-        return fail_corrupt(path, "section", error);
-    void *table = NULL;
-    int status = load_headers(file, header->e_shoff, count * sizeof first, &table, path, error);
-    if (status)
-        return status;
-    file->sections.items = table;
+    if (header->e_shoff == 0 || count == 0)
+        return true;
+    if (count > SECTION_LIMIT || header->e_shentsize != sizeof first || names >= count ||
+        !(file->sections.items = file_load(file, header->e_shoff, count * sizeof first)))
+        return false;
     file->sections.count = count;
-    if (names >= count)
-        return fail_corrupt(path, "section", error);
-    const Elf64_Shdr *strings = &file->sections.items[names];
-    void *text = NULL;
-    if (strings->sh_size > TABLE_LIMIT)
-        return fail_corrupt(path, "section", error);
-    status = load_headers(file, strings->sh_offset, strings->sh_size, &text, path, error);
-    file->section_names = text;
-    file->section_names_size = text ? strings->sh_size : 0;
-    return status;
+    file->section_names = file_load_section(file, &file->sections.items[names]);
+    file->section_names_size = file->sections.items[names].sh_size;
+    return file->section_names != NULL;
 }
 
 static int read_headers(struct elf_file *file, const char *path, struct ebprof_error *error) {
@@ -237,14 +201,21 @@ static int read_headers(struct elf_file *file, const char *path, struct ebprof_e
     if (!file_read(file, 0, &file->header, sizeof file->header))
         return fail(error, -ENOEXEC, "%s is truncated inside its ELF header; use a whole copy",
                     path);
-    int status = check_kind(&file->header, path, error);
-    if (!status)
-        status = read_segments(file, path, error);
-    if (!status)
-        status = read_sections(file, path, error);
-    if (!status)
-        read_all_notes(file);
-    return status;
+    const unsigned char *identity = file->header.e_ident;
+    if (identity[EI_CLASS] != ELFCLASS64 || identity[EI_DATA] != ELFDATA2LSB ||
+        file->header.e_machine != ABI_MACHINE)
+        return fail(error, -ENOEXEC, "%s is %s; only " ABI_NAME " code can be profiled", path,
+                    identity[EI_CLASS] == ELFCLASS32 ? "a 32-bit file" : "for another processor");
+    errno = 0;
+    if (!read_segments(file) || !read_sections(file))
+        return errno && errno != ENXIO // Which only says that the rest is a hole.
+                   ? fail(error, -errno, "cannot read the headers of %s: %m", path)
+                   : fail(error, -ENOEXEC,
+                          "%s is truncated or corrupt: its headers reach past its end, or are "
+                          "malformed or too many; use a whole copy",
+                          path);
+    read_all_notes(file);
+    return 0;
 }
 
 static int read_identity(struct elf_file *file, const char *path, struct ebprof_error *error) {

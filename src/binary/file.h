@@ -59,8 +59,11 @@ const char *file_section_name(const struct elf_file *file, const Elf64_Shdr *sec
 
 // Where an address is in the file. Returns how many bytes follow in its segment; 0 if none has it.
 uint64_t file_locate(const struct elf_file *file, elf_address address, uint64_t *offset);
+bool file_read_at(const struct elf_file *file, elf_address address, void *buffer, size_t size);
 void *file_load_at(const struct elf_file *file, elf_address address, uint64_t size);
 
+// Sets what these notes tell: a build ID, and that the Go linker made the file.
+void notes_parse(struct cursor notes, uint64_t alignment, struct build_id *id, bool *go);
 bool build_id_equal(const struct build_id *a, const struct build_id *b);
 void build_id_format(const struct build_id *id, char hex[2 * BUILD_ID_LIMIT + 1]);
 

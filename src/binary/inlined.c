@@ -19,6 +19,7 @@ enum {
 struct unit_index {
     const void *unit;
     die_ranges functions; // Sorted.
+    bool filled;
     UT_hash_handle hh;
 };
 
@@ -88,19 +89,14 @@ static void free_index(struct unit_index *index) {
 }
 
 static const struct unit_index *index_of(struct object *object, Dwarf_Die *unit) {
-    struct source *source = object->source;
-    struct unit_index *index;
-    HASH_FIND_PTR(source->unit_indexes, &unit->addr, index);
-    if (index || !(index = calloc(1, sizeof *index)))
-        return index;
-    index->unit = unit->addr;
-    walk_below(&(struct walk){index_function, object, &index->functions, WALK_BUDGET}, unit);
-    list_sort(&index->functions, compare_addresses);
-    HASH_ADD_PTR(source->unit_indexes, unit, index);
-    if (table_added(index))
-        return index;
-    free_index(index);
-    return NULL;
+    const void *key = unit->addr;
+    struct unit_index *index = table_find_or_add(object->source->unit_indexes, unit, key);
+    if (index && !index->filled) {
+        index->filled = true;
+        walk_below(&(struct walk){index_function, object, &index->functions, WALK_BUDGET}, unit);
+        list_sort(&index->functions, compare_addresses);
+    }
+    return index;
 }
 
 static bool function_at(struct object *object, elf_address address, Dwarf_Die *unit,
@@ -219,9 +215,7 @@ static bool note_copy(struct walk *walk, Dwarf_Die *die, int tag) {
 static int compare_copies(const void *left, const void *right) {
     const struct inlined_copy *a = left, *b = right;
     int order = a->name == b->name ? 0 : strcmp(a->name, b->name);
-    return order ? order
-                 : ((uintptr_t)a->origin > (uintptr_t)b->origin) -
-                       ((uintptr_t)a->origin < (uintptr_t)b->origin);
+    return order ?: ORDER_OF((uintptr_t)a->origin, (uintptr_t)b->origin);
 }
 
 static void list_copies(struct object *object, struct source *source) {
@@ -232,15 +226,8 @@ static void list_copies(struct object *object, struct source *source) {
     Dwarf_Die unit;
     for (Dwarf_Off at = 0; walk.budget && source_next_unit(source, &at, &unit);)
         walk_below(&walk, &unit);
-    list_sort(&source->copies, compare_copies);
-    size_t kept = 0;
-    list_each (copy, &source->copies) {
-        if (kept && source->copies.items[kept - 1].origin == copy->origin)
-            source->copies.items[kept - 1].count++;
-        else
-            source->copies.items[kept++] = *copy;
-    }
-    source->copies.count = kept;
+    sort_and_thin(&source->copies, compare_copies, kept, next,
+                  next->origin == kept->origin && ++kept->count);
 }
 
 static size_t first_copy_named(const struct source *source, const char *name) {

@@ -2,36 +2,20 @@
 
 #include <dwarf.h>
 #include <limits.h>
+#include <search.h>
 
-#include "base/table.h"
 #include "base/text.h"
 #include "binary/private.h"
 #include "binary/source.h"
 
 enum { HEADING_SEARCH = 16 };
 
-struct kept_string {
-    UT_hash_handle hh;
-    char text[];
-};
-
 const char *source_keep(struct source *source, const char *text) {
-    if (!text)
-        return NULL;
-    size_t length = strlen(text);
-    struct kept_string *kept;
-    HASH_FIND(hh, source->strings, text, length, kept);
-    if (kept)
-        return kept->text;
-    kept = calloc(1, sizeof *kept + length + 1);
-    if (!kept)
-        return NULL;
-    memcpy(kept->text, text, length + 1);
-    HASH_ADD_KEYPTR(hh, source->strings, kept->text, length, kept);
-    if (table_added(kept))
-        return kept->text;
-    free(kept);
-    return NULL;
+    char *copy = text ? strdup(text) : NULL;
+    char **kept = copy ? tsearch(copy, &source->strings, (comparison_fn_t)strcmp) : NULL;
+    if (!kept || *kept != copy)
+        free(copy);
+    return kept ? *kept : NULL;
 }
 
 const char *source_keep_path(struct source *source, Dwarf_Die *unit, const char *file) {
@@ -104,7 +88,7 @@ void object_release_source(struct object *object, bool for_good) {
     dwarf_image_close(&source->main);
     dwarf_image_close(&source->shared);
     if (for_good) {
-        table_free(source->strings, free);
+        tdestroy(source->strings, free);
         free(source);
         object->source = NULL;
     }

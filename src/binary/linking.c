@@ -54,12 +54,7 @@ static bool add_slot(const Elf64_Rela *relocation, bool of_plt, void *context) {
 }
 
 static void sort_slots(struct object *object) {
-    list_sort(&object->slots, compare_addresses);
-    size_t kept = 0;
-    list_each (slot, &object->slots)
-        if (kept == 0 || slot->address != object->slots.items[kept - 1].address)
-            object->slots.items[kept++] = *slot;
-    object->slots.count = kept;
+    sort_and_thin(&object->slots, compare_addresses, kept, next, next->address == kept->address);
 }
 
 // At a fixed address, the linker fills in the table's entries for the program's own functions.
@@ -82,7 +77,7 @@ static bool add_fixed_slots(struct object *object, const Elf64_Shdr *got) {
 }
 
 // lld lists the PLT's IFUNC slots among other relocations. Without sections they are known by their
-// place: after the PLT's other slots, or where the program cannot write.
+// position: after the PLT's other slots, or where the program cannot write.
 static void mark_ifunc_slots(struct object *object) {
     const Elf64_Phdr *sealed = file_segment(object->file, PT_GNU_RELRO);
     elf_address next = dynamic_value(&object->dynamic, DT_PLTGOT) + 8ULL * ABI_RESERVED_SLOTS;

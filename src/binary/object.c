@@ -55,12 +55,7 @@ static bool is_code_segment(const Elf64_Phdr *segment) {
 }
 
 static void sort_and_drop_overlaps(extent_list *list) {
-    list_sort(list, compare_addresses);
-    size_t kept = 0;
-    list_each (extent, list)
-        if (kept == 0 || extent->start >= list->items[kept - 1].end)
-            list->items[kept++] = *extent;
-    list->count = kept;
+    sort_and_thin(list, compare_addresses, kept, next, next->start < kept->end);
 }
 
 static bool add_code_sections(struct object *object, const extent_list *segments) {
@@ -154,7 +149,8 @@ int object_open(int fd, const char *path, const struct debug_search *search, str
     }
     opened->file = file;
     opened->mirror.file = file;
-    if (!debug_files_init(&opened->debug, search) || !read_facts(opened, path)) {
+    if (!read_facts(opened, path) ||
+        !debug_files_init(opened, search ?: &(struct debug_search){0})) {
         object_close(opened);
         return fail_memory(error);
     }
@@ -166,7 +162,9 @@ void object_close(struct object *object) {
     if (!object)
         return;
     object_release_source(object, true);
-    debug_files_free(&object->debug);
+    file_close(object->debug.main);
+    file_close(object->debug.shared);
+    list_free(&object->debug.named);
     eh_frame_free(&object->eh_frame);
     dynamic_free(&object->dynamic);
     mirror_free(&object->mirror);
@@ -189,6 +187,13 @@ void object_close(struct object *object) {
 
 const struct object_facts *object_facts(const struct object *object) {
     return &object->facts;
+}
+
+bool object_has_build_id_in(const struct object *object, const void *notes, size_t size,
+                            uint64_t alignment) {
+    struct build_id id = {0};
+    notes_parse(cursor_over(notes, size), alignment, &id, &(bool){false});
+    return build_id_equal(&id, &object->file->build_id);
 }
 
 void object_trim(struct object *object) {

@@ -24,6 +24,19 @@ static inline const void *find_floor(const void *items, size_t count, size_t ite
     ((const __typeof__(*(list)->items) *)find_floor((list)->items, (list)->count, \
                                                     sizeof *(list)->items, address))
 
+// Sorts a list, and drops each `item` for which `drop` holds; `kept` is the last one that stayed.
+// NOLINTBEGIN(bugprone-macro-parentheses): `kept` and `item` are declared here.
+#define sort_and_thin(list, compare, kept, item, drop)                          \
+    do {                                                                        \
+        list_sort(list, compare);                                               \
+        __typeof__((list)->items) kept = (list)->items;                         \
+        list_each (item, list)                                                  \
+            if (item > kept && !(drop))                                         \
+                *++kept = *item;                                                \
+        (list)->count = (list)->count ? (size_t)(kept - (list)->items) + 1 : 0; \
+    } while (0)
+// NOLINTEND(bugprone-macro-parentheses)
+
 static inline const struct extent *extent_holding(const extent_list *list, elf_address address) {
     const struct extent *extent = sorted_floor(list, address);
     return extent && address < extent->end ? extent : NULL;

@@ -18,7 +18,7 @@ struct source {
     struct unit_index *unit_indexes;
     LIST(struct inlined_copy) copies;
     bool copies_listed;
-    struct kept_string *strings; // These outlast the DWARF.
+    void *strings; // A tsearch() tree, which outlasts the DWARF.
 };
 
 // NULL when the object has no DWARF that can be read.

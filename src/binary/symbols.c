@@ -116,7 +116,9 @@ static int compare_aliases(const void *left, const void *right) {
     return ORDER_OF(a, b) ?: compare_identity(left, right);
 }
 
-static void merge_into(struct symbol *kept, const struct symbol *same) {
+static bool merge_if_same(struct symbol *kept, const struct symbol *same) {
+    if (compare_identity(kept, same) != 0)
+        return false;
     if (kept->exported == same->exported)
         kept->old_version &= same->old_version;
     else if (same->exported)
@@ -125,19 +127,13 @@ static void merge_into(struct symbol *kept, const struct symbol *same) {
     kept->global |= same->global;
     kept->ifunc |= same->ifunc;
     kept->size = same->size > kept->size ? same->size : kept->size;
+    return true;
 }
 
 static void sort_and_merge(struct object *object) {
+    sort_and_thin(&object->symbols, compare_identity, kept, next, merge_if_same(kept, next));
     struct symbol *items = object->symbols.items;
-    list_sort(&object->symbols, compare_identity);
-    size_t count = 0;
-    list_each (symbol, &object->symbols) {
-        if (count && compare_identity(&items[count - 1], symbol) == 0)
-            merge_into(&items[count - 1], symbol);
-        else
-            items[count++] = *symbol;
-    }
-    object->symbols.count = count;
+    size_t count = object->symbols.count;
     for (size_t first = 0, end = 0; first < count; first = end) {
         uint64_t size = 0;
         for (; end < count && items[end].address == items[first].address; end++)

@@ -28,7 +28,7 @@ const struct symbol *object_symbol_at(struct object *object, elf_address address
 const struct symbol *object_symbol_named(struct object *object, const char *raw_name);
 
 // Whether the function at the address is known to follow Go's register convention, with its
-// goroutine in R14. Assembly, C and the wrappers that they call are not.
+// goroutine in a register. Assembly, C and the wrappers that they call are not.
 bool object_go_uses_registers(struct object *object, elf_address address);
 
 // Whether the object defines a variable of this raw name. It reads the tables afresh.

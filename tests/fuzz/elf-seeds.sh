@@ -18,6 +18,11 @@ small='-O2 -w -Wl,-z,noseparate-code,-z,max-page-size=4096'
 cp packed sectionless
 dd if=/dev/zero of=sectionless bs=1 seek=40 count=8 conv=notrunc status=none
 
+objcopy --dump-section .debug_str=strings dwarf5 unterminated
+tr '\0' x <strings >endless
+objcopy --update-section .debug_str=endless unterminated
+rm strings endless
+
 objcopy --only-keep-debug packed symbols
 xz -0 symbols
 objcopy --strip-all --add-section .gnu_debugdata=symbols.xz --add-gnu-debuglink=dwarf5 packed mini

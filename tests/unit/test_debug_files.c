@@ -1,4 +1,5 @@
 // Symbols and lines from outside a stripped file.
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -64,6 +65,29 @@ static void test_root_may_go_before_the_search(void **state) {
     fixture_shell("rm fleeting");
     assert_non_null(object_symbol_named(object, "hidden"));
     object_close(object);
+}
+
+static int open_descriptors(void) {
+    int count = 0;
+    for (int fd = 0; fd < 1024; fd++)
+        count += fcntl(fd, F_GETFD) >= 0;
+    return count;
+}
+
+static void test_one_descriptor_for_each_file(void **state) {
+    (void)state;
+    fixture_shell("install -D app.debug " BY_ID);
+    int before = open_descriptors();
+    struct debug_search search = {.root = "root"};
+    struct object *alone = fixture_open("other", &search);
+    assert_int_equal(open_descriptors(), before + 1);
+    struct object *with_debug_file = fixture_open("app", &search);
+    assert_non_null(
+        object_line_at(with_debug_file, fixture_address(with_debug_file, "hidden")).file);
+    assert_int_equal(open_descriptors(), before + 3);
+    object_close(alone);
+    object_close(with_debug_file);
+    assert_int_equal(open_descriptors(), before);
 }
 
 static void test_by_link(void **state) {
@@ -137,6 +161,7 @@ int main(void) {
         cmocka_unit_test(test_by_build_id),
         cmocka_unit_test(test_root_is_hostile),
         cmocka_unit_test(test_root_may_go_before_the_search),
+        cmocka_unit_test(test_one_descriptor_for_each_file),
         cmocka_unit_test(test_by_link),
         cmocka_unit_test(test_named_files),
         cmocka_unit_test(test_embedded),

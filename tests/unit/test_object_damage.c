@@ -2,6 +2,7 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "binary/linking.h"
@@ -90,8 +91,8 @@ static void test_truncation_after_opening(void **state) {
     object_close(late);
 }
 
-static void test_huge_tables(void **state) {
-    (void)state;
+// Opens a sparse copy of a program, whose symbol table claims this size.
+static struct object *open_with_symbol_table_of(uint64_t claimed) {
     size_t size;
     uint8_t *bytes = fixture_read("packed", &size);
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)bytes;
@@ -99,12 +100,31 @@ static void test_huge_tables(void **state) {
     const Elf64_Shdr *sections = (const Elf64_Shdr *)(bytes + header->e_shoff);
     for (size_t i = 0; i < header->e_shnum; i++)
         if (sections[i].sh_type == SHT_SYMTAB)
-            patch("huge", (uint64_t)((const uint8_t *)&sections[i].sh_size - bytes), 60ULL << 30,
-                  8);
+            patch("huge", (uint64_t)((const uint8_t *)&sections[i].sh_size - bytes), claimed, 8);
     free(bytes);
-    struct object *object = fixture_open("huge", NULL);
+    return fixture_open("huge", NULL);
+}
+
+static void test_huge_tables(void **state) {
+    (void)state;
+    struct object *object = open_with_symbol_table_of(60ULL << 30);
     assert_non_null(object_symbol_named(object, "visible"));
     assert_string_equal(object_damage(object), "symbol table");
+    object_close(object);
+}
+
+static long peak_megabytes(void) {
+    struct rusage usage;
+    assert_int_equal(getrusage(RUSAGE_SELF, &usage), 0);
+    return usage.ru_maxrss >> 10;
+}
+
+static void test_holes_take_no_memory(void **state) {
+    (void)state;
+    long before = peak_megabytes();
+    struct object *object = open_with_symbol_table_of(256 << 20);
+    assert_non_null(object_symbol_named(object, "hidden"));
+    assert_in_range(peak_megabytes() - before, 0, 128);
     object_close(object);
 }
 
@@ -121,7 +141,8 @@ static void test_unpacking_is_bounded(void **state) {
 static void test_seeded_corruption(void **state) {
     (void)state;
     static const uint64_t extremes[] = {0, 1, 0x7fffffff, 0xffffffff, INT64_MAX, UINT64_MAX};
-    const char *paths[] = {"dwarf5", "dwarf4", "clang", "static", "sectionless", "mini", "go"};
+    const char *paths[] = {"dwarf5",      "dwarf4", "clang", "static",
+                           "sectionless", "mini",   "go",    "unterminated"};
     enum { ROUNDS = 400 };
     uint64_t seed = 1;
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
@@ -146,6 +167,7 @@ static void test_seeded_corruption(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_holes_take_no_memory), // First, while the peak is still low.
         cmocka_unit_test(test_other_files_are_refused),
         cmocka_unit_test(test_every_truncation_is_refused),
         cmocka_unit_test(test_truncation_after_opening),
