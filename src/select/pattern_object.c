@@ -66,11 +66,9 @@ static bool fits_mapping(const char *wanted, const struct mapping *mapping) {
 
 const char *pattern_unreadable_object(const struct pattern *pattern,
                                       const struct address_space *space) {
-    list_each (message, &space->unreadable)
-        list_each (mapping, &space->process.mappings)
-            if (pattern->object && strstr(*message, mapping->path) &&
-                fits_mapping(pattern->object, mapping))
-                return *message;
+    list_each (mapping, &space->process.mappings)
+        if (pattern->object && mapping->unreadable && fits_mapping(pattern->object, mapping))
+            return mapping->unreadable;
     return NULL;
 }
 

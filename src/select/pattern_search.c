@@ -25,7 +25,8 @@ struct glob {
     struct word needle;
 };
 
-// Demangling is the dear part. A needle is a word of a pattern that the mangled name must hold too.
+// Demangling is the costly part. A needle is a word of a pattern that the mangled name must hold
+// too.
 struct search {
     struct entry *by_raw_name, *by_form, *by_needle;
     LIST(struct glob) globs;

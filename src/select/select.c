@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "select/pattern_search.h"
 
-// A reason to take the function at a place, or to leave it.
+// A reason to take the function at a location, or to leave it.
 struct claim {
     struct code_location location;
     const struct symbol *symbol; // NULL for an address without one.
@@ -171,8 +171,8 @@ static bool is_ifunc(const struct claim *claim) {
     return claim->symbol && claim->symbol->ifunc;
 }
 
-// By place, and there the claim that names the row comes first.
-static int by_place_and_merit(const void *left, const void *right) {
+// By location, and there the claim that names the row comes first.
+static int by_location_and_merit(const void *left, const void *right) {
     const struct claim *a = left, *b = right;
     int order = ORDER_OF((uintptr_t)a->location.object, (uintptr_t)b->location.object);
     order = order ? order : ORDER_OF(a->location.address, b->location.address);
@@ -217,7 +217,7 @@ static bool take_aliases(struct object *object, const struct claim *first, const
 
 static int settle(struct object *object, struct claims *claims, bool listing,
                   struct selection *selection, struct ebprof_error *error) {
-    list_sort(claims, by_place_and_merit);
+    list_sort(claims, by_location_and_merit);
     for (size_t first = 0, end = 0; first < claims->count; first = end) {
         const struct claim *claim = &claims->items[first];
         while (end < claims->count &&

@@ -62,9 +62,10 @@ struct selection {
     size_t count;
 };
 
-// Appends the functions of one object of the image that fit a pattern and no exclusion, once for
-// each address. A name brings its clones, but never a cold part. Sets `matched[i]`, if that is not
-// NULL, for each pattern that fits anything. Past SELECT_MAX_FUNCTIONS in all, fails with -E2BIG.
+// Appends the functions of one object of the address space that fit a pattern and no exclusion,
+// once for each address. A name brings its clones, but never a cold part. Sets `matched[i]`, if
+// that is not NULL, for each pattern that fits anything. Past SELECT_MAX_FUNCTIONS in all, fails
+// with -E2BIG.
 int select_functions(const struct address_space *space, struct object *object,
                      const struct patterns *patterns, const struct patterns *excluded,
                      bool *matched, struct selection *selection, struct ebprof_error *error);
@@ -74,13 +75,13 @@ int select_for_listing(const struct address_space *space, struct object *object,
                        bool *matched, struct selection *selection, struct ebprof_error *error);
 void selection_free(struct selection *selection);
 
-// The name of the function that starts at a place, or OBJECT+0xADDRESS. The caller frees it; NULL
-// when out of memory.
+// The name of the function that starts at a location, or OBJECT+0xADDRESS. The caller frees it;
+// NULL when out of memory.
 char *select_name_at(struct code_location location);
 
-// Fails with -ENOENT and says why the pattern fits nothing in these images: the nearest names,
-// a function that was always inlined or is data, a stripped file. Sets `*suggests`, if that is not
-// NULL, when it names a near function.
+// Fails with -ENOENT and says why the pattern fits nothing in these address spaces: the nearest
+// names, a function that was always inlined or is data, a stripped file. Sets `*suggests`, if that
+// is not NULL, when it names a near function.
 int select_explain_miss(const struct address_space *const *spaces, size_t count,
                         const struct pattern *pattern, bool *suggests, struct ebprof_error *error);
 

@@ -14,8 +14,8 @@ static uint64_t bias_if_holding(const struct mapping *mapping, const struct code
 }
 
 // How much of the code a mapping holds where this bias would have it.
-static uint64_t bytes_in_place(const struct code_layout *layout, const struct mapping *mapping,
-                               uint64_t bias) {
+static uint64_t bytes_at_bias(const struct code_layout *layout, const struct mapping *mapping,
+                              uint64_t bias) {
     uint64_t bytes = 0;
     for (const struct code_run *run = layout->runs; run < layout->runs + layout->count; run++) {
         uint64_t start = run->start + bias, end = run->end + bias;
@@ -29,7 +29,7 @@ static uint64_t bytes_in_place(const struct code_layout *layout, const struct ma
 
 // Neighbours among the executable mappings, all of one file.
 struct mapping_group {
-    const struct mapping *items;
+    struct mapping *items;
     size_t count;
 };
 
@@ -39,7 +39,7 @@ static uint64_t try_bias(const struct code_layout *layout, struct mapping_group 
     uint64_t total = 0;
     loaded->probeable = true;
     list_each (mapping, &group) {
-        uint64_t bytes = bytes_in_place(layout, mapping, loaded->bias);
+        uint64_t bytes = bytes_at_bias(layout, mapping, loaded->bias);
         if (bytes == 0)
             continue;
         if (total == 0)
@@ -53,11 +53,11 @@ static uint64_t try_bias(const struct code_layout *layout, struct mapping_group 
 
 // Finds the instance of the object that the group's first mapping belongs to. With several runs a
 // mapping can be read in several ways, and only a whole object shows which is right.
-static bool place_instance(const struct code_layout *layout, struct mapping_group group,
-                           struct loaded_object *loaded) {
+static bool find_instance(const struct code_layout *layout, struct mapping_group group,
+                          struct loaded_object *loaded) {
     for (size_t i = 0; i < layout->count; i++) {
         loaded->bias = bias_if_holding(group.items, &layout->runs[i]);
-        if (bytes_in_place(layout, group.items, loaded->bias) == 0)
+        if (bytes_at_bias(layout, group.items, loaded->bias) == 0)
             continue;
         if (try_bias(layout, group, loaded) == layout->bytes || layout->count == 1)
             return true;
@@ -88,10 +88,10 @@ static bool add_instances(struct address_space *space, struct object *object,
                           struct mapping_group group) {
     struct code_layout layout = lay_out_code(object);
     struct loaded_object loaded = {.object = object};
-    for (uint64_t placed_to = 0; group.count > 0; group.items++, group.count--) {
-        if (group.items->start.value < placed_to || !place_instance(&layout, group, &loaded))
+    for (uint64_t found_to = 0; group.count > 0; group.items++, group.count--) {
+        if (group.items->start.value < found_to || !find_instance(&layout, group, &loaded))
             continue;
-        placed_to = loaded.end.value;
+        found_to = loaded.end.value;
         if (!add_instance(space, loaded))
             return false;
     }
@@ -114,15 +114,17 @@ static int add_file(struct object_pool *pool, struct address_space *space,
         return 0;
     }
     char *message = strdup(cause.message);
-    if (message && list_push(&space->unreadable, message))
-        return 0;
-    free(message);
-    return fail_memory(error);
+    if (!message || !list_push(&space->unreadable, message)) {
+        free(message);
+        return fail_memory(error);
+    }
+    group.items->unreadable = message;
+    return 0;
 }
 
 static int add_files(struct object_pool *pool, struct address_space *space,
                      struct ebprof_error *error) {
-    const struct mapping *mappings = space->process.mappings.items;
+    struct mapping *mappings = space->process.mappings.items;
     size_t count = space->process.mappings.count;
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && mappings[end].device == mappings[first].device &&

@@ -25,7 +25,7 @@ struct loaded_object {
 };
 
 struct address_space {
-    struct process process;             // Its PID is 0 in the image of a lone file.
+    struct process process;             // Its PID is 0 for a lone file.
     LIST(struct loaded_object) objects; // In the order in which the loader looks for symbols.
     LIST(char *) unreadable;            // A message for each mapped file that could not be read.
     LIST(struct loaded_object) copies;  // Further mappings of those objects, as dlmopen() makes.

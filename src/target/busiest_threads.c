@@ -33,7 +33,7 @@ static void read_ticks(struct threads *threads) {
     list_each (thread, threads) {
         char name[32], *text;
         struct process_stat stat;
-        // Outside "task", the figures are those of the whole process.
+        // Outside "task", the times are those of the whole process.
         snprintf(name, sizeof name, "task/%d/stat", thread->entry);
         procfs_read(thread->entry, name, &text);
         thread->recent_ticks = procfs_parse_stat(text, &stat) ? stat.cpu_ticks - thread->ticks : 0;

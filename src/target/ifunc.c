@@ -1,7 +1,6 @@
 // Which implementation of an IFUNC a process uses, without running any of its code.
 #include <dlfcn.h>
 #include <link.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
@@ -16,17 +15,11 @@ static const char in_vdso[] =
 // The symbols at the resolver's address.
 static struct symbols names_of(struct code_location resolver) {
     struct symbols all = object_symbols(resolver.object);
-    size_t low = 0, high = all.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (all.items[middle].address < resolver.address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    while (high < all.count && all.items[high].address == resolver.address)
-        high++;
-    return (struct symbols){high > low ? all.items + low : NULL, high - low};
+    struct symbols names = {object_symbol_at(resolver.object, resolver.address), 0};
+    while (names.items && names.items + names.count < all.items + all.count &&
+           names.items[names.count].address == resolver.address)
+        names.count++;
+    return names;
 }
 
 static bool has_name(struct symbols symbols, const char *name, bool ifunc) {
@@ -64,31 +57,15 @@ static struct run_address find_bound_slot(const struct address_space *space,
 
 // The same library, as loaded in this process.
 struct own_copy {
-    const struct object_facts *wanted;
+    const struct object *object;
     const char *path;
     uint64_t bias;
 };
 
-static bool notes_hold_build_id(const uint8_t *notes, size_t size, const char *build_id) {
-    Elf64_Nhdr note;
-    for (size_t at = 0; at + sizeof note <= size;) {
-        memcpy(&note, notes + at, sizeof note);
-        size_t content = at + sizeof note + ((note.n_namesz + 3) & ~3U);
-        at = content + ((note.n_descsz + 3) & ~3U);
-        char hex[129] = "";
-        if (note.n_type != NT_GNU_BUILD_ID || at > size || note.n_descsz > sizeof hex / 2)
-            continue;
-        for (size_t i = 0; i < note.n_descsz; i++)
-            snprintf(hex + 2 * i, 3, "%02x", notes[content + i]);
-        return strcmp(hex, build_id) == 0;
-    }
-    return false;
-}
-
 static int match_own_copy(struct dl_phdr_info *info, size_t size, void *context) {
     (void)size;
     struct own_copy *copy = context;
-    const struct object_facts *wanted = copy->wanted;
+    const struct object_facts *wanted = object_facts(copy->object);
     struct stat status;
     bool same = !wanted->build_id && stat(info->dlpi_name, &status) == 0 &&
                 status.st_dev == wanted->device && status.st_ino == wanted->inode;
@@ -97,7 +74,7 @@ static int match_own_copy(struct dl_phdr_info *info, size_t size, void *context)
         // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers.
         const uint8_t *notes = (const uint8_t *)(info->dlpi_addr + header->p_vaddr);
         same = header->p_type == PT_NOTE &&
-               notes_hold_build_id(notes, header->p_memsz, wanted->build_id);
+               object_has_build_id_in(copy->object, notes, header->p_memsz, header->p_align);
     }
     if (same) {
         copy->path = info->dlpi_name;
@@ -143,7 +120,7 @@ static void *own_choice(const struct own_copy *copy, struct code_location resolv
 static struct code_location resolve_as_we_do(const struct address_space *space,
                                              struct code_location resolver, const char **reason) {
     const struct loaded_object *loaded = space_find_object(space, resolver.object);
-    struct own_copy copy = {.wanted = object_facts(resolver.object)};
+    struct own_copy copy = {.object = resolver.object};
     if (!loaded || !dl_iterate_phdr(match_own_copy, &copy) ||
         (space->process.pid && !chooses_as_we_do(space, loaded, &copy)))
         return (struct code_location){0};

@@ -2,45 +2,26 @@
 #include <link.h>
 #include <string.h>
 
-#include "target/auxv.h"
 #include "target/process.h"
 #include "target/procfs.h"
 
 // The process's memory is untrusted, and its list may be a loop.
 enum { MAX_HEADERS = 256, MAX_DYNAMIC_TAGS = 4096, MAX_OBJECTS = 16384 };
 
-struct auxv auxv_read(int entry) {
-    struct auxv auxv = {0};
-    char *bytes;
-    Elf64_auxv_t item;
-    ssize_t length = procfs_read(entry, "auxv", &bytes);
-    for (ssize_t at = 0; at + (ssize_t)sizeof item <= length; at += sizeof item) {
-        memcpy(&item, bytes + at, sizeof item);
-        if (item.a_type == AT_ENTRY)
-            auxv.entry_point = item.a_un.a_val;
-        else if (item.a_type == AT_PHDR)
-            auxv.headers = item.a_un.a_val;
-        else if (item.a_type == AT_PHNUM)
-            auxv.header_count = item.a_un.a_val;
-    }
-    free(bytes);
-    return auxv;
-}
-
 static bool peek(const struct process *process, uint64_t address, void *buffer, size_t size) {
     return address && process_read_memory(process, (struct run_address){address}, buffer, size);
 }
 
 static uint64_t find_dynamic_section(const struct process *process) {
-    struct auxv auxv = auxv_read(process->entry);
+    uint64_t table = procfs_auxv(process->entry, AT_PHDR);
+    uint64_t count = procfs_auxv(process->entry, AT_PHNUM);
     Elf64_Phdr headers[MAX_HEADERS];
-    if (auxv.header_count > MAX_HEADERS ||
-        !peek(process, auxv.headers, headers, auxv.header_count * sizeof *headers))
+    if (count > MAX_HEADERS || !peek(process, table, headers, count * sizeof *headers))
         return 0;
     uint64_t bias = 0, dynamic = 0;
-    for (size_t i = 0; i < auxv.header_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         if (headers[i].p_type == PT_PHDR)
-            bias = auxv.headers - headers[i].p_vaddr;
+            bias = table - headers[i].p_vaddr;
         else if (headers[i].p_type == PT_DYNAMIC)
             dynamic = headers[i].p_vaddr;
     }

@@ -2,10 +2,9 @@
 
 #include <string.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 #include "base/text.h"
-
-enum { PAGE_BYTES = 4096 };
 
 // A newline is the one byte that the kernel escapes.
 static void unescape_path(char *path) {
@@ -70,7 +69,7 @@ bool maps_parse(char *text, struct process *process, struct maps_summary *summar
     uint64_t guard_end = 0;
     for (struct maps_line line; maps_next_line(&text, &line);) {
         const struct mapping *mapping = &line.mapping;
-        if (strcmp(mapping->path, "[vsyscall]") == 0)
+        if ((int64_t)mapping->start.value < 0) // A page that the kernel shows of its own.
             continue;
         summary->highest_address = mapping->end.value;
         if (!line.accessible)
@@ -85,7 +84,8 @@ bool maps_parse(char *text, struct process *process, struct maps_summary *summar
             process->vdso_start = mapping->start;
             process->vdso_end = mapping->end;
         } else if (strcmp(mapping->path, "[uprobes]") == 0) {
-            summary->uprobe_pages += (mapping->end.value - mapping->start.value) / PAGE_BYTES;
+            summary->uprobe_pages +=
+                (mapping->end.value - mapping->start.value) / (uint64_t)getpagesize();
         } else if (strcmp(mapping->path, "[stack]") == 0) {
             executable_stack = true;
         } else if (line.writable && mapping->start.value == guard_end) {

@@ -10,7 +10,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "target/auxv.h"
+#include "binary/arch/arch.h"
 #include "target/maps.h"
 #include "target/procfs.h"
 
@@ -40,7 +40,7 @@ static int find_live_thread(int entry, struct thread_status *status) {
     return procfs_status(entry, status) == 0 && status->alive ? entry : -ESRCH;
 }
 
-// Filters and shadow stacks are each thread's own.
+// Seccomp filters and CET shadow stacks are each thread's own.
 static void read_restrictions(int entry, struct process *process) {
     DIR *threads = open_threads(entry);
     if (!threads)
@@ -60,7 +60,7 @@ static bool same_file(const struct mapping *a, const struct mapping *b) {
 }
 
 static const struct mapping *put_executable_first(struct process *process) {
-    uint64_t entry_point = auxv_read(process->entry).entry_point;
+    uint64_t entry_point = procfs_auxv(process->entry, AT_ENTRY);
     struct mapping *mappings = process->mappings.items, executable = {0};
     list_each (mapping, &process->mappings)
         if (mapping->start.value <= entry_point && entry_point < mapping->end.value)
@@ -176,8 +176,8 @@ static int explain_failure(int pid, int code, struct ebprof_error *error) {
                     "no permission to read process %d; run as root (sudo), or with CAP_SYS_PTRACE",
                     pid);
     case -ENOEXEC:
-        return fail(error, code, "process %d is a 32-bit program; only x86-64 ones can be profiled",
-                    pid);
+        return fail(error, code,
+                    "process %d is a 32-bit program; only " ABI_NAME " ones can be profiled", pid);
     case -ENOMEM:
         return fail_memory(error);
     default:

@@ -14,8 +14,9 @@ struct mapping {
     struct file_offset offset;
     dev_t device;
     ino_t inode;
-    char *path;     // As the process sees it, without " (deleted)".
-    bool probeable; // The kernel puts no breakpoint in a shared or writable mapping.
+    char *path;             // As the process sees it, without " (deleted)".
+    const char *unreadable; // Why its file could not be read, once an address space has tried.
+    bool probeable;         // The kernel puts no breakpoint in a shared or writable mapping.
     bool deleted;
 };
 
@@ -27,7 +28,7 @@ struct process {
     char *executable;
     LIST(struct mapping) mappings; // The executable's come first.
     struct run_address vdso_start, vdso_end;
-    uint64_t code_pages; // As in a pulse, but exact; it agrees with `mappings`.
+    uint64_t code_pages; // As in a poll, but exact; it agrees with `mappings`.
     bool seccomp, cet_shadow_stack;
     bool generated_code; // It has executable memory that no file backs, as a JIT does.
 };
@@ -61,7 +62,7 @@ bool process_shares_variable(const struct process *process, const char *name);
 // A look that is cheap enough to take many times a second, and takes no lock in the target.
 struct process_poll {
     // The kernel's count of executable pages (mm->exec_vm), without the page that uprobes add.
-    // The kernel adds that page at the first probe hit, so a pulse may be one over.
+    // The kernel adds that page at the first probe hit, so a poll may be one over.
     uint64_t code_pages;
     bool main_thread_gone, seccomp;
 };

@@ -1,5 +1,6 @@
 #include "target/procfs.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -8,7 +9,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { KERNEL_THREAD_FLAG = 0x00200000, KB_PER_PAGE = 4 };
+#include "base/text.h"
+#include "target/arch/arch.h"
+#include "target/io.h"
+
+enum { KERNEL_THREAD_FLAG = 0x00200000 };
 
 char *procfs_path(char path[PROCFS_PATH_SIZE], int entry, const char *name) {
     snprintf(path, PROCFS_PATH_SIZE, "/proc/%d/%s", entry, name);
@@ -66,7 +71,20 @@ int procfs_next_entry(DIR *directory) {
     return 0;
 }
 
-const char *procfs_field(const char *text, const char *key) {
+uint64_t procfs_auxv(int entry, uint64_t type) {
+    char *bytes;
+    ssize_t length = procfs_read(entry, "auxv", &bytes);
+    const Elf64_auxv_t *items = (const void *)bytes;
+    uint64_t value = 0;
+    for (ssize_t i = 0; i < length / (ssize_t)sizeof *items; i++)
+        if (items[i].a_type == type)
+            value = items[i].a_un.a_val;
+    free(bytes);
+    return value;
+}
+
+// The value on the line "KEY: value", up to the end of the text; "" when there is no such line.
+static const char *text_field(const char *text, const char *key) {
     size_t length = strlen(key);
     for (const char *line = text; line && *line;) {
         if (strncmp(line, key, length) == 0 && line[length] == ':')
@@ -78,7 +96,7 @@ const char *procfs_field(const char *text, const char *key) {
 }
 
 static long number_field(const char *text, const char *key) {
-    return strtol(procfs_field(text, key), NULL, 10);
+    return strtol(text_field(text, key), NULL, 10);
 }
 
 static int own_entry(void) {
@@ -118,7 +136,7 @@ static size_t read_nested_ids(int entry, int ids[MAX_NAMESPACE_DEPTH]) {
     size_t count = 0;
     if (procfs_read(entry, "status", &text) < 0)
         return 0;
-    const char *cursor = procfs_field(text, "NSpid");
+    const char *cursor = text_field(text, "NSpid");
     for (char *end; count < MAX_NAMESPACE_DEPTH && *cursor && *cursor != '\n'; cursor = end)
         ids[count++] = (int)strtol(cursor, &end, 10);
     free(text);
@@ -140,11 +158,12 @@ int procfs_status(int entry, struct thread_status *status) {
     if (length < 0)
         return (int)length;
     status->group = (int)number_field(text, "Tgid");
-    status->alive = *procfs_field(text, "VmExe") != '\0';
+    status->alive = *text_field(text, "VmExe") != '\0';
     status->seccomp = number_field(text, "Seccomp") != 0;
-    status->cet_shadow_stack = strncmp(procfs_field(text, "x86_Thread_features"), "shstk", 5) == 0;
-    status->code_pages =
-        (uint64_t)(number_field(text, "VmExe") + number_field(text, "VmLib")) / KB_PER_PAGE;
+    status->cet_shadow_stack =
+        text_starts_with(text_field(text, STATUS_FEATURES_KEY), STATUS_SHADOW_STACK);
+    status->code_pages = (uint64_t)(number_field(text, "VmExe") + number_field(text, "VmLib")) *
+                         1024 / (uint64_t)getpagesize();
     free(text);
     return 0;
 }
@@ -174,4 +193,12 @@ int procfs_stat(int entry, struct process_stat *stat) {
     bool parsed = procfs_parse_stat(text, stat);
     free(text);
     return length < 0 ? (int)length : parsed ? 0 : -ESRCH;
+}
+
+void process_read_io(int pid, struct process_io *io) {
+    char *text;
+    if (procfs_read(procfs_entry(pid), "io", &text) > 0)
+        *io = (struct process_io){(uint64_t)number_field(text, "rchar"),
+                                  (uint64_t)number_field(text, "syscr")};
+    free(text);
 }

@@ -26,8 +26,8 @@ ssize_t procfs_read(int entry, const char *name, char **text);
 // The next number in a listing of /proc or of a task directory; 0 at the end.
 int procfs_next_entry(DIR *directory);
 
-// The value on the line "KEY: value", up to the end of the text; "" when there is no such line.
-const char *procfs_field(const char *text, const char *key);
+// An AT_ value that the kernel gave the program at its start; 0 while an exec is under way.
+uint64_t procfs_auxv(int entry, uint64_t type);
 
 struct thread_status {
     int group;  // The entry of its process.

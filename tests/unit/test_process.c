@@ -188,9 +188,9 @@ static void start_family(void) {
     }
 }
 
-static void the_census_finds_processes_by_name_and_descent(void **state) {
+static void a_scan_finds_processes_by_name_and_descent(void **state) {
     (void)state;
-    snprintf(family_name, sizeof family_name, "%07d-census-long-name", getpid());
+    snprintf(family_name, sizeof family_name, "%07d-family-long-name", getpid());
     start_child(start_family);
     struct pids named = {0}, descendants = {0}, threads = {0};
     assert_int_equal(scan_processes(NULL, family_name, &named), 0);
@@ -212,7 +212,7 @@ int main(void) {
         cmocka_unit_test_teardown(a_process_is_read_after_its_main_thread_has_exited, end_child),
         cmocka_unit_test_teardown(a_memfd_of_plain_code_is_generated_code, end_child),
         cmocka_unit_test(a_zombie_and_a_reaped_process_are_refused),
-        cmocka_unit_test_teardown(the_census_finds_processes_by_name_and_descent, end_child),
+        cmocka_unit_test_teardown(a_scan_finds_processes_by_name_and_descent, end_child),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,10 +1,11 @@
-// Images and selection, on the test's own process: its pointers are the right answers.
+// Address spaces and selection, on the test's own process: its pointers are the right answers.
 #include "unit.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -119,8 +120,10 @@ static void objects_go_by_path_or_short_name(void **state) {
     struct object *libc = in_libc("puts").object, *self = space->objects.items[0].object;
     struct selection selection = {0};
     assert_int_equal(choose(libc, "libc:puts,libc.so:fputs,libc.so.6:fgets", NULL, &selection), 3);
-    assert_int_equal(choose(libc, "lib:puts,libcrypto:puts,test_image:puts", NULL, &selection), 0);
-    assert_int_equal(choose(self, "test_image:main,/proc/self/exe:read_self", NULL, &selection), 2);
+    assert_int_equal(
+        choose(libc, "lib:puts,libcrypto:puts,test_address_space:puts", NULL, &selection), 0);
+    assert_int_equal(
+        choose(self, "test_address_space:main,/proc/self/exe:read_self", NULL, &selection), 2);
     selection_free(&selection);
 }
 
@@ -163,11 +166,39 @@ static void assert_explains(const char *text, const char *expected) {
 
 static void a_miss_is_explained(void **state) {
     (void)state;
-    assert_explains("test_image:raed_self", "did you mean read_self");
+    assert_explains("test_address_space:raed_self", "did you mean read_self");
     assert_explains("libc:GETPWNAM", "did you mean getpwnam");
     assert_explains("libc:environ", "a variable");
     assert_explains("libcmokca:f", "did you mean libcmocka");
-    assert_explains("test_image:dlsym", "another object defines it");
+    assert_explains("test_address_space:dlsym", "another object defines it");
+}
+
+static void *map_as_code(const char *name, const void *bytes, size_t size) {
+    int fd = memfd_create(name, MFD_CLOEXEC);
+    assert_int_equal(write(fd, bytes, size), size);
+    void *code = mmap(NULL, size, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
+    assert_ptr_not_equal(code, MAP_FAILED);
+    close(fd);
+    return code;
+}
+
+// One path is a part of the other, and so of the other's message.
+static void each_unreadable_object_has_its_own_reason(void **state) {
+    (void)state;
+    static const char cut[] = "\177ELF", narrow[64] = "\177ELF\1";
+    void *first = map_as_code("plug", cut, sizeof cut);
+    void *second = map_as_code("plugin", narrow, sizeof narrow);
+    struct address_space *now;
+    struct patterns patterns = {0};
+    assert_int_equal(space_read(pool, getpid(), &now, NULL), 0);
+    assert_int_equal(patterns_parse("plug:f,plugin:f,libc:f", &patterns, NULL), 0);
+    assert_non_null(strstr(pattern_unreadable_object(&patterns.items[0], now), "truncated"));
+    assert_non_null(strstr(pattern_unreadable_object(&patterns.items[1], now), "32-bit"));
+    assert_null(pattern_unreadable_object(&patterns.items[2], now));
+    patterns_free(&patterns);
+    space_free(now);
+    munmap(first, sizeof cut);
+    munmap(second, sizeof narrow);
 }
 
 int main(void) {
@@ -180,6 +211,7 @@ int main(void) {
         cmocka_unit_test(an_object_also_goes_by_its_path_in_the_process),
         cmocka_unit_test(an_address_must_start_a_function),
         cmocka_unit_test(a_miss_is_explained),
+        cmocka_unit_test(each_unreadable_object_has_its_own_reason),
     };
     return cmocka_run_group_tests(tests, read_self, forget_self);
 }
