@@ -26,6 +26,7 @@ static uint64_t take_number(char **cursor, int base) {
 
 static bool parse_line(char *text, struct maps_line *line) {
     static const char deleted[] = " (deleted)";
+    *line = (struct maps_line){0};
     struct mapping *mapping = &line->mapping;
     mapping->start.value = take_number(&text, 16);
     mapping->end.value = take_number(&text, 16);
