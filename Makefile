@@ -14,7 +14,7 @@ ALL_CFLAGS = -std=gnu11 -fPIC -fvisibility=hidden -pthread $(WARNINGS) $(INCLUDE
 	$(CPPFLAGS) $(CFLAGS) $(SANITIZE)
 ALL_LDFLAGS = -pthread -Wl,-z,relro,-z,now,-z,noexecstack $(LDFLAGS) $(SANITIZE)
 LIB_LIBS := -lbpf -ldw -lelf -lZydis -ljansson -liberty -llzma -lz -lm
-CLI_LIBS := -lncursesw -ltinfo
+CLI_LIBS := -lncursesw -ltinfo -lmicrohttpd
 BPF_CFLAGS := -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_x86 $(WARNINGS) -Isrc -I.
 
 CLI_SOURCES := $(sort $(shell find src/cli -name '*.c'))
@@ -43,7 +43,7 @@ $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -c $< -o $@
 
-# Unit tests link this one, since it keeps the inner symbols.
+# The command and the unit tests link this one, since it keeps the inner symbols.
 $(BUILD)/internal.a: $(LIB_OBJECTS)
 	rm -f $@
 	$(AR) rcs $@ $^
@@ -60,7 +60,7 @@ $(BUILD)/libebprof.so: $(LIB_OBJECTS) src/api/libebprof.map
 		$(LIB_OBJECTS) $(LIB_LIBS) -o $@
 	ln -sf libebprof.so $(BUILD)/$(SONAME)
 
-$(BUILD)/ebprof: $(CLI_OBJECTS) $(BUILD)/libebprof.a
+$(BUILD)/ebprof: $(CLI_OBJECTS) $(BUILD)/internal.a
 	$(CC) $(ALL_LDFLAGS) $^ $(LIB_LIBS) $(CLI_LIBS) -o $@
 
 clean:

@@ -1,8 +1,10 @@
 #include "base/text.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 char *text_format(const char *format, ...) {
     char *text;
@@ -30,6 +32,29 @@ bool text_ends_with(const char *text, const char *suffix) {
 const char *text_file_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
+}
+
+unsigned text_distance(const char *a, const char *b, unsigned limit) {
+    size_t a_length = strlen(a), b_length = strlen(b);
+    if (b_length > TEXT_LONGEST_COMPARED || a_length > b_length + limit ||
+        b_length > a_length + limit)
+        return TEXT_FAR;
+    unsigned rows[3][TEXT_LONGEST_COMPARED + 1];
+    for (unsigned j = 0; j <= b_length; j++)
+        rows[0][j] = j;
+    for (unsigned i = 1; i <= a_length; i++) {
+        unsigned *row = rows[i % 3], *above = rows[(i + 2) % 3], best = row[0] = i;
+        for (size_t j = 1; j <= b_length; j++) {
+            bool differ = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
+            row[j] = MIN(MIN(above[j], row[j - 1]) + 1, above[j - 1] + differ);
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                row[j] = MIN(row[j], rows[(i + 1) % 3][j - 2] + 1);
+            best = MIN(best, row[j]);
+        }
+        if (best > limit)
+            return TEXT_FAR;
+    }
+    return rows[a_length % 3][b_length] > limit ? TEXT_FAR : rows[a_length % 3][b_length];
 }
 
 char *text_encode_utf8(char *end, uint32_t code_point) {

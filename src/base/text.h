@@ -16,6 +16,12 @@ bool text_ends_with(const char *text, const char *suffix);
 // What follows the last slash.
 const char *text_file_name(const char *path);
 
+enum { TEXT_LONGEST_COMPARED = 128, TEXT_FAR = 1000 };
+
+// The edits from one to the other, with a swap of neighbours as one and case aside. TEXT_FAR when
+// over `limit`, or when `b` is longer than TEXT_LONGEST_COMPARED.
+unsigned text_distance(const char *a, const char *b, unsigned limit);
+
 // The length of the valid UTF-8 sequence at `text`, with its code point; 0 if it is not valid.
 size_t text_decode_utf8(const char *text, uint32_t *code_point);
 

@@ -23,8 +23,7 @@ int console_open(struct ebprof_error *error) {
     error_outlet =
         same_file(STDOUT_FILENO, STDERR_FILENO) ? output_outlet : outlet_open(STDERR_FILENO);
     if (!output_outlet || !error_outlet)
-        return cannot(error, -EAGAIN,
-                      "cannot start a thread; check 'ulimit -a' and the free memory");
+        return fail(error, -EAGAIN, "cannot start a thread; check 'ulimit -a' and the free memory");
     return 0;
 }
 

@@ -1,5 +1,6 @@
 #include "http.h"
 
+#include <microhttpd.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,9 +8,8 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "mhd.h"
+#include "base/thread.h"
 #include "socket.h"
-#include "thread.h"
 #include "timing.h"
 
 enum {
@@ -26,7 +26,6 @@ struct client {
 
 // Once the thread runs, all of this is its own.
 struct http {
-    struct mhd mhd;
     struct MHD_Daemon *daemon;
     struct MHD_Response *page; // Clients that are still reading an older one keep that alive.
     struct client clients[MOST_CLIENTS];
@@ -38,28 +37,25 @@ struct http {
     char url[AUTHORITY_SIZE + sizeof "http:///metrics"];
 };
 
-static struct MHD_Response *make_response(const struct http *server, struct rendering body,
-                                          enum MHD_ResponseMemoryMode mode) {
-    const struct mhd *mhd = &server->mhd;
-    struct MHD_Response *response = mhd->create_response_from_buffer(body.size, body.bytes, mode);
+static struct MHD_Response *make_response(struct rendering body, enum MHD_ResponseMemoryMode mode) {
+    struct MHD_Response *response = MHD_create_response_from_buffer(body.size, body.bytes, mode);
     if (response) {
-        mhd->add_response_header(response, "Content-Type",
-                                 "text/plain; version=0.0.4; charset=utf-8");
-        mhd->add_response_header(response, "X-Content-Type-Options", "nosniff");
-        mhd->add_response_header(response, "Allow", "GET, HEAD");
-        mhd->add_response_header(response, "Connection", "close");
+        MHD_add_response_header(response, "Content-Type",
+                                "text/plain; version=0.0.4; charset=utf-8");
+        MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+        MHD_add_response_header(response, "Allow", "GET, HEAD");
+        MHD_add_response_header(response, "Connection", "close");
     }
     return response;
 }
 
-static enum MHD_Result refuse(const struct http *server, struct MHD_Connection *connection,
-                              unsigned status, char *text) {
+static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned status, char *text) {
     struct MHD_Response *response =
-        make_response(server, (struct rendering){text, strlen(text)}, MHD_RESPMEM_PERSISTENT);
+        make_response((struct rendering){text, strlen(text)}, MHD_RESPMEM_PERSISTENT);
     if (!response)
         return MHD_NO;
-    enum MHD_Result result = server->mhd.queue_response(connection, status, response);
-    server->mhd.destroy_response(response);
+    enum MHD_Result result = MHD_queue_response(connection, status, response);
+    MHD_destroy_response(response);
     return result;
 }
 
@@ -69,8 +65,8 @@ static bool update_page(struct http *server) {
         return false;
     if (page.bytes) {
         if (server->page)
-            server->mhd.destroy_response(server->page);
-        server->page = make_response(server, page, MHD_RESPMEM_MUST_FREE);
+            MHD_destroy_response(server->page);
+        server->page = make_response(page, MHD_RESPMEM_MUST_FREE);
         if (!server->page)
             free(page.bytes);
     }
@@ -85,20 +81,18 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
     (void)version, (void)upload, (void)upload_size, (void)state;
     struct http *server = context;
     if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
-        return refuse(server, connection, MHD_HTTP_METHOD_NOT_ALLOWED,
-                      "This server is read-only.\n");
+        return refuse(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "This server is read-only.\n");
     if (strcmp(path, "/metrics") != 0)
-        return refuse(server, connection, MHD_HTTP_NOT_FOUND, "The only page is /metrics.\n");
+        return refuse(connection, MHD_HTTP_NOT_FOUND, "The only page is /metrics.\n");
     if (!update_page(server))
-        return refuse(server, connection, MHD_HTTP_SERVICE_UNAVAILABLE,
-                      "No figures yet; try again.\n");
-    return server->mhd.queue_response(connection, MHD_HTTP_OK, server->page);
+        return refuse(connection, MHD_HTTP_SERVICE_UNAVAILABLE, "No figures yet; try again.\n");
+    return MHD_queue_response(connection, MHD_HTTP_OK, server->page);
 }
 
 // The library then finds the socket dead, and cleans up.
-static void dismiss(const struct http *server, struct client *client) {
+static void dismiss(struct client *client) {
     const union MHD_ConnectionInfo *info =
-        server->mhd.get_connection_info(client->connection, MHD_CONNECTION_INFO_CONNECTION_FD);
+        MHD_get_connection_info(client->connection, MHD_CONNECTION_INFO_CONNECTION_FD);
     if (info) {
         // Without this, the kernel would hold what the client has not read for minutes.
         struct linger discard = {.l_onoff = 1};
@@ -125,33 +119,33 @@ static void track_client(void *context, struct MHD_Connection *connection, void 
         return;
     }
     if (oldest->connection)
-        dismiss(server, oldest);
-    *oldest = (struct client){connection, monotonic_ns() + CLIENT_SECONDS * NS_PER_SECOND};
+        dismiss(oldest);
+    *oldest = (struct client){connection, clock_now_ns() + CLIENT_SECONDS * NS_PER_SECOND};
 }
 
 // Returns when the server next has something to do by the clock.
 static uint64_t dismiss_overdue(struct http *server) {
-    uint64_t now_ns = monotonic_ns(), next_ns = NEVER;
+    uint64_t now_ns = clock_now_ns(), next_ns = NEVER;
     for (struct client *client = server->clients; client < server->clients + MOST_CLIENTS;
          client++) {
         if (client->connection && client->deadline_ns <= now_ns)
-            dismiss(server, client);
+            dismiss(client);
         if (client->connection)
             next_ns = MIN(next_ns, client->deadline_ns);
     }
     MHD_UNSIGNED_LONG_LONG timeout_ms;
-    if (server->mhd.get_timeout(server->daemon, &timeout_ms) == MHD_YES)
+    if (MHD_get_timeout(server->daemon, &timeout_ms) == MHD_YES)
         next_ns = MIN(next_ns, now_ns + timeout_ms * NS_PER_MS);
     return next_ns;
 }
 
 static void *serve(void *context) {
     struct http *server = context;
-    int work_fd = server->mhd.get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+    int work_fd = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
     struct pollfd events[] = {{server->stop_fd, POLLIN, 0}, {work_fd, POLLIN, 0}};
     while (!events[0].revents) {
         server->client_left = false;
-        server->mhd.run(server->daemon);
+        MHD_run(server->daemon);
         int timeout_ms = ms_until(dismiss_overdue(server));
         // A full server stops listening, and notices that it has room only in its next run.
         poll(events, COUNT_OF(events), server->client_left ? 0 : timeout_ms);
@@ -160,16 +154,13 @@ static void *serve(void *context) {
 }
 
 static int start(struct http *server, const struct endpoint *endpoint, struct ebprof_error *error) {
-    int result = mhd_load(&server->mhd, error);
-    if (result < 0)
-        return result;
     char authority[AUTHORITY_SIZE];
     int fd = socket_listen(endpoint, authority, error);
     if (fd < 0)
         return fd;
     snprintf(server->url, sizeof server->url, "http://%s/metrics", authority);
     // clang-format off
-    server->daemon = server->mhd.start_daemon(
+    server->daemon = MHD_start_daemon(
         MHD_USE_EPOLL, 0, NULL, NULL, answer, server,
         MHD_OPTION_LISTEN_SOCKET, fd,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)(MOST_CLIENTS + SPARE_CLIENTS),
@@ -181,8 +172,8 @@ static int start(struct http *server, const struct endpoint *endpoint, struct eb
     server->running =
         server->daemon && server->stop_fd >= 0 && thread_start(&server->thread, serve, server) == 0;
     if (!server->running)
-        return cannot(error, -EAGAIN, "cannot serve %s; check 'ulimit -a' and the free memory",
-                      server->url);
+        return fail(error, -EAGAIN, "cannot serve %s; check 'ulimit -a' and the free memory",
+                    server->url);
     return 0;
 }
 
@@ -190,7 +181,7 @@ int http_open(const struct endpoint *endpoint, http_page_fn *provide, void *cont
               struct http **opened, struct ebprof_error *error) {
     struct http *server = malloc(sizeof *server);
     if (!server)
-        return out_of_memory(error);
+        return fail_memory(error);
     *server =
         (struct http){.provide = provide, .context = context, .stop_fd = eventfd(0, EFD_CLOEXEC)};
     int result = start(server, endpoint, error);
@@ -213,9 +204,9 @@ void http_close(struct http *server) {
         pthread_join(server->thread, NULL);
     }
     if (server->daemon)
-        server->mhd.stop_daemon(server->daemon);
+        MHD_stop_daemon(server->daemon);
     if (server->page)
-        server->mhd.destroy_response(server->page);
+        MHD_destroy_response(server->page);
     if (server->stop_fd >= 0)
         close(server->stop_fd);
     free(server);

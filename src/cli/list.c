@@ -120,8 +120,8 @@ static int choose(const struct request *request, struct ebprof_list_options *opt
     else if (given->pid_count == 0 && request->operands.count)
         options->path = request->operands.items[next++];
     else
-        return wrong_usage(error, "list needs one process or one file; usage: ebprof list %s",
-                           subcommands[ACTION_LIST].synopsis);
+        return fail_usage(error, "list needs one process or one file; usage: ebprof list %s",
+                          subcommands[ACTION_LIST].synopsis);
     int result = 0;
     while (result == 0 && next < request->operands.count)
         result = strings_append(&options->patterns, request->operands.items[next++], error);
@@ -141,10 +141,10 @@ int action_list(const struct request *request) {
     flush_page(&listing);
     free((void *)options.patterns.items);
     if (listing.failed)
-        result = out_of_memory(&error);
+        result = fail_memory(&error);
     if (result >= 0 && !listing.listed)
         result =
-            cannot(&error, -ENOENT,
-                   "no function to list; try a wider pattern, or --debug-file for a stripped file");
+            fail(&error, -ENOENT,
+                 "no function to list; try a wider pattern, or --debug-file for a stripped file");
     return result < 0 ? complain(&error) : finish_stdout(STATUS_DONE);
 }

@@ -10,8 +10,8 @@ static bool is_paused(const struct run *run) {
     return ebprof_get_state(run->profiler) == EBPROF_STATE_PAUSED;
 }
 
-static void replace_figures(struct run *run, struct ebprof_profile *whole,
-                            struct ebprof_profile *interval) {
+static void replace_profiles(struct run *run, struct ebprof_profile *whole,
+                             struct ebprof_profile *interval) {
     ebprof_profile_free(run->whole);
     ebprof_profile_free(run->interval);
     run->whole = whole;
@@ -43,7 +43,7 @@ static int summarize(struct run *run, struct ebprof_error *error) {
         ebprof_profile_free(whole);
         return result;
     }
-    replace_figures(run, whole, interval);
+    replace_profiles(run, whole, interval);
     run->was_reset = false;
     if (!run->view)
         return print_summary(run, interval, error);

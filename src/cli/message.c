@@ -2,17 +2,6 @@
 
 #include <string.h>
 
-void describe(struct ebprof_error *error, int code, bool usage, const char *format, ...) {
-    char text[sizeof error->message];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    error->code = code;
-    error->usage = usage;
-    ebprof_printable(text, error->message, sizeof error->message);
-}
-
 void compose_message(char line[MESSAGE_SIZE], const char *format, va_list arguments) {
     char text[MESSAGE_SIZE], safe[MESSAGE_SIZE - sizeof MESSAGE_PREFIX - 1];
     vsnprintf(text, sizeof text, format, arguments);

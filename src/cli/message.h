@@ -2,12 +2,12 @@
 #ifndef EBPROF_CLI_MESSAGE_H
 #define EBPROF_CLI_MESSAGE_H
 
-#include <errno.h>
 #include <stdarg.h>
 
+#include "base/error.h"
+#include "base/list.h"
 #include "ebprof.h"
 
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 
 enum exit_status {
@@ -21,14 +21,6 @@ enum exit_status {
 enum { MESSAGE_SIZE = 4096 };
 
 // The arguments of all of these may be untrusted: the text is made printable.
-
-void describe(struct ebprof_error *error, int code, bool usage, const char *format, ...)
-    PRINTF_LIKE(4);
-
-// Each fills in `error`, and is a negative errno.
-#define wrong_usage(error, ...) (describe(error, -EINVAL, true, __VA_ARGS__), -EINVAL)
-#define cannot(error, code, ...) (describe(error, code, false, __VA_ARGS__), code)
-#define out_of_memory(error) cannot(error, -ENOMEM, "out of memory; free some, or ask for less")
 
 // Makes the line "ebprof: TEXT\n".
 void compose_message(char line[MESSAGE_SIZE], const char *format, va_list arguments)

@@ -6,10 +6,10 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/thread.h"
 #include "http.h"
 #include "outputs.h"
 #include "ratchet.h"
-#include "thread.h"
 #include "timing.h"
 
 enum {
@@ -33,10 +33,9 @@ struct metrics {
 static bool provide_page(struct rendering *page, void *context) {
     struct metrics *metrics = context;
     pthread_mutex_lock(&metrics->lock);
-    uint64_t now_ns = monotonic_ns();
-    bool current = now_ns < metrics->stale_ns;
+    bool current = clock_now_ns() < metrics->stale_ns;
     if (!current) {
-        struct timespec deadline = as_timespec(now_ns + REFRESH_WAIT_SECONDS * NS_PER_SECOND);
+        struct timespec deadline = clock_after(REFRESH_WAIT_SECONDS * NS_PER_SECOND);
         metrics->waiting = true;
         eventfd_write(metrics->wanted_fd, 1);
         while (metrics->waiting && !metrics->closing &&
@@ -57,14 +56,14 @@ int metrics_open(const struct endpoint *endpoint, struct metrics **opened,
                  struct ebprof_error *error) {
     struct metrics *metrics = malloc(sizeof *metrics);
     if (!metrics)
-        return out_of_memory(error);
+        return fail_memory(error);
     *metrics = (struct metrics){
         .wanted_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .answered = PTHREAD_COND_INITIALIZER,
     };
     int result = metrics->wanted_fd < 0
-                     ? cannot(error, -EMFILE, "cannot listen: %s", strerror(errno))
+                     ? fail(error, -EMFILE, "cannot listen: %s", strerror(errno))
                      : http_open(endpoint, provide_page, metrics, &metrics->server, error);
     if (result < 0)
         metrics_close(metrics);
@@ -85,16 +84,16 @@ void metrics_refresh(struct metrics *metrics, struct ebprof *profiler,
                      const struct request *request) {
     eventfd_t requests;
     eventfd_read(metrics->wanted_fd, &requests);
-    uint64_t began_ns = monotonic_ns();
+    uint64_t began_ns = clock_now_ns();
     struct ebprof_write_options options = write_options(request, EBPROF_FORMAT_PROMETHEUS, -1);
     struct ebprof_profile *profile = NULL;
     struct rendering page = {0};
     struct ebprof_error error;
     if (ebprof_snapshot(profiler, &profile, &error) >= 0 &&
-        render(profile, &options, &page, &error) >= 0)
-        ratchet_apply(&metrics->ratchet, profile->started_unix_ns, &page);
+        ratchet_apply(&metrics->ratchet, profile))
+        render(profile, &options, &page, &error);
     ebprof_profile_free(profile);
-    uint64_t now_ns = monotonic_ns();
+    uint64_t now_ns = clock_now_ns();
     uint64_t reuse_ns =
         MIN(REUSE_FACTOR * (now_ns - began_ns), LONGEST_REUSE_SECONDS * NS_PER_SECOND);
 

@@ -18,8 +18,8 @@ struct setting {
 };
 
 static int refuse(const struct setting *setting, const char *wanted) {
-    return wrong_usage(setting->error, "%s takes %s, not '%.200s'", setting->spelling, wanted,
-                       setting->text);
+    return fail_usage(setting->error, "%s takes %s, not '%.200s'", setting->spelling, wanted,
+                      setting->text);
 }
 
 static int store_integer(const struct setting *setting, bool (*parse)(const char *, uint64_t *),
@@ -32,8 +32,8 @@ static int store_integer(const struct setting *setting, bool (*parse)(const char
     bool wide = setting->option->size == sizeof(uint64_t);
     uint64_t most = wide ? INT64_MAX : INT32_MAX;
     if (value > most)
-        return wrong_usage(setting->error, "%s takes at most %" PRIu64 ", not '%.200s'",
-                           setting->spelling, most, setting->text);
+        return fail_usage(setting->error, "%s takes at most %" PRIu64 ", not '%.200s'",
+                          setting->spelling, most, setting->text);
     if (wide)
         *(uint64_t *)setting->member = value;
     else
@@ -70,7 +70,7 @@ static int store_pids(const struct setting *setting) {
     struct ebprof_options *profiler = setting->member;
     int *pids = calloc(most_pids(setting->text), sizeof *pids);
     if (!pids)
-        return out_of_memory(setting->error);
+        return fail_memory(setting->error);
     free((void *)profiler->pids);
     profiler->pids = pids;
     if (!parse_pids(setting->text, pids, &profiler->pid_count))
@@ -97,7 +97,7 @@ static int store_named(const struct setting *setting,
     struct ebprof_error cause;
     int value = look_up(setting->text, &cause);
     if (value < 0)
-        return wrong_usage(setting->error, "%s: %s", setting->spelling, cause.message);
+        return fail_usage(setting->error, "%s: %s", setting->spelling, cause.message);
     memcpy(setting->member, &value, sizeof value);
     return 0;
 }
@@ -108,7 +108,7 @@ int strings_append(struct ebprof_strings *strings, const char *text, struct ebpr
     if (full)
         items = reallocarray(items, strings->count ? 2 * strings->count : 1, sizeof *items);
     if (!items)
-        return out_of_memory(error);
+        return fail_memory(error);
     items[strings->count++] = text;
     strings->items = items;
     return 0;

@@ -9,7 +9,7 @@
 #include <sys/queue.h>
 #include <unistd.h>
 
-#include "thread.h"
+#include "base/thread.h"
 #include "timing.h"
 
 struct chunk {
@@ -56,7 +56,7 @@ static void send_chunk(struct outlet *outlet, const struct chunk *chunk) {
         int failure =
             write_fully(outlet->fd, chunk->bytes + sent, MIN(chunk->size - sent, PIPE_BUF));
         pthread_mutex_lock(&outlet->lock);
-        outlet->progress_ns = monotonic_ns();
+        outlet->progress_ns = clock_now_ns();
         if (failure)
             record_failure(outlet, failure);
     }
@@ -107,7 +107,7 @@ void outlet_write(struct outlet *outlet, const char *bytes, size_t size) {
         chunk->size = size;
         memcpy(chunk->bytes, bytes, size);
         if (!outlet->backlog)
-            outlet->progress_ns = monotonic_ns();
+            outlet->progress_ns = clock_now_ns();
         outlet->backlog += size;
         STAILQ_INSERT_TAIL(&outlet->queue, chunk, link);
         pthread_cond_broadcast(&outlet->changed);
@@ -125,13 +125,14 @@ size_t outlet_backlog(struct outlet *outlet) {
 }
 
 bool outlet_drain(struct outlet *outlet, uint64_t patience_ns) {
-    uint64_t began_ns = monotonic_ns();
+    uint64_t began_ns = clock_now_ns();
     pthread_mutex_lock(&outlet->lock);
     while (outlet->backlog) {
         uint64_t deadline_ns = MAX(began_ns, outlet->progress_ns) + patience_ns;
-        if (monotonic_ns() >= deadline_ns)
+        uint64_t now_ns = clock_now_ns();
+        if (now_ns >= deadline_ns)
             break;
-        struct timespec deadline = as_timespec(deadline_ns);
+        struct timespec deadline = clock_after(deadline_ns - now_ns);
         pthread_cond_clockwait(&outlet->changed, &outlet->lock, CLOCK_MONOTONIC, &deadline);
     }
     bool drained = !outlet->backlog;

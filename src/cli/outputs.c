@@ -49,14 +49,13 @@ static int add_output(const struct request *request, const char *path, struct ou
     if (format < 0)
         return format;
     if (request->profiler.heap_log && strcmp(path, request->profiler.heap_log) == 0)
-        return wrong_usage(error, "-o and --heap-log both name %s; give each its own file", path);
+        return fail_usage(error, "-o and --heap-log both name %s; give each its own file", path);
     bool standard = is_standard(path);
     if (standard && request->json_lines)
-        return wrong_usage(
+        return fail_usage(
             error, "--json-lines takes standard output; give the report a file with -o FILE");
     if (standard && format == EBPROF_FORMAT_PPROF && isatty(STDOUT_FILENO))
-        return wrong_usage(error,
-                           "pprof output is binary; send it to a pipe, or use -o FILE.pb.gz");
+        return fail_usage(error, "pprof output is binary; send it to a pipe, or use -o FILE.pb.gz");
     if (!standard || !outputs_standard(outputs))
         outputs->items[outputs->count++] = (struct output){
             .path = standard ? NULL : path,
@@ -70,7 +69,7 @@ int outputs_resolve(const struct request *request, struct outputs *outputs,
     struct ebprof_strings paths = request->outputs;
     *outputs = (struct outputs){.items = calloc(paths.count + 1, sizeof *outputs->items)};
     if (!outputs->items)
-        return out_of_memory(error);
+        return fail_memory(error);
     if (!paths.count && (request->format != FORMAT_NOT_GIVEN || request->action == ACTION_REPORT))
         return add_output(request, "-", outputs, error);
     int result = 0;
@@ -132,10 +131,10 @@ int render(const struct ebprof_profile *profile, const struct ebprof_write_optio
     *rendering = (struct rendering){0};
     FILE *stream = open_memstream(&rendering->bytes, &rendering->size);
     if (!stream)
-        return out_of_memory(error);
+        return fail_memory(error);
     int result = ebprof_profile_write(profile, options, stream, error);
     if ((fclose(stream) != 0 || !rendering->bytes) && result >= 0)
-        result = out_of_memory(error);
+        result = fail_memory(error);
     if (result < 0) {
         free(rendering->bytes);
         *rendering = (struct rendering){0};

@@ -7,8 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define NS_PER_MS UINT64_C(1000000)
-#define NS_PER_SECOND UINT64_C(1000000000)
+#include "base/clock.h"
 
 bool parse_count(const char *text, uint64_t *count);
 

@@ -1,74 +1,100 @@
 #include "ratchet.h"
 
-#include <search.h>
-#include <stdlib.h>
-#include <string.h>
+#include "base/counter.h"
+#include "base/list.h"
+#include "base/table.h"
+#include "base/text.h"
 
-// It outlasts its series' absence from a page, since Prometheus compares across the gap.
+enum { MOST_COUNTERS = 5 };
+
+// The counters of one set of labels. Rows with the same labels are served as their sum. A peak
+// outlasts its absence from a snapshot, since Prometheus compares across the gap.
 struct peak {
-    const char *series;
-    char value[32];
-    char storage[];
+    char *labels;
+    uint64_t most[MOST_COUNTERS], sum[MOST_COUNTERS];
+    uint64_t *counters[MOST_COUNTERS]; // Of one of those rows, in the snapshot in hand.
+    UT_hash_handle hh;
 };
 
-static int compare_peaks(const void *left, const void *right) {
-    return strcmp(((const struct peak *)left)->series, ((const struct peak *)right)->series);
-}
-
-// NULL when out of memory.
-static struct peak *peak_of(struct ratchet *ratchet, const char *series) {
-    struct peak **known = tfind(&(struct peak){.series = series}, &ratchet->peaks, compare_peaks);
-    if (known)
-        return *known;
-    size_t size = strlen(series) + 1;
-    struct peak *peak = calloc(1, sizeof *peak + size);
-    if (!peak)
-        return NULL;
-    peak->series = memcpy(peak->storage, series, size);
-    if (tsearch(peak, &ratchet->peaks, compare_peaks))
-        return peak;
+static void peak_free(struct peak *peak) {
+    free(peak->labels);
     free(peak);
-    return NULL;
 }
 
-// Histograms need no help: they are sums of figures that only grow.
-static bool copy_raised(struct ratchet *ratchet, char *text, FILE *stream) {
-    bool is_counter = false;
-    for (char *line; (line = strsep(&text, "\n")) && *line;) {
-        char *last_word = strrchr(line, ' ') + 1;
-        last_word[-1] = '\0';
-        if (*line == '#') {
-            is_counter = strcmp(last_word, "counter") == 0;
-        } else if (is_counter) {
-            struct peak *peak = peak_of(ratchet, line);
-            if (!peak)
-                return false;
-            if (strtod(last_word, NULL) >= strtod(peak->value, NULL))
-                snprintf(peak->value, sizeof peak->value, "%s", last_word);
-            last_word = peak->value;
-        }
-        if (fprintf(stream, "%s %s\n", line, last_word) < 0)
+// Takes over `labels`.
+static bool note(struct ratchet *ratchet, char *labels, uint64_t *const counters[MOST_COUNTERS]) {
+    struct peak *peak = NULL;
+    if (labels)
+        HASH_FIND_STR(ratchet->peaks, labels, peak);
+    if (labels && !peak && (peak = calloc(1, sizeof *peak))) {
+        peak->labels = labels;
+        HASH_ADD_KEYPTR(hh, ratchet->peaks, labels, strlen(labels), peak);
+        if (!table_added(peak)) {
+            peak_free(peak);
             return false;
+        }
+    } else {
+        free(labels);
     }
-    return true;
+    for (size_t i = 0; peak && i < MOST_COUNTERS && counters[i]; i++) {
+        counter_add(&peak->sum[i], *counters[i]);
+        peak->counters[i] = counters[i];
+    }
+    return peak;
 }
 
-void ratchet_apply(struct ratchet *ratchet, uint64_t started_unix_ns, struct rendering *page) {
-    if (ratchet->started_unix_ns != started_unix_ns)
+#define COUNTERS(...) ((uint64_t *[MOST_COUNTERS]){__VA_ARGS__})
+#define OF_ROW(row)                                                                      \
+    COUNTERS(&(row)->times.count, &(row)->total_ns, &(row)->self_ns, &(row)->slow_calls, \
+             &(row)->untimed)
+#define OF_HEAP(totals)                                                         \
+    COUNTERS(&(totals).allocations, &(totals).frees, &(totals).allocated_bytes, \
+             &(totals).unknown_frees, &(totals).failed)
+
+static bool note_row(struct ratchet *ratchet, const char *kind, struct ebprof_row *row) {
+    const char *object = text_file_name(row->object ?: "");
+    bool ok = note(ratchet, text_format("%s/%s/%s", kind, object, row->name), OF_ROW(row));
+    list_each (category, &row->categories)
+        ok = ok &&
+             note(ratchet, text_format("category/%s/%s\n%s", object, row->name, (*category)->name),
+                  OF_ROW(*category));
+    return ok;
+}
+
+static bool note_profile(struct ratchet *ratchet, struct ebprof_profile *profile) {
+    bool ok =
+        note(ratchet, strdup("run"), COUNTERS(&profile->duration_ns, &profile->probe_cost_ns));
+    list_each (row, &profile->functions)
+        ok = ok && note_row(ratchet, "function", *row);
+    list_each (row, &profile->groups)
+        ok = ok && note_row(ratchet, "group", *row);
+    list_each (row, &profile->spans)
+        ok = ok && note_row(ratchet, "span", *row);
+    list_each (loss, &profile->lost)
+        ok =
+            ok && note(ratchet, text_format("lost/%s", (*loss)->reason), COUNTERS(&(*loss)->count));
+    if (!profile->heap)
+        return ok;
+    list_each (each, &profile->heap->allocators)
+        ok = ok && note(ratchet, text_format("heap/%s", (*each)->name), OF_HEAP((*each)->totals));
+    return ok && note(ratchet, strdup("heap"), OF_HEAP(profile->heap->totals));
+}
+
+bool ratchet_apply(struct ratchet *ratchet, struct ebprof_profile *profile) {
+    if (ratchet->started_unix_ns != profile->started_unix_ns)
         ratchet_clear(ratchet);
-    ratchet->started_unix_ns = started_unix_ns;
-    char *text = page->bytes;
-    *page = (struct rendering){0};
-    FILE *stream = open_memstream(&page->bytes, &page->size);
-    bool whole = stream && copy_raised(ratchet, text, stream);
-    if ((stream && fclose(stream) != 0) || !whole || !page->bytes) {
-        free(page->bytes);
-        *page = (struct rendering){0};
-    }
-    free(text);
+    ratchet->started_unix_ns = profile->started_unix_ns;
+    bool ok = note_profile(ratchet, profile);
+    table_each (peak, ratchet->peaks)
+        for (size_t i = 0; i < MOST_COUNTERS && peak->counters[i]; i++) {
+            peak->most[i] = counter_max(peak->most[i], peak->sum[i]);
+            *peak->counters[i] += peak->most[i] - peak->sum[i];
+            peak->counters[i] = NULL;
+            peak->sum[i] = 0;
+        }
+    return ok;
 }
 
 void ratchet_clear(struct ratchet *ratchet) {
-    tdestroy(ratchet->peaks, free);
-    *ratchet = (struct ratchet){0};
+    table_free(ratchet->peaks, peak_free);
 }

@@ -52,10 +52,10 @@ static int refuse_option(const struct parser *parser, const char *argument) {
         if (option_applies(option, action))
             nearest_offer(&nearest, option->name);
     if (nearest.best)
-        return wrong_usage(parser->error, "unknown option '%s'; did you mean --%s?", spelling,
-                           nearest.best);
-    return wrong_usage(parser->error, "unknown option '%s'; see '%s%s --help'", spelling,
-                       INVOCATION(action));
+        return fail_usage(parser->error, "unknown option '%s'; did you mean --%s?", spelling,
+                          nearest.best);
+    return fail_usage(parser->error, "unknown option '%s'; see '%s%s --help'", spelling,
+                      INVOCATION(action));
 }
 
 // Tells a forgotten value ("-o --heap") from a wrong one ("-d -1").
@@ -68,18 +68,18 @@ static int apply(struct parser *parser, const struct option_spec *option, const 
                  const char *value) {
     enum action action = parser->request->action;
     if (!option_applies(option, action))
-        return wrong_usage(parser->error, "%s does not apply here; see '%s%s --help'", spelling,
-                           INVOCATION(action));
+        return fail_usage(parser->error, "%s does not apply here; see '%s%s --help'", spelling,
+                          INVOCATION(action));
     if (option->kind == VALUE_NONE) {
         if (value)
-            return wrong_usage(parser->error, "%s takes no value", spelling);
+            return fail_usage(parser->error, "%s takes no value", spelling);
         return option_store(option, spelling, "", parser->request, parser->error);
     }
     if (!value)
         value = peek(parser) && !is_option(peek(parser)) ? take(parser) : option->implied;
     if (!value || !*value)
-        return wrong_usage(parser->error, "%s needs a value: %s %s", spelling, spelling,
-                           option->value_name);
+        return fail_usage(parser->error, "%s needs a value: %s %s", spelling, spelling,
+                          option->value_name);
     return option_store(option, spelling, value, parser->request, parser->error);
 }
 
@@ -116,20 +116,19 @@ static int parse_letters(struct parser *parser, const char *argument) {
 static int refuse_operand(const char *word, struct ebprof_error *error) {
     uint64_t number;
     if (parse_count(word, &number))
-        return wrong_usage(error, "unexpected argument '%s'; for a process, write -p %s", word,
-                           word);
+        return fail_usage(error, "unexpected argument '%s'; for a process, write -p %s", word,
+                          word);
     struct nearest nearest = {.typed = word};
     for (enum action action = ACTION_LIST; action < ACTION_COUNT; action++)
         nearest_offer(&nearest, subcommands[action].name);
-    if (nearest.best && nearest.distance == 0)
-        return wrong_usage(error, "the subcommand must come first: ebprof %s ...", word);
+    if (nearest.best && strcmp(nearest.best, word) == 0)
+        return fail_usage(error, "the subcommand must come first: ebprof %s ...", word);
     if (nearest.best)
-        return wrong_usage(error, "unknown subcommand '%s'; did you mean '%s'?", word,
-                           nearest.best);
-    return wrong_usage(error,
-                       "unexpected argument '%.200s'; a command to start goes after --, and "
-                       "functions are joined by commas; see 'ebprof --help'",
-                       word);
+        return fail_usage(error, "unknown subcommand '%s'; did you mean '%s'?", word, nearest.best);
+    return fail_usage(error,
+                      "unexpected argument '%.200s'; a command to start goes after --, and "
+                      "functions are joined by commas; see 'ebprof --help'",
+                      word);
 }
 
 static int add_operand(struct parser *parser, const char *word) {
@@ -141,7 +140,7 @@ static int add_operand(struct parser *parser, const char *word) {
 static int parse_after_dashes(struct parser *parser) {
     if (parser->request->action == ACTION_PROFILE) {
         if (!peek(parser))
-            return wrong_usage(parser->error, "-- needs a command to start: -- COMMAND [ARG...]");
+            return fail_usage(parser->error, "-- needs a command to start: -- COMMAND [ARG...]");
         parser->request->profiler.command = parser->rest;
         parser->rest.count = 0;
     }
@@ -173,12 +172,12 @@ static enum action take_subcommand(struct parser *parser) {
 static int check_operands(const struct request *request, struct ebprof_error *error) {
     const struct subcommand *subcommand = &subcommands[request->action];
     if (request->operands.count < subcommand->least_operands)
-        return wrong_usage(error, "a file is missing; usage: ebprof %s %s", subcommand->name,
-                           subcommand->synopsis);
+        return fail_usage(error, "a file is missing; usage: ebprof %s %s", subcommand->name,
+                          subcommand->synopsis);
     if (request->operands.count > subcommand->most_operands)
-        return wrong_usage(error, "unexpected argument '%.200s'; usage: ebprof %s %s",
-                           request->operands.items[subcommand->most_operands], subcommand->name,
-                           subcommand->synopsis);
+        return fail_usage(error, "unexpected argument '%.200s'; usage: ebprof %s %s",
+                          request->operands.items[subcommand->most_operands], subcommand->name,
+                          subcommand->synopsis);
     return 0;
 }
 

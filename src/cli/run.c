@@ -143,7 +143,7 @@ static uint64_t after(uint64_t from_ns, uint64_t period_ns) {
 
 static void drive(struct run *run) {
     uint64_t interval_ns = run->request->interval_ns;
-    uint64_t began_ns = monotonic_ns();
+    uint64_t began_ns = clock_now_ns();
     uint64_t end_ns = after(began_ns, run->request->duration_ns);
     uint64_t summary_ns = after(began_ns, interval_ns);
     handle_signals(run, true);
@@ -151,13 +151,13 @@ static void drive(struct run *run) {
         poll_profiler(run);
     while (!run->ending) {
         wait_and_handle(run, MIN(end_ns, summary_ns));
-        run->ending |= monotonic_ns() >= end_ns;
-        if (run->ending || monotonic_ns() < summary_ns)
+        run->ending |= clock_now_ns() >= end_ns;
+        if (run->ending || clock_now_ns() < summary_ns)
             continue;
         live_summarize(run);
         summary_ns += interval_ns;
-        if (summary_ns < monotonic_ns())
-            summary_ns = after(monotonic_ns(), interval_ns);
+        if (summary_ns < clock_now_ns())
+            summary_ns = after(clock_now_ns(), interval_ns);
     }
 }
 

@@ -86,9 +86,9 @@ static int write_diff(const struct batch *pair, const struct ebprof_diff_options
     FILE *stream = open_memstream(&text.bytes, &text.size);
     int result =
         stream ? ebprof_profile_diff(pair->profiles[0], pair->profiles[1], options, stream, &error)
-               : out_of_memory(&error);
+               : fail_memory(&error);
     if (stream && fclose(stream) != 0)
-        result = out_of_memory(&error);
+        result = fail_memory(&error);
     if (result >= 0)
         fwrite(text.bytes, 1, text.size, stdout);
     free(text.bytes);

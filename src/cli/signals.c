@@ -2,13 +2,14 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "base/thread.h"
 #include "message.h"
-#include "thread.h"
 
 enum { START_GRACE_MS = 10000 };
 
@@ -45,7 +46,7 @@ int signals_open(bool with_view, struct ebprof_error *error) {
     }
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     int fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
-    return fd >= 0 ? fd : cannot(error, -EMFILE, "cannot watch for signals: %s", strerror(errno));
+    return fd >= 0 ? fd : fail(error, -EMFILE, "cannot watch for signals: %s", strerror(errno));
 }
 
 bool signals_take(int fd, struct arrival *arrival) {

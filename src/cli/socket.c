@@ -34,17 +34,17 @@ int socket_listen(const struct endpoint *endpoint, char authority[AUTHORITY_SIZE
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV}, *addresses;
     int unknown = getaddrinfo(endpoint->host, port, &hints, &addresses);
     if (unknown)
-        return cannot(error, -EADDRNOTAVAIL,
-                      "cannot listen on %s: %s; give --listen an address of this machine",
-                      authority, gai_strerror(unknown));
+        return fail(error, -EADDRNOTAVAIL,
+                    "cannot listen on %s: %s; give --listen an address of this machine", authority,
+                    gai_strerror(unknown));
     int fd = -EADDRNOTAVAIL;
     for (const struct addrinfo *address = addresses; address && fd < 0 && fd != -EADDRINUSE;
          address = address->ai_next)
         fd = listen_at(address);
     freeaddrinfo(addresses);
     if (fd < 0)
-        return cannot(error, fd, "cannot listen on %s: %s; give --listen another port or address",
-                      authority, strerror(-fd));
+        return fail(error, fd, "cannot listen on %s: %s; give --listen another port or address",
+                    authority, strerror(-fd));
     struct sockaddr_storage bound;
     socklen_t size = sizeof bound;
     if (getsockname(fd, (struct sockaddr *)&bound, &size) == 0 &&

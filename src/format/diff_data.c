@@ -71,7 +71,7 @@ static json_t *heap_to_json(const struct heap_change *change) {
     object = with_member(object, "kind", json_string(change->allocator ? "allocator" : "heap"));
     object = with_member(object, "verdict", json_string(verdict_name(shift->verdict, false)));
     object = with_member(object, "regression", json_boolean(shift->regression));
-    object = with_member(object, "figure", json_string(change->figure));
+    object = with_member(object, "figure", json_string(change->key));
     object = with_member(object, "change_percent", real_to_json(shift->percent));
     object = with_member(object, "old", real_to_json(shift->before));
     return with_member(object, "new", real_to_json(shift->after));

@@ -94,9 +94,9 @@ static void write_heap(struct output *output, const struct diff *diff) {
     struct table table = {.output = output};
     list_each (change, &diff->heap) {
         const struct shift *shift = &change->shift;
-        __typeof__(&in_bytes) in_unit = strstr(change->figure, "bytes") ? in_bytes : in_amount;
+        __typeof__(&in_bytes) in_unit = change->in_bytes ? in_bytes : in_amount;
         char remark[64];
-        snprintf(remark, sizeof remark, " %s%s", change->figure,
+        snprintf(remark, sizeof remark, " %s%s", change->key,
                  shift->regression ? "  REGRESSION" : "");
         table_cell(&table, "old", in_unit(shift->before).text);
         table_cell(&table, "new", in_unit(shift->after).text);

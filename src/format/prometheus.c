@@ -23,20 +23,22 @@ static const struct kind groups = {"ebprof_group", "group", 20, 4};
 static const struct kind spans = {"ebprof_span", "span", 20, 4};
 static const struct kind categories = {"ebprof_category", "function", 100, 0};
 
-// A row's counter. Some appear only with the option that feeds them.
-struct figure {
+// A number in a row or in the heap's totals. Some appear only with the option that feeds them.
+struct stat_metric {
     const char *name, *type, *help;
     size_t offset;
     enum { ALWAYS, WITH_SLOW, WITH_THROTTLING, WITH_MISSES } when;
+    bool is_time;
 };
 
-#define IN_ROW(member) offsetof(struct ebprof_row, member)
+#define IN_ROW(member) .offset = offsetof(struct ebprof_row, member)
 
-static const struct figure figures[] = {
-    {"_calls_total", "counter", "Calls seen from entry to return.", IN_ROW(times.count), ALWAYS},
-    {"_time_seconds_total", "counter", "Time inside, callees included.", IN_ROW(total_ns), ALWAYS},
+static const struct stat_metric row_metrics[] = {
+    {"_calls_total", "counter", "Calls seen from entry to return.", IN_ROW(times.count)},
+    {"_time_seconds_total", "counter", "Time inside, callees included.", IN_ROW(total_ns),
+     .is_time = true},
     {"_self_seconds_total", "counter", "Time inside, less other probed functions.", IN_ROW(self_ns),
-     ALWAYS},
+     .is_time = true},
     {"_slow_calls_total", "counter", "Calls longer than --slow.", IN_ROW(slow_calls), WITH_SLOW},
     {"_untimed_calls_total", "counter", "Calls whose return could not be watched.", IN_ROW(untimed),
      WITH_MISSES},
@@ -98,23 +100,23 @@ static void order_by(struct subjects *subjects, size_t offset) {
     list_sort(&subjects->list, compare_subjects);
 }
 
-static bool is_wanted(const struct subjects *subjects, const struct figure *figure) {
+static bool is_wanted(const struct subjects *subjects, const struct stat_metric *stat) {
     bool throttled = false;
     list_each (subject, &subjects->list)
         throttled |= (*subject)->sum->throttled;
-    return figure->when == ALWAYS ||
-           (figure->when == WITH_SLOW && subjects->output->profile->slow_ns > 0) ||
-           (figure->when == WITH_THROTTLING && throttled) ||
-           (figure->when == WITH_MISSES && subjects->kind == &functions);
+    return stat->when == ALWAYS ||
+           (stat->when == WITH_SLOW && subjects->output->profile->slow_ns > 0) ||
+           (stat->when == WITH_THROTTLING && throttled) ||
+           (stat->when == WITH_MISSES && subjects->kind == &functions);
 }
 
-static void put_figure(struct subjects *subjects, const struct figure *figure) {
+static void put_metric(struct subjects *subjects, const struct stat_metric *stat) {
     struct output *output = subjects->output;
     const struct kind *kind = subjects->kind;
-    struct metric metric = {kind->prefix, figure->name, figure->type, figure->help};
-    __typeof__(&series_count) put = strstr(figure->name, "seconds") ? series_seconds : series_count;
+    struct metric metric = {kind->prefix, stat->name, stat->type, stat->help};
+    __typeof__(&series_count) put = stat->is_time ? series_seconds : series_count;
     series_describe(output, &metric);
-    order_by(subjects, figure->offset);
+    order_by(subjects, stat->offset);
     uint64_t other = 0;
     for (size_t i = 0; i < subjects->list.count; i++) {
         const struct subject *subject = subjects->list.items[i];
@@ -157,10 +159,10 @@ static void put_histograms(const struct subjects *subjects) {
 static void put_subjects(struct subjects *subjects) {
     subjects->output->failed |= !lookup_end(&subjects->places);
     if (subjects->list.count > 0 && !subjects->output->failed) {
-        for (size_t i = 0; i < COUNT_OF(figures); i++)
-            if (is_wanted(subjects, &figures[i]))
-                put_figure(subjects, &figures[i]);
-        order_by(subjects, IN_ROW(total_ns));
+        for (size_t i = 0; i < COUNT_OF(row_metrics); i++)
+            if (is_wanted(subjects, &row_metrics[i]))
+                put_metric(subjects, &row_metrics[i]);
+        order_by(subjects, offsetof(struct ebprof_row, total_ns));
         put_values(subjects);
         put_histograms(subjects);
     }
@@ -178,18 +180,17 @@ static void put_rows(struct output *output, const struct kind *kind, struct ebpr
     put_subjects(&subjects);
 }
 
-#define IN_TOTALS(member) offsetof(struct ebprof_heap_totals, member)
+#define IN_TOTALS(member) .offset = offsetof(struct ebprof_heap_totals, member)
 
-static const struct figure heap_figures[] = {
-    {"_allocations_total", "counter", "Blocks allocated.", IN_TOTALS(allocations), ALWAYS},
-    {"_frees_total", "counter", "Blocks freed.", IN_TOTALS(frees), ALWAYS},
-    {"_allocated_bytes_total", "counter", "Bytes asked for.", IN_TOTALS(allocated_bytes), ALWAYS},
-    {"_unknown_frees_total", "counter", "Frees of unseen blocks.", IN_TOTALS(unknown_frees),
-     ALWAYS},
-    {"_failed_total", "counter", "Allocations that failed.", IN_TOTALS(failed), ALWAYS},
-    {"_live_bytes", "gauge", "Bytes allocated and not freed.", IN_TOTALS(live_bytes), ALWAYS},
-    {"_live_blocks", "gauge", "Blocks allocated and not freed.", IN_TOTALS(live_blocks), ALWAYS},
-    {"_peak_bytes", "gauge", "The most bytes live at once.", IN_TOTALS(peak_bytes), ALWAYS},
+static const struct stat_metric heap_metrics[] = {
+    {"_allocations_total", "counter", "Blocks allocated.", IN_TOTALS(allocations)},
+    {"_frees_total", "counter", "Blocks freed.", IN_TOTALS(frees)},
+    {"_allocated_bytes_total", "counter", "Bytes asked for.", IN_TOTALS(allocated_bytes)},
+    {"_unknown_frees_total", "counter", "Frees of unseen blocks.", IN_TOTALS(unknown_frees)},
+    {"_failed_total", "counter", "Allocations that failed.", IN_TOTALS(failed)},
+    {"_live_bytes", "gauge", "Bytes allocated and not freed.", IN_TOTALS(live_bytes)},
+    {"_live_blocks", "gauge", "Blocks allocated and not freed.", IN_TOTALS(live_blocks)},
+    {"_peak_bytes", "gauge", "The most bytes live at once.", IN_TOTALS(peak_bytes)},
 };
 
 static void put_total(struct output *output, const struct metric *metric, const char *labels,
@@ -200,7 +201,8 @@ static void put_total(struct output *output, const struct metric *metric, const 
 }
 
 static void put_heap(struct output *output, const struct ebprof_heap *heap) {
-    for (const struct figure *f = heap_figures; f < heap_figures + COUNT_OF(heap_figures); f++) {
+    for (const struct stat_metric *f = heap_metrics; f < heap_metrics + COUNT_OF(heap_metrics);
+         f++) {
         struct metric metric = {"ebprof_heap", f->name, f->type, f->help};
         series_describe(output, &metric);
         put_total(output, &metric, NULL, &heap->totals, f->offset);

@@ -3,10 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/counter.h"
+#include "base/encoding.h"
 #include "base/error.h"
-#include "base/text.h"
-#include "format/parse.h"
 #include "format/reader.h"
 
 enum {
@@ -77,27 +75,11 @@ static int check_nesting(const char *text, size_t size, const char *name,
     return 0;
 }
 
-// No less than the longest string, number or word.
-static size_t longest_token(const char *text, size_t size) {
-    size_t longest = 0, start = 0;
-    bool quoted = false;
-    for (size_t i = 0; i < size; i++) {
-        if (text[i] == '"') {
-            quoted = !quoted;
-        } else if (quoted) {
-            i += text[i] == '\\';
-        } else if (text[i] == ',' || (uint8_t)text[i] <= ' ') {
-            longest = counter_max(longest, i - start);
-            start = i + 1;
-        }
-    }
-    return counter_max(longest, size - start);
-}
-
 static int fail_syntax(const json_error_t *fault, const char *text, size_t size, const char *name,
                        struct ebprof_error *error) {
     enum json_error_code code = json_error_code(fault);
-    if (code == json_error_out_of_memory || fault->text[0] == '\0')
+    // Jansson takes most failed allocations for errors of syntax.
+    if (code == json_error_out_of_memory || errno == ENOMEM)
         return fail_memory(error);
     if (code == json_error_end_of_input_expected)
         return fail(error, -EINVAL,
@@ -117,7 +99,7 @@ static int fail_syntax(const json_error_t *fault, const char *text, size_t size,
 
 static int parse_utf8(const char *text, size_t size, const char *name,
                       struct ebprof_profile **profile, struct ebprof_error *error) {
-    static const char byte_order_mark[3] = "\xef\xbb\xbf";
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
     while (size >= 3 && memcmp(text, byte_order_mark, 3) == 0) {
         text += 3;
         size -= 3;
@@ -131,11 +113,11 @@ static int parse_utf8(const char *text, size_t size, const char *name,
     if (status < 0)
         return status;
     json_error_t fault = {0};
-    size_t longest = longest_token(text, size), flags = JSON_REJECT_DUPLICATES;
-    json_t *report = parse_object(text, size, longest, flags, &fault);
+    errno = 0;
+    json_t *report = json_loadb(text, size, JSON_REJECT_DUPLICATES, &fault);
     // jq spells out large reals as if they were integers.
     if (!report && json_error_code(&fault) == json_error_numeric_overflow)
-        report = parse_object(text, size, longest, flags | JSON_DECODE_INT_AS_REAL, &fault);
+        report = json_loadb(text, size, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &fault);
     if (!report)
         return fail_syntax(&fault, text, size, name, error);
     status = profile_from_json(report, name, profile, error);
@@ -143,36 +125,19 @@ static int parse_utf8(const char *text, size_t size, const char *name,
     return status;
 }
 
-// By hand, since iconv loads a module for UTF-16. Jansson refuses a surrogate left on its own.
-static size_t utf16_to_utf8(const uint8_t *bytes, size_t size, bool big_endian, char *text) {
-    char *end = text;
-    size_t high = !big_endian, low = big_endian;
-    for (size_t i = 0; i + 2 <= size; i += 2) {
-        uint32_t unit = (uint32_t)bytes[i + high] << 8 | bytes[i + low];
-        uint32_t next = i + 4 <= size ? (uint32_t)bytes[i + 2 + high] << 8 | bytes[i + 2 + low] : 0;
-        if ((unit & 0xfc00) == 0xd800 && (next & 0xfc00) == 0xdc00) {
-            unit = 0x10000 + ((unit & 0x3ff) << 10 | (next & 0x3ff));
-            i += 2;
-        }
-        end = text_encode_utf8(end, unit);
-    }
-    return (size_t)(end - text);
-}
-
 int report_parse(const char *bytes, size_t size, const char *name, struct ebprof_profile **profile,
                  struct ebprof_error *error) {
     int status = check_opening(bytes, size, name, error);
     if (status < 0)
         return status;
-    bool big_endian = size >= 2 && (bytes[0] == '\0' || bytes[0] == '\xfe');
-    bool little_endian = size >= 2 && (bytes[1] == '\0' || bytes[0] == '\xff');
-    if (!big_endian && !little_endian)
-        return parse_utf8(bytes, size, name, profile, error);
-    char *text = malloc(size / 2 * 3);
-    if (!text)
-        return fail_memory(error);
-    size = utf16_to_utf8((const uint8_t *)bytes, size, big_endian, text);
-    status = parse_utf8(text, size, name, profile, error);
+    char *text;
+    status = encoding_to_utf8(bytes, &size, &text);
+    if (status == -ENOMEM)
+        status = fail_memory(error);
+    else if (status == -EILSEQ)
+        status = fail(error, -EINVAL, "%s is damaged: it is not valid UTF-16", name);
+    else // A file that is cut within a character is found to be truncated.
+        status = parse_utf8(text ?: bytes, size, name, profile, error);
     free(text);
     return status;
 }

@@ -214,22 +214,24 @@ static bool compare_totals(struct diff *diff, const char *allocator,
     const struct {
         const char *name;
         uint64_t before, after, least;
-        bool accumulates;
-    } figures[] = {
-        {"peak_bytes", before->peak_bytes, after->peak_bytes, LEAST_BYTES, false},
-        {"live_bytes", before->live_bytes, after->live_bytes, LEAST_BYTES, false},
-        {"allocated_bytes", before->allocated_bytes, after->allocated_bytes, LEAST_BYTES, true},
-        {"allocations", before->allocations, after->allocations, LEAST_BLOCKS, true},
+        bool accumulates, in_bytes;
+    } totals[] = {
+        {"peak_bytes", before->peak_bytes, after->peak_bytes, LEAST_BYTES, false, true},
+        {"live_bytes", before->live_bytes, after->live_bytes, LEAST_BYTES, false, true},
+        {"allocated_bytes", before->allocated_bytes, after->allocated_bytes, LEAST_BYTES, true,
+         true},
+        {"allocations", before->allocations, after->allocations, LEAST_BLOCKS, true, false},
     };
     double percent = least_percent(options);
-    for (size_t i = 0; i < COUNT_OF(figures); i++) {
-        struct shift shift = shift_between(per_run(diff->before, figures[i].before),
-                                           per_run(diff->after, figures[i].after));
-        if (differ_by(shift.before, shift.after, percent, (double)figures[i].least) &&
-            (!figures[i].accumulates || rate_agrees(diff, &shift, percent)))
+    for (size_t i = 0; i < COUNT_OF(totals); i++) {
+        struct shift shift = shift_between(per_run(diff->before, totals[i].before),
+                                           per_run(diff->after, totals[i].after));
+        if (differ_by(shift.before, shift.after, percent, (double)totals[i].least) &&
+            (!totals[i].accumulates || rate_agrees(diff, &shift, percent)))
             confirm(&shift, options);
         diff->regressions += shift.regression;
-        if (!list_push(&diff->heap, (struct heap_change){allocator, figures[i].name, shift}))
+        if (!list_push(&diff->heap,
+                       (struct heap_change){allocator, totals[i].name, totals[i].in_bytes, shift}))
             return false;
     }
     return true;

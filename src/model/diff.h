@@ -36,7 +36,8 @@ struct row_change {
 
 struct heap_change {
     const char *allocator; // NULL for the heap's own totals.
-    const char *figure;    // Its key in the JSON report.
+    const char *key;       // In the JSON report.
+    bool in_bytes;
     struct shift shift;
 };
 

@@ -4,14 +4,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/encoding.h"
 #include "base/error.h"
 #include "base/list.h"
-#include "base/text.h"
 
 enum { MAX_MEBIBYTES = 16, MAX_BYTES = MAX_MEBIBYTES << 20 };
 
 // The file may be a pipe, so its size is only known by reading. Untouched room costs nothing.
-static ssize_t read_bounded(const char *path, uint8_t *bytes) {
+static ssize_t read_bounded(const char *path, char *bytes) {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (fd < 0)
         return -errno;
@@ -26,52 +26,19 @@ static ssize_t read_bounded(const char *path, uint8_t *bytes) {
     return size;
 }
 
-struct encoding {
-    size_t width;
-    bool big_endian;
-};
-
-// By the byte order mark, or by where the zeros of a first ASCII character are.
-static struct encoding detect_encoding(const uint8_t *bytes, size_t size) {
-    if (size >= 4 && size % 4 == 0 && !bytes[0] != !bytes[3] && !(bytes[0] ? bytes[2] : bytes[1]))
-        return (struct encoding){4, !bytes[0]};
-    if (size >= 2 && ((bytes[0] == 0xfe && bytes[1] == 0xff) || (!bytes[0] && bytes[1])))
-        return (struct encoding){2, true};
-    if (size >= 2 && ((bytes[0] == 0xff && bytes[1] == 0xfe) || (bytes[0] && !bytes[1])))
-        return (struct encoding){2, false};
-    return (struct encoding){1, false};
-}
-
-static uint32_t unit_at(const uint8_t *bytes, struct encoding encoding) {
-    uint32_t unit = 0;
-    for (size_t i = 0; i < encoding.width; i++)
-        unit = unit << 8 | bytes[encoding.big_endian ? i : encoding.width - 1 - i];
-    return unit;
-}
-
-// False if it is not text.
-static bool decode(const uint8_t *bytes, size_t size, char *out) {
-    struct encoding encoding = detect_encoding(bytes, size);
-    for (size_t at = 0; at + encoding.width <= size; at += encoding.width) {
-        uint32_t unit = unit_at(bytes + at, encoding);
-        if (encoding.width == 2 && unit >> 10 == 0xd800 >> 10 && at + 4 <= size) {
-            at += 2;
-            unit = 0x10000 + ((unit & 0x3ff) << 10 | (unit_at(bytes + at, encoding) & 0x3ff));
-        }
-        if (unit == 0 || unit > 0x10ffff)
-            return false;
-        if (encoding.width == 1)
-            *out++ = (char)unit;
-        else
-            out = text_encode_utf8(out, unit);
-    }
-    *out = '\0';
-    return size % encoding.width == 0;
+static int decode(const char *bytes, size_t size, const char *path, char **text,
+                  struct ebprof_error *error) {
+    int status = encoding_to_utf8(bytes, &size, text);
+    if (status == -ENOMEM || (!*text && !(*text = strndup(bytes, size))))
+        return fail_memory(error);
+    if (status < 0 || strlen(*text) != size)
+        return fail(error, -EINVAL, "%s is not text; give a list with one function a line", path);
+    return 0;
 }
 
 int pattern_file_read(const char *path, char **text, struct ebprof_error *error) {
     *text = NULL;
-    uint8_t *bytes = calloc(MAX_BYTES + 1, 1);
+    char *bytes = calloc(MAX_BYTES + 1, 1);
     if (!bytes)
         return fail_memory(error);
     ssize_t size = read_bounded(path, bytes);
@@ -82,10 +49,8 @@ int pattern_file_read(const char *path, char **text, struct ebprof_error *error)
     else if (size > MAX_BYTES)
         result = fail(error, -EFBIG, "%s is over the limit of %d MiB for a list of functions", path,
                       MAX_MEBIBYTES);
-    else if (!(*text = malloc(2 * (size_t)size + 1)))
-        result = fail_memory(error);
-    else if (!decode(bytes, (size_t)size, *text))
-        result = fail(error, -EINVAL, "%s is not text; give a list with one function a line", path);
+    else
+        result = decode(bytes, (size_t)size, path, text, error);
     free(bytes);
     if (result < 0) {
         free(*text);

@@ -1,8 +1,8 @@
 // Why a pattern fits nothing, and what the user may have meant.
-#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/counter.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "binary/lines.h"
@@ -10,7 +10,7 @@
 #include "select/pattern_spelling.h"
 #include "select/select.h"
 
-enum { SUGGESTIONS = 3, LONGEST_COMPARED = 128, SHOWN_BYTES = 160, FAR = 1000 };
+enum { SUGGESTIONS = 3, SHOWN_BYTES = 160 };
 
 struct objects {
     struct object **items;
@@ -25,33 +25,6 @@ struct nearest {
     size_t count;
 };
 
-static unsigned least(unsigned a, unsigned b) {
-    return a < b ? a : b;
-}
-
-// Edits, with a swap of neighbours as one and case aside; FAR when over `limit`.
-static unsigned edit_distance(const char *a, const char *b, unsigned limit) {
-    size_t a_length = strlen(a), b_length = strlen(b);
-    if (b_length > LONGEST_COMPARED || a_length > b_length + limit || b_length > a_length + limit)
-        return FAR;
-    unsigned rows[3][LONGEST_COMPARED + 1];
-    for (unsigned j = 0; j <= b_length; j++)
-        rows[0][j] = j;
-    for (unsigned i = 1; i <= a_length; i++) {
-        unsigned *row = rows[i % 3], *above = rows[(i + 2) % 3], best = row[0] = i;
-        for (size_t j = 1; j <= b_length; j++) {
-            bool differ = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
-            row[j] = least(least(above[j], row[j - 1]) + 1, above[j - 1] + differ);
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                row[j] = least(row[j], rows[(i + 1) % 3][j - 2] + 1);
-            best = least(best, row[j]);
-        }
-        if (best > limit)
-            return FAR;
-    }
-    return rows[a_length % 3][b_length] > limit ? FAR : rows[a_length % 3][b_length];
-}
-
 static const char *without_scopes(const char *name) {
     for (const char *rest; (rest = name_without_scope(name));)
         name = rest;
@@ -61,13 +34,13 @@ static const char *without_scopes(const char *name) {
 // Misspellings and wrong scopes come before names that only hold the wanted one.
 static unsigned distance_to(const char *wanted, const char *name) {
     size_t length = strlen(wanted);
-    unsigned limit = least(1 + (unsigned)length / 5, 4), best = FAR;
+    unsigned limit = counter_min(1 + (unsigned)length / 5, 4), best = TEXT_FAR;
     for (const char *rest = name; rest; rest = name_without_scope(rest))
-        best = least(best, edit_distance(wanted, rest, limit));
+        best = counter_min(best, text_distance(wanted, rest, limit));
     if (best > 1 && strcmp(without_scopes(wanted), without_scopes(name)) == 0)
         return 1;
-    if (best == FAR && length >= 3 && strcasestr(name, wanted))
-        return least(limit + 1 + (unsigned)(strlen(name) - length), FAR - 1);
+    if (best == TEXT_FAR && length >= 3 && strcasestr(name, wanted))
+        return counter_min(limit + 1 + (unsigned)(strlen(name) - length), TEXT_FAR - 1);
     return best;
 }
 
@@ -78,7 +51,7 @@ static void offer(struct nearest *nearest, const char *name, unsigned distance) 
             return;
         at += nearest->items[i].distance <= distance;
     }
-    if (distance == FAR || at == SUGGESTIONS)
+    if (distance == TEXT_FAR || at == SUGGESTIONS)
         return;
     nearest->count += nearest->count < SUGGESTIONS;
     for (size_t i = nearest->count - 1; i > at; i--)
@@ -89,13 +62,13 @@ static void offer(struct nearest *nearest, const char *name, unsigned distance) 
 
 static unsigned distance_to_function(const char *wanted, const char *name) {
     struct spellings spellings;
-    unsigned best = FAR;
+    unsigned best = TEXT_FAR;
     spellings_make(name, &spellings);
     list_each (spelling, &spellings) {
         struct name_forms forms;
         if (name_forms_make(spelling->text, &forms) && !forms.generated &&
             strlen(forms.bare) < SHOWN_BYTES * 2)
-            best = least(best, distance_to(wanted, forms.bare));
+            best = counter_min(best, distance_to(wanted, forms.bare));
         name_forms_clear(&forms);
     }
     spellings_clear(&spellings);
@@ -203,9 +176,9 @@ static int explain_name(const struct address_space *space, const struct objects 
         if (!pattern->glob && explain_special(*object, pattern, error) < 0)
             return -ENOENT;
 
-    char wanted[LONGEST_COMPARED + 1], question[QUESTION_BYTES], hint[sizeof error->message];
+    char wanted[TEXT_LONGEST_COMPARED + 1], question[QUESTION_BYTES], hint[sizeof error->message];
     size_t length = 0;
-    for (const char *at = pattern->forms.bare; *at && length < LONGEST_COMPARED; at++)
+    for (const char *at = pattern->forms.bare; *at && length < TEXT_LONGEST_COMPARED; at++)
         if (*at != '*')
             wanted[length++] = *at;
     wanted[length] = '\0';

@@ -145,7 +145,7 @@ static void a_heap_regresses_by_growing_and_not_by_a_longer_watch(void **state) 
     after->heap->sites.items[1]->live_bytes += 100;
     struct diff diff = diff_of(sample_profile(1), after);
     assert_int_equal(diff.regressions, 1);
-    assert_string_equal(diff.heap.items[0].figure, "peak_bytes");
+    assert_string_equal(diff.heap.items[0].key, "peak_bytes");
     assert_true(diff.heap.items[0].shift.regression);
     assert_int_equal(diff.sites.count, 1);
     diff_clear(&diff);
