@@ -3,38 +3,29 @@
 // where a compiler has a reason to put code.
 #include "analysis/body.h"
 
-#include <string.h>
-
 #include "analysis/body_edges.h"
 #include "analysis/jumps.h"
-#include "arch/x86_64/depth.h"
+#include "base/counter.h"
 #include "binary/frames.h"
 
 enum { MAX_PARTS = 64, MAX_PART_BYTES = 4 << 20 };
-enum byte_use { BYTE_UNSEEN, BYTE_FIRST, BYTE_INNER };
+// What each byte is. The first of an instruction has BYTE_FIRST plus the number of its vertex.
+enum { BYTE_UNSEEN, BYTE_INNER, BYTE_FIRST };
 
 struct part {
     struct extent extent;
-    uint8_t *uses;
+    uint32_t *uses;
     bool swept, holds_data;
 };
 
 struct reader {
-    struct code_index *index;
+    struct decoder code;
     struct body *body;
     elf_address entry;
     LIST(struct part) parts;
     struct addresses pending, entered_otherwise;
     bool has_call, has_computed_jump, failed;
 };
-
-static bool returns_from_signal(struct object *object, elf_address address) {
-    enum { SYS_RT_SIGRETURN = 15 };
-    struct instruction first, second;
-    return code_decode(object, address, &first) && first.operation == OP_MOVE &&
-           first.immediate == SYS_RT_SIGRETURN &&
-           code_decode(object, instruction_end(&first), &second) && second.operation == OP_SYSCALL;
-}
 
 const char *why_not_a_function(struct object *object, elf_address address) {
     struct frame_rule rule = object_frame_rule(object, address);
@@ -51,7 +42,7 @@ const char *why_not_a_function(struct object *object, elf_address address) {
 
 static struct part *part_at(const struct reader *reader, elf_address address) {
     list_each (part, &reader->parts)
-        if (address >= part->extent.start && address < part->extent.end)
+        if (extent_holds(&part->extent, address))
             return part;
     return NULL;
 }
@@ -70,7 +61,8 @@ static void visit(struct reader *reader, elf_address address) {
             reader->body->flaw = "its code has no known bounds, or is too large";
             return;
         }
-        struct part part = {*extent, calloc(extent->end - extent->start, 1), false, false};
+        struct part part = {*extent, calloc(extent->end - extent->start, sizeof *part.uses), false,
+                            false};
         if (!part.uses || !list_push(&reader->parts, part)) {
             free(part.uses);
             reader->failed = true;
@@ -84,20 +76,20 @@ static bool is_tail_jump(const struct reader *reader, const struct instruction *
     return !part_at(reader, jump->target) && jump_is_tail_call(reader->body->object, jump);
 }
 
-// Notes where control goes from a new step. Returns whether it goes on to the next instruction.
-static bool follow(struct reader *reader, struct step *step) {
-    const struct instruction *instruction = &step->instruction;
-    if (!part_at(reader, instruction->target) && jump_is_return(reader->body->object, instruction))
-        step->instruction.flow = FLOW_RETURN;
+// Notes where control goes from a new vertex. Returns whether it goes on to the next instruction.
+static bool follow(struct reader *reader, struct vertex *vertex) {
+    const struct instruction *instruction = &vertex->instruction;
+    if (!part_at(reader, instruction->target) && jump_is_return(&reader->code, instruction))
+        vertex->instruction.flow = FLOW_RETURN;
     enum flow flow = instruction->flow;
     reader->has_call |= flow_is_call(flow);
-    reader->has_computed_jump |= flow == FLOW_JUMP_INDIRECT || flow == FLOW_JUMP_TABLE;
+    reader->has_computed_jump |= flow_is_computed(flow);
     if (flow_jumps_directly(flow)) {
-        step->leaves = is_tail_jump(reader, instruction);
-        if (!step->leaves)
+        vertex->leaves = is_tail_jump(reader, instruction);
+        if (!vertex->leaves)
             visit(reader, instruction->target);
     } else if (flow == FLOW_JUMP_SLOT || flow == FLOW_JUMP_INDIRECT) {
-        step->leaves = jump_may_leave(reader->body->object, instruction);
+        vertex->leaves = jump_may_leave(reader->body->object, instruction);
     }
     struct part *part = instruction->target ? part_at(reader, instruction->target) : NULL;
     if (part && flow == FLOW_CALL && instruction->target != part->extent.start &&
@@ -118,7 +110,7 @@ static void run_off_end(struct reader *reader, const struct instruction *last) {
     elf_address address = instruction_end(last);
     struct instruction padding;
     while (!object_extent_at(object, address) && address - last->address < 64 &&
-           code_decode(object, address, &padding) && padding.flow == FLOW_NEXT)
+           decode(&reader->code, address, &padding) && padding.flow == FLOW_NEXT)
         address = instruction_end(&padding);
     // What follows a call that does not return is another function, and none of this one.
     if (object_extent_at(object, address) && !reader->has_call) {
@@ -129,25 +121,25 @@ static void run_off_end(struct reader *reader, const struct instruction *last) {
 
 static void decode_from(struct reader *reader, elf_address address) {
     for (struct part *part; (part = part_at(reader, address)) && !reader->failed;) {
-        uint8_t *uses = part->uses + (address - part->extent.start);
+        uint32_t *uses = part->uses + (address - part->extent.start);
         elf_address end = part->extent.end;
-        if (*uses == BYTE_FIRST)
+        if (*uses >= BYTE_FIRST)
             return;
-        struct step step = {0};
-        if (!code_decode(reader->body->object, address, &step.instruction) ||
-            instruction_end(&step.instruction) > end) {
+        struct vertex vertex = {0};
+        if (!decode(&reader->code, address, &vertex.instruction) ||
+            instruction_end(&vertex.instruction) > end) {
             reader->body->flaw = "some of its code does not decode";
             return;
         }
-        for (int i = 1; i < step.instruction.length; i++)
+        for (int i = 1; i < vertex.instruction.length; i++)
             if (uses[i] == BYTE_UNSEEN)
                 uses[i] = BYTE_INNER;
-        *uses = BYTE_FIRST;
-        bool continues = follow(reader, &step);
-        reader->failed |= !list_push(&reader->body->steps, step);
-        address = instruction_end(&step.instruction);
+        *uses = BYTE_FIRST + (uint32_t)reader->body->vertices.count;
+        bool continues = follow(reader, &vertex);
+        reader->failed |= !list_push(&reader->body->vertices, vertex);
+        address = instruction_end(&vertex.instruction);
         if (continues && address == end)
-            run_off_end(reader, &step.instruction);
+            run_off_end(reader, &vertex.instruction);
         if (!continues || address == end)
             return;
     }
@@ -158,30 +150,35 @@ static void decode_pending(struct reader *reader) {
         decode_from(reader, reader->pending.items[--reader->pending.count]);
 }
 
-// Whether the part decodes from end to end in step with the instructions that are known.
-static bool decodes_cleanly(struct object *object, const struct part *part) {
+// Whether the part decodes from end to end in step with the instructions that are known, or has no
+// other bytes.
+static bool decodes_cleanly(struct reader *reader, const struct part *part) {
+    size_t size = part->extent.end - part->extent.start, at = 0;
+    while (at < size && part->uses[at] != BYTE_UNSEEN)
+        at++;
+    if (at == size)
+        return true;
     struct instruction instruction;
-    elf_address address = part->extent.start;
-    for (; address < part->extent.end; address = instruction_end(&instruction))
-        if (part->uses[address - part->extent.start] == BYTE_INNER ||
-            !code_decode(object, address, &instruction))
+    for (at = 0; at < size; at += instruction.length) {
+        if (part->uses[at] >= BYTE_FIRST)
+            instruction = reader->body->vertices.items[part->uses[at] - BYTE_FIRST].instruction;
+        else if (part->uses[at] == BYTE_INNER ||
+                 !decode(&reader->code, part->extent.start + at, &instruction))
             return false;
-    return address == part->extent.end;
+    }
+    return at == size;
 }
 
 // Takes in the code that only jump tables, exception handlers and Go's recover reach.
 static void sweep(struct reader *reader, size_t number) {
-    struct object *object = reader->body->object;
-    const struct object_facts *facts = object_facts(object);
+    const struct object_facts *facts = object_facts(reader->body->object);
     struct part part = reader->parts.items[number];
     bool has_handlers =
         reader->has_call && (facts->exception_tables || facts->go) && !part.holds_data;
-    if (part.swept || (!reader->has_computed_jump && !has_handlers))
+    if (part.swept || reader->failed || (!reader->has_computed_jump && !has_handlers))
         return;
     reader->parts.items[number].swept = true;
-    if (!memchr(part.uses, BYTE_UNSEEN, part.extent.end - part.extent.start))
-        return;
-    if (!decodes_cleanly(object, &part)) {
+    if (!decodes_cleanly(reader, &part)) {
         reader->body->flaw = "it mixes data with its code";
         return;
     }
@@ -192,9 +189,9 @@ static void sweep(struct reader *reader, size_t number) {
             instruction = (struct instruction){.address = at, .length = 1};
             continue;
         }
-        if (!code_decode(object, at, &instruction))
+        if (!decode(&reader->code, at, &instruction))
             return;
-        if (instruction_is_padding(object, &instruction))
+        if (instruction.is_padding)
             continue;
         note(reader, &reader->entered_otherwise, at);
         note(reader, &reader->pending, at);
@@ -211,11 +208,11 @@ static void note_table_entry(elf_address target, bool is_cold, void *context) {
 }
 
 // Any address that a function with a computed jump mentions may be its table, or a label.
-static void read_tables(struct reader *reader, size_t first_step) {
+static void read_tables(struct reader *reader, size_t first_vertex) {
     struct tables_read seen = {0};
     struct object *object = reader->body->object;
-    for (size_t i = first_step; i < reader->body->steps.count; i++) {
-        const struct instruction *instruction = &reader->body->steps.items[i].instruction;
+    for (size_t i = first_vertex; i < reader->body->vertices.count; i++) {
+        const struct instruction *instruction = &reader->body->vertices.items[i].instruction;
         elf_address address = mentioned_address(object, instruction);
         if (part_at(reader, address))
             note(reader, &reader->entered_otherwise, address);
@@ -231,9 +228,9 @@ static bool names_own_data(const struct reader *reader, const struct instruction
     if (!instruction->has_memory || address == reader->entry || !part_at(reader, address))
         return false;
     int32_t distances[2];
-    if (instruction->operation != OP_LEA ||
+    if (!instruction->takes_address ||
         object_read(object, address, distances, sizeof distances) < sizeof distances)
-        return instruction->operation != OP_LEA;
+        return !instruction->takes_address;
     for (size_t i = 0; i < COUNT_OF(distances); i++) {
         elf_address target = address + (uint64_t)(int64_t)distances[i];
         if (!part_at(reader, target) && !is_cold_part(object, target))
@@ -244,33 +241,55 @@ static bool names_own_data(const struct reader *reader, const struct instruction
 
 // Data can decode by chance, in a sweep or after a call that does not return.
 static void check_for_data(struct reader *reader) {
-    list_each (step, &reader->body->steps) {
-        if (!names_own_data(reader, &step->instruction))
+    list_each (vertex, &reader->body->vertices) {
+        if (!names_own_data(reader, &vertex->instruction))
             continue;
-        const struct part *part = part_at(reader, step->instruction.target);
+        const struct part *part = part_at(reader, vertex->instruction.target);
         if (reader->has_computed_jump ||
-            part->uses[step->instruction.target - part->extent.start] != BYTE_UNSEEN)
+            part->uses[vertex->instruction.target - part->extent.start] != BYTE_UNSEEN)
             reader->body->flaw = "it mixes data with its code";
     }
 }
 
+static int compare_parts(const void *left, const void *right) {
+    const struct part *a = left, *b = right;
+    return ORDER_OF(a->extent.start, b->extent.start);
+}
+
+// The parts have the vertices by address already.
+static bool sort_vertices(struct reader *reader) {
+    struct vertex *sorted = malloc((reader->body->vertices.count + 1) * sizeof *sorted);
+    if (!sorted)
+        return false;
+    list_sort(&reader->parts, compare_parts);
+    size_t count = 0;
+    list_each (part, &reader->parts)
+        for (size_t i = 0; i < part->extent.end - part->extent.start; i++)
+            if (part->uses[i] >= BYTE_FIRST)
+                sorted[count++] = reader->body->vertices.items[part->uses[i] - BYTE_FIRST];
+    free(reader->body->vertices.items);
+    reader->body->vertices.items = sorted;
+    return true;
+}
+
 bool body_read(struct code_index *index, elf_address entry, struct body *body) {
-    *body = (struct body){.object = code_index_object(index), .entry = NO_STEP};
-    struct reader reader = {.index = index, .body = body, .entry = entry};
+    *body = (struct body){.object = code_index_object(index), .entry = NO_VERTEX};
+    struct reader reader = {.code.object = body->object, .body = body, .entry = entry};
     visit(&reader, entry);
-    size_t steps_with_tables = 0;
+    size_t vertices_with_tables = 0;
     while (reader.pending.count && !reader.failed) {
         decode_pending(&reader);
         for (size_t i = 0; i < reader.parts.count; i++)
             sweep(&reader, i);
         if (reader.has_computed_jump) {
-            size_t first_step = steps_with_tables;
-            steps_with_tables = body->steps.count;
-            read_tables(&reader, first_step);
+            size_t first_vertex = vertices_with_tables;
+            vertices_with_tables = body->vertices.count;
+            read_tables(&reader, first_vertex);
         }
     }
     check_for_data(&reader);
-    bool linked = !reader.failed && body_link(index, body, entry, &reader.entered_otherwise) &&
+    bool linked = !reader.failed && sort_vertices(&reader) &&
+                  body_link(index, body, entry, &reader.entered_otherwise) &&
                   body_check_tail_jumps(body);
     list_each (part, &reader.parts)
         free(part->uses);
@@ -283,5 +302,5 @@ bool body_read(struct code_index *index, elf_address entry, struct body *body) {
 }
 
 void body_clear(struct body *body) {
-    list_free(&body->steps);
+    list_free(&body->vertices);
 }

@@ -4,12 +4,13 @@
 
 #include "analysis/code_index.h"
 
-enum { NO_STEP = -1 };
+enum { NO_VERTEX = -1 };
 
-struct step {
+// An instruction, as a vertex of the control-flow graph.
+struct vertex {
     struct instruction instruction;
-    int32_t jumps_to;        // The step that its direct jump goes to, if that is in the body.
-    int32_t first_jump_here; // With `next_jump_there`, a list of the steps that jump here.
+    int32_t jumps_to;        // The vertex that its direct jump goes to, if that is in the body.
+    int32_t first_jump_here; // With `next_jump_there`, a list of the vertices that jump here.
     int32_t next_jump_there;
     bool entered_otherwise; // By a jump table, an unwinder or another function.
     bool in_loop;
@@ -19,25 +20,24 @@ struct step {
 
 struct body {
     struct object *object;
-    LIST(struct step) steps; // By address.
+    LIST(struct vertex) vertices; // By address.
     int32_t entry;
     bool entry_in_table; // A jump table may lead back to it.
     const char *flaw;    // Why its exits cannot all be known; NULL if they can.
 };
 
-// False when out of memory. A body with nothing that decodes has no steps.
+// False when out of memory. A body with nothing that decodes has no vertices.
 bool body_read(struct code_index *index, elf_address entry, struct body *body);
 void body_clear(struct body *body);
 
-int32_t body_step_at(const struct body *body, elf_address address);
+int32_t body_vertex_at(const struct body *body, elf_address address);
 
-// Whether a step may jump to the first instruction; and whether any may.
-bool body_may_restart_at(const struct body *body, const struct step *step);
-bool body_loops_to_entry(const struct body *body);
+// Whether a vertex may jump to the first instruction.
+bool body_may_restart_at(const struct body *body, const struct vertex *vertex);
 
-// The step just before or after, if control can pass straight between the two.
-int32_t body_step_before(const struct body *body, int32_t step);
-int32_t body_step_after(const struct body *body, int32_t step);
+// The vertex just before or after, if control can pass straight between the two.
+int32_t body_vertex_before(const struct body *body, int32_t vertex);
+int32_t body_vertex_after(const struct body *body, int32_t vertex);
 
 // Why the code at an address is not a function that is called and returns; NULL if it may be.
 const char *why_not_a_function(struct object *object, elf_address address);

@@ -8,10 +8,13 @@ struct addresses {
     size_t count;
 };
 
-bool instruction_is_padding(struct object *object, const struct instruction *instruction);
-
-// Sorts the steps of a new body, and works out all but their `instruction` and `leaves`.
+// Works out all but the `instruction` and `leaves` of a new body's vertices.
 bool body_link(struct code_index *index, struct body *body, elf_address entry,
                const struct addresses *entered_otherwise);
+
+// A jump with more than the return address on the stack is no tail call, and a uretprobe there
+// would overwrite one of the function's own words. Corrects `leaves`, or sets the flaw. False when
+// out of memory.
+bool body_check_tail_jumps(struct body *body);
 
 #endif

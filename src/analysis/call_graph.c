@@ -1,5 +1,8 @@
 #include "analysis/call_graph.h"
 
+#include <errno.h>
+
+#include "base/clock.h"
 #include "base/table.h"
 #include "binary/linking.h"
 
@@ -26,11 +29,21 @@ struct nodes {
     size_t count;
 };
 
+struct binding {
+    struct code_location slot, target;
+    bool resolved;
+    struct known_function known;
+    UT_hash_handle hh;
+};
+
 struct call_graph {
     struct routines *routines;
     const struct address_space *space;
-    bool closure_only;
+    bool closure_only, failed;
     struct node *table;
+    struct binding *bindings;
+    struct nodes fresh; // Met, but not settled.
+    size_t expanded;    // How many of those.
     uint64_t searches;
 };
 
@@ -38,7 +51,7 @@ struct call_graph *call_graph_new(struct routines *routines, const struct addres
                                   bool closure_only) {
     struct call_graph *graph = calloc(1, sizeof *graph);
     if (graph)
-        *graph = (struct call_graph){routines, space, closure_only, NULL, 0};
+        *graph = (struct call_graph){routines, space, .closure_only = closure_only};
     return graph;
 }
 
@@ -49,29 +62,46 @@ static void free_node(struct node *node) {
 }
 
 void call_graph_free(struct call_graph *graph) {
-    if (graph)
-        table_free(graph->table, free_node);
+    if (!graph)
+        return;
+    table_free(graph->table, free_node);
+    table_free(graph->bindings, free);
+    list_free(&graph->fresh);
     free(graph);
 }
 
-static struct node *node_at(struct call_graph *graph, struct code_location location,
-                            struct nodes *fresh) {
+static struct node *node_at(struct call_graph *graph, struct code_location location) {
     const struct extent *extent = object_extent_at(location.object, location.address);
     if (extent)
         location.address = extent->start;
-    struct node *node;
-    HASH_FIND(hh, graph->table, &location, sizeof location, node);
-    if (node || !(node = list_push_new(fresh)))
-        return node;
-    node->location = location;
-    HASH_ADD(hh, graph->table, location, sizeof location, node);
-    if (table_added(node))
-        return node;
-    free(fresh->items[--fresh->count]);
-    return NULL;
+    size_t count = HASH_COUNT(graph->table);
+    struct node *node = table_find_or_add(graph->table, location, location);
+    return HASH_COUNT(graph->table) == count || list_push(&graph->fresh, node) ? node : NULL;
 }
 
-// What the symbols at a place say, under any of their names.
+static const struct binding *binding_of(struct call_graph *graph, struct code_location slot) {
+    struct binding *binding = table_find_or_add(graph->bindings, slot, slot);
+    if (!binding || binding->resolved)
+        return binding;
+    binding->resolved = true;
+    binding->target = space_resolve_slot(graph->space, slot.object, slot.address);
+    struct object *library = binding->target.object;
+    const struct slot *relocation = object_slot_at(slot.object, slot.address);
+    if (relocation && relocation->symbol)
+        binding->known = known_function(relocation->symbol, library);
+    // System libraries are taken at their word, which saves decoding them.
+    if (!binding->known.known &&
+        (!library || (library != slot.object && is_system_library(library))))
+        binding->known = (struct known_function){true, TRAIT_OPAQUE};
+    return binding;
+}
+
+struct code_location call_graph_resolve_slot(struct call_graph *graph, struct code_location slot) {
+    const struct binding *binding = binding_of(graph, slot);
+    return binding ? binding->target : (struct code_location){0};
+}
+
+// What the symbols at a location say, under any of their names.
 static struct known_function known_at(struct code_location location) {
     struct known_function result = {0};
     struct symbols symbols = object_symbols(location.object);
@@ -96,31 +126,24 @@ static unsigned traits_through(unsigned traits, struct edge edge) {
     return traits;
 }
 
-static bool add_edge(struct call_graph *graph, struct node *node, const struct callee *callee,
-                     struct nodes *fresh) {
-    struct object *object = node->location.object;
+static bool add_edge(struct call_graph *graph, struct node *node, const struct callee *callee) {
     struct edge edge = {NULL, callee->by_jump, callee->is_part, callee->final};
-    struct code_location location = {object, callee->address};
+    struct code_location location = {node->location.object, callee->address};
     if (callee->through_slot) {
-        location = space_resolve_slot(graph->space, object, callee->address);
-        const struct slot *slot = object_slot_at(object, callee->address);
-        struct known_function known = {0};
-        if (slot && slot->symbol)
-            known = known_function(slot->symbol, location.object);
-        // System libraries are taken at their word, which saves decoding them.
-        if (!known.known &&
-            (!location.object || (location.object != object && is_system_library(location.object))))
-            known = (struct known_function){true, TRAIT_OPAQUE};
-        node->own_traits |= traits_through(known.traits, edge);
-        if (known.known)
+        const struct binding *binding = binding_of(graph, location);
+        if (!binding)
+            return false;
+        node->own_traits |= traits_through(binding->known.traits, edge);
+        if (binding->known.known)
             return true;
+        location = binding->target;
     }
-    edge.to = node_at(graph, location, fresh);
+    edge.to = node_at(graph, location);
     return edge.to && list_push(&node->edges, edge) &&
            (edge.to->settled || list_push(&edge.to->callers, node));
 }
 
-static bool expand(struct call_graph *graph, struct node *node, struct nodes *fresh) {
+static bool expand(struct call_graph *graph, struct node *node) {
     struct known_function known = known_at(node->location);
     node->own_traits = known.traits;
     if (known.known)
@@ -138,7 +161,7 @@ static bool expand(struct call_graph *graph, struct node *node, struct nodes *fr
         if (graph->closure_only &&
             (node->own_traits & (TRAIT_INDIRECT | TRAIT_OPAQUE | TRAIT_UNWINDS)))
             break;
-        if (!add_edge(graph, node, callee, fresh))
+        if (!add_edge(graph, node, callee))
             return false;
     }
     return true;
@@ -164,15 +187,17 @@ static bool settle(struct nodes *pending) {
     return true;
 }
 
-struct node *call_graph_explore(struct call_graph *graph, struct code_location location) {
-    struct nodes fresh = {0};
-    struct node *root = node_at(graph, location, &fresh);
-    bool complete = root;
-    for (size_t i = 0; complete && i < fresh.count; i++)
-        complete = expand(graph, fresh.items[i], &fresh);
-    complete = complete && settle(&fresh);
-    list_free(&fresh);
-    return complete ? root : NULL;
+int call_graph_explore(struct call_graph *graph, struct code_location location,
+                       uint64_t deadline_ns, struct node **node) {
+    graph->failed |= !(*node = node_at(graph, location));
+    while (!graph->failed && graph->expanded < graph->fresh.count) {
+        graph->failed = !expand(graph, graph->fresh.items[graph->expanded++]);
+        if (!graph->failed && clock_now_ns() > deadline_ns)
+            return -EAGAIN;
+    }
+    graph->expanded = 0;
+    graph->failed = graph->failed || !settle(&graph->fresh);
+    return graph->failed ? -ENOMEM : 0;
 }
 
 unsigned node_traits(const struct node *node) {

@@ -13,8 +13,13 @@ struct call_graph *call_graph_new(struct routines *routines, const struct addres
                                   bool closure_only);
 void call_graph_free(struct call_graph *graph);
 
-// NULL when out of memory.
-struct node *call_graph_explore(struct call_graph *graph, struct code_location location);
+// Returns 0; -EAGAIN if the clock passes the deadline, and the next call goes on from there; or
+// -ENOMEM, as every later call does too.
+int call_graph_explore(struct call_graph *graph, struct code_location location,
+                       uint64_t deadline_ns, struct node **node);
+
+// As space_resolve_slot(), but it asks the process only once.
+struct code_location call_graph_resolve_slot(struct call_graph *graph, struct code_location slot);
 
 // Of the function and all that it can reach. Crash reports, which never return, add only the traits
 // that can take control past it.

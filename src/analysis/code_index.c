@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-#include "arch/x86_64/scan.h"
+#include "analysis/jumps.h"
 #include "base/table.h"
 #include "binary/linking.h"
 #include "binary/symbols.h"
 
-enum { PAGE_BITS = 10, MAX_INDEXED_BYTES = 1 << 30 };
+enum { PAGE_BITS = 6, MAX_INDEXED_BYTES = 1 << 30 };
 
 // Addresses count from the index's `base`.
 struct packed_reference {
@@ -16,19 +16,9 @@ struct packed_reference {
     uint32_t kind : 2;
 };
 
-struct code_index {
-    struct object *object;
-    bool scanned, incomplete;
-    elf_address base;
-    uint64_t size;
-    LIST(struct packed_reference) references;
-    uint32_t *pages;
-    LIST(struct slot_use) slot_calls;
-    LIST(struct extent) stack_loaders;
-    bool has_finals, has_pointers;
-    LIST(elf_address) finals, pointers;
-    const struct extent *scanning; // The extent of the last finding.
-    UT_hash_handle hh;
+struct page {
+    uint64_t entered, taken, final; // A bit for each address.
+    uint32_t last_reference;
 };
 
 struct slot_use {
@@ -36,68 +26,75 @@ struct slot_use {
     struct reference reference;
 };
 
-struct code_indexes {
-    struct code_index *table;
+struct import {
+    LIST(struct slot_use) uses;
+    UT_hash_handle hh; // By name.
 };
 
-struct code_indexes *code_indexes_new(void) {
-    return calloc(1, sizeof(struct code_indexes));
+struct known_callers {
+    elf_address function;
+    bool found;
+    struct callers callers;
+    UT_hash_handle hh;
+};
+
+struct code_index {
+    struct object *object;
+    bool scanned, incomplete;
+    elf_address base;
+    uint64_t size;
+    LIST(struct packed_reference) references;
+    struct page *pages;
+    struct import *imports;
+    struct known_callers *callers;
+    LIST(struct extent) stack_loaders;
+    const struct extent *scanning; // The extent of the last finding.
+};
+
+struct code_index *code_index_new(struct object *object) {
+    struct code_index *index = calloc(1, sizeof *index);
+    if (index)
+        index->object = object;
+    return index;
 }
 
-static void free_index(struct code_index *index) {
+static void free_import(struct import *import) {
+    list_free(&import->uses);
+    free(import);
+}
+
+static void free_callers(struct known_callers *known) {
+    list_free(&known->callers.references);
+    free(known);
+}
+
+void code_index_free(struct code_index *index) {
+    if (!index)
+        return;
+    table_free(index->imports, free_import);
+    table_free(index->callers, free_callers);
     list_free(&index->references);
-    list_free(&index->slot_calls);
     list_free(&index->stack_loaders);
-    list_free(&index->finals);
-    list_free(&index->pointers);
     free(index->pages);
     free(index);
-}
-
-void code_indexes_free(struct code_indexes *indexes) {
-    if (indexes)
-        table_free(indexes->table, free_index);
-    free(indexes);
-}
-
-void code_indexes_forget(struct code_indexes *indexes, const struct object *object) {
-    table_remove_if(indexes->table, index, index->object == object, free_index);
-}
-
-struct code_index *code_index_of(struct code_indexes *indexes, struct object *object) {
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): the key is the pointer.
-    return table_find_or_add(indexes->table, object, object);
 }
 
 struct object *code_index_object(const struct code_index *index) {
     return index->object;
 }
 
-bool code_decode(struct object *object, elf_address address, struct instruction *instruction) {
-    size_t available = 0;
-    const uint8_t *bytes = object_bytes(object, address, &available);
-    return instruction_decode(bytes, available, address, instruction);
+// NULL outside the code.
+static struct page *page_at(const struct code_index *index, elf_address address) {
+    return address - index->base < index->size ? &index->pages[(address - index->base) >> PAGE_BITS]
+                                               : NULL;
 }
 
-elf_address code_plt_slot(struct object *object, elf_address address) {
-    if (!object_in_plt(object, address))
-        return 0;
-    // Linkers put at most an endbr64 and a mov before the jump.
-    struct instruction instruction;
-    for (int i = 0; i < 3 && code_decode(object, address, &instruction); i++) {
-        if (instruction.flow != FLOW_NEXT)
-            return instruction.flow == FLOW_JUMP_SLOT ? instruction.target : 0;
-        address = instruction_end(&instruction);
-    }
-    return 0;
-}
-
-static bool holds(const struct extent *extent, elf_address address) {
-    return extent && address >= extent->start && address < extent->end;
+static uint64_t bit_of(const struct code_index *index, elf_address address) {
+    return UINT64_C(1) << (address - index->base) % (1 << PAGE_BITS);
 }
 
 static const struct extent *extent_of_finding(struct code_index *index, elf_address address) {
-    if (!holds(index->scanning, address))
+    if (!extent_holds(index->scanning, address))
         index->scanning = object_extent_at(index->object, address);
     return index->scanning;
 }
@@ -111,28 +108,45 @@ static bool note_stack_loader(struct code_index *index, elf_address source) {
            list_push(&index->stack_loaders, loader);
 }
 
+static bool note_slot_use(struct code_index *index, struct slot_use use) {
+    const struct slot *slot = object_slot_at(index->object, use.slot);
+    if (!slot || !slot->symbol)
+        return true;
+    struct import *import;
+    HASH_FIND_STR(index->imports, slot->symbol, import);
+    if (!import && (import = calloc(1, sizeof *import))) {
+        HASH_ADD_KEYPTR(hh, index->imports, slot->symbol, strlen(slot->symbol), import);
+        if (!table_added(import)) {
+            free(import);
+            return false;
+        }
+    }
+    return import && list_push(&import->uses, use);
+}
+
 static bool note_finding(const struct finding *finding, void *context) {
     struct code_index *index = context;
     if (finding->kind == FOUND_STACK_LOAD)
         return note_stack_loader(index, finding->source);
-    enum reference_kind kind = finding->kind == FOUND_CALL   ? REFERENCE_CALL
-                               : finding->kind == FOUND_JUMP ? REFERENCE_JUMP
-                                                             : REFERENCE_ADDRESS;
     if (finding->through_slot)
-        return !object_slot_at(index->object, finding->target) ||
-               list_push(&index->slot_calls,
-                         (struct slot_use){finding->target, {finding->source, kind}});
-    uint64_t target = finding->target - index->base;
-    if (target >= index->size ||
-        (kind == REFERENCE_JUMP &&
-         holds(extent_of_finding(index, finding->source), finding->target)))
+        return note_slot_use(index,
+                             (struct slot_use){finding->target, {finding->source, finding->kind}});
+    struct page *page = page_at(index, finding->target);
+    const struct extent *extent = page ? extent_of_finding(index, finding->source) : NULL;
+    if (!page || (finding->kind == FOUND_JUMP && extent_holds(extent, finding->target)))
         return true;
-    uint32_t *page = &index->pages[target >> PAGE_BITS];
+    uint64_t bit = bit_of(index, finding->target);
+    page->entered |= bit;
+    if (finding->kind == FOUND_ADDRESS)
+        page->taken |= bit;
+    if (finding->kind == FOUND_CALL && extent && extent->end == finding->source + DIRECT_CALL_BYTES)
+        page->final |= bit;
     struct packed_reference reference = {(uint32_t)(finding->source - index->base),
-                                         (uint32_t)target, *page, kind};
+                                         (uint32_t)(finding->target - index->base),
+                                         page->last_reference, finding->kind};
     if (!list_push(&index->references, reference))
         return false;
-    *page = (uint32_t)index->references.count;
+    page->last_reference = (uint32_t)index->references.count;
     return true;
 }
 
@@ -148,77 +162,83 @@ static void scan(struct code_index *index) {
         return;
     index->base = code.items[0].start;
     index->size = size;
+    struct slots slots = object_slots(index->object);
+    list_each (slot, &slots) {
+        struct page *page = slot->target ? page_at(index, slot->target) : NULL;
+        if (page)
+            page->taken |= bit_of(index, slot->target);
+    }
     list_each (section, &code)
         if (!scan_code(index->object, *section, note_finding, index))
             return;
     index->incomplete = false;
 }
 
-static const struct packed_reference *next_reference(const struct code_index *index,
-                                                     const struct packed_reference *after,
-                                                     elf_address address) {
-    uint64_t target = address - index->base;
-    if (target >= index->size)
-        return NULL;
-    uint32_t number = after ? after->next : index->pages[target >> PAGE_BITS];
-    while (number && index->references.items[number - 1].target != target)
-        number = index->references.items[number - 1].next;
-    return number ? &index->references.items[number - 1] : NULL;
+static const struct page *scanned_page(struct code_index *index, elf_address address) {
+    static const struct page empty;
+    scan(index);
+    const struct page *page = page_at(index, address);
+    return page ? page : &empty;
 }
 
-static bool is_instruction_start(struct object *object, elf_address address) {
-    const struct extent *extent = object_extent_at(object, address);
-    elf_address at = extent ? extent->start : UINT64_MAX;
-    for (struct instruction instruction; at < address && code_decode(object, at, &instruction);)
-        at = instruction_end(&instruction);
-    return at == address;
-}
-
-// Two bytes look like a short jump too often to be indexed, but they can only be close by.
-static bool add_short_jumps(struct object *object, elf_address target, struct references *found) {
-    const struct extent *own = object_extent_at(object, target);
-    for (int distance = INT8_MIN; distance <= INT8_MAX; distance++) {
-        elf_address source = target - 2 - (uint64_t)(int64_t)distance;
-        size_t available = 0;
-        const uint8_t *bytes = holds(own, source) ? NULL : object_bytes(object, source, &available);
-        if (bytes && available >= 2 && (int8_t)bytes[1] == distance &&
-            (bytes[0] == 0xeb || bytes[0] >> 4 == 7) && is_instruction_start(object, source) &&
-            !list_push(found, (struct reference){source, REFERENCE_JUMP}))
+bool code_references_to(struct code_index *index, elf_address target, struct references *found) {
+    for (uint32_t number = scanned_page(index, target)->last_reference; number;) {
+        const struct packed_reference *at = &index->references.items[number - 1];
+        if (at->target == target - index->base &&
+            !list_push(found, (struct reference){index->base + at->source, at->kind}))
             return false;
+        number = at->next;
     }
     return true;
 }
 
-bool code_callers_of(struct code_index *index, elf_address function, struct references *found) {
-    return code_references_to(index, function, found) &&
-           add_short_jumps(index->object, function, found);
+struct caller_search {
+    struct object *object;
+    struct known_callers *known;
+};
+
+static bool note_short_jump(const struct finding *jump, void *context) {
+    struct caller_search *search = context;
+    return jump->target != search->known->function || !is_jump(search->object, jump) ||
+           list_push(&search->known->callers.references,
+                     (struct reference){jump->source, FOUND_JUMP});
 }
 
-bool code_references_to(struct code_index *index, elf_address target, struct references *found) {
-    scan(index);
-    for (const struct packed_reference *at = NULL; (at = next_reference(index, at, target));)
-        if (!list_push(found, (struct reference){index->base + at->source, at->kind}))
-            return false;
-    return true;
-}
-
-static bool slot_is_named(struct object *object, elf_address address, const char *name) {
-    const struct slot *slot = address ? object_slot_at(object, address) : NULL;
-    return slot && slot->symbol && strcmp(slot->symbol, name) == 0;
+const struct callers *code_callers_of(struct code_index *index, elf_address function) {
+    struct known_callers *known = table_find_or_add(index->callers, function, function);
+    if (!known || known->found)
+        return known ? &known->callers : NULL;
+    struct object *object = index->object;
+    struct callers *callers = &known->callers;
+    const struct extent *own = object_extent_at(object, function);
+    callers->references.count = 0;
+    if (!code_references_to(index, function, &callers->references) ||
+        (own &&
+         !scan_short_jumps(object, *own, note_short_jump, &(struct caller_search){object, known})))
+        return NULL;
+    const struct symbol *symbol = object_symbol_at(object, function);
+    // Without relocations, a pointer in the data looks like any number.
+    callers->are_all = !(symbol && symbol->exported) && !index->incomplete &&
+                       object_facts(object)->position_independent &&
+                       !(scanned_page(index, function)->taken & bit_of(index, function));
+    list_each (reference, &callers->references)
+        callers->are_all &= reference->kind == FOUND_CALL;
+    known->found = true;
+    return callers;
 }
 
 bool code_references_to_import(struct code_index *index, const char *name,
                                struct references *found) {
-    enum { LONGEST_PLT_PREAMBLE = 11 };
     scan(index);
-    list_each (use, &index->slot_calls) {
-        if (!slot_is_named(index->object, use->slot, name))
-            continue;
+    struct import *import;
+    HASH_FIND_STR(index->imports, name, import);
+    for (size_t i = 0; import && i < import->uses.count; i++) {
+        const struct slot_use *use = &import->uses.items[i];
         elf_address source = use->reference.source;
         if (!object_in_plt(index->object, source) && !list_push(found, use->reference))
             return false;
         for (elf_address stub = source - LONGEST_PLT_PREAMBLE; stub <= source; stub++)
-            if (stub % 8 == 0 && code_plt_slot(index->object, stub) == use->slot &&
+            if (stub % PLT_ALIGNMENT == 0 && plt_slot_at(index->object, stub) == use->slot &&
                 !code_references_to(index, stub, found))
                 return false;
     }
@@ -236,54 +256,14 @@ bool code_references_to_names(struct code_index *index, const char *const *names
     return true;
 }
 
-static bool is_listed(const elf_address *sorted, size_t count, elf_address address) {
-    return count && bsearch(&address, sorted, count, sizeof address, compare_addresses);
-}
-
-static bool is_pointed_at(struct code_index *index, elf_address address) {
-    if (!index->has_pointers) {
-        index->has_pointers = true;
-        struct slots slots = object_slots(index->object);
-        list_each (slot, &slots)
-            if (slot->target && !list_push(&index->pointers, slot->target))
-                index->incomplete = true;
-        list_sort(&index->pointers, compare_addresses);
-    }
-    return is_listed(index->pointers.items, index->pointers.count, address);
-}
-
 bool code_is_entered_at(struct code_index *index, elf_address address) {
-    scan(index);
-    return is_pointed_at(index, address) || index->incomplete ||
-           next_reference(index, NULL, address);
-}
-
-bool code_address_is_taken(struct code_index *index, elf_address address) {
-    scan(index);
-    for (const struct packed_reference *at = NULL; (at = next_reference(index, at, address));)
-        if (at->kind == REFERENCE_ADDRESS)
-            return true;
-    // Without relocations, a pointer in the data looks like any number.
-    return is_pointed_at(index, address) || index->incomplete ||
-           !object_facts(index->object)->position_independent;
+    const struct page *page = scanned_page(index, address);
+    return index->incomplete || ((page->entered | page->taken) & bit_of(index, address));
 }
 
 bool code_never_returns(struct code_index *index, elf_address function) {
-    enum { CALL_LENGTH = 5 };
-    if (!index->has_finals) {
-        index->has_finals = true;
-        scan(index);
-        list_each (reference, &index->references) {
-            elf_address source = index->base + reference->source;
-            const struct extent *extent =
-                reference->kind == REFERENCE_CALL ? extent_of_finding(index, source) : NULL;
-            if (extent && extent->end == source + CALL_LENGTH &&
-                !list_push(&index->finals, index->base + reference->target))
-                break;
-        }
-        list_sort(&index->finals, compare_addresses);
-    }
-    return is_listed(index->finals.items, index->finals.count, function);
+    const struct page *page = scanned_page(index, function);
+    return page->final & bit_of(index, function);
 }
 
 struct extents code_stack_loaders(struct code_index *index) {

@@ -4,26 +4,18 @@
 #define EBPROF_ANALYSIS_CODE_INDEX_H
 
 #include "arch/instruction.h"
-#include "binary/object.h"
-
-struct code_indexes;
-struct code_index;
-
-struct code_indexes *code_indexes_new(void);
-void code_indexes_free(struct code_indexes *indexes);
-void code_indexes_forget(struct code_indexes *indexes, const struct object *object);
+#include "arch/scan.h"
 
 // NULL when out of memory.
-struct code_index *code_index_of(struct code_indexes *indexes, struct object *object);
+struct code_index *code_index_new(struct object *object);
+void code_index_free(struct code_index *index);
 struct object *code_index_object(const struct code_index *index);
 
-enum reference_kind { REFERENCE_CALL, REFERENCE_JUMP, REFERENCE_ADDRESS };
-
-// These come from a scan of bytes, not of instructions. So none with a 32-bit distance is missed,
+// These come from a scan of bytes, not of instructions. So none with a long distance is missed,
 // but some are no instruction at all: decode before relying on one.
 struct reference {
     elf_address source; // Of the opcode, after any prefix.
-    enum reference_kind kind;
+    enum finding_kind kind;
 };
 struct references {
     struct reference *items;
@@ -32,8 +24,6 @@ struct references {
 
 // Append to `found`, and return false when out of memory. Jumps within one extent are left out.
 bool code_references_to(struct code_index *index, elf_address target, struct references *found);
-// The same, and the short jumps of its neighbours too.
-bool code_callers_of(struct code_index *index, elf_address function, struct references *found);
 // Through the PLT or the global offset table.
 bool code_references_to_import(struct code_index *index, const char *name,
                                struct references *found);
@@ -45,17 +35,17 @@ bool code_references_to_names(struct code_index *index, const char *const *names
 // Whether code in another extent may call, jump to or take the address of this place.
 bool code_is_entered_at(struct code_index *index, elf_address address);
 
-bool code_address_is_taken(struct code_index *index, elf_address address);
+struct callers {
+    struct references references; // With the short jumps of the function's neighbours.
+    bool are_all;                 // They are all calls, and nothing else can reach it.
+};
+// NULL when out of memory.
+const struct callers *code_callers_of(struct code_index *index, elf_address function);
 
 // Some call to it is the last instruction of a function, so a compiler was told that it is final.
 bool code_never_returns(struct code_index *index, elf_address function);
 
 // The extents that may hold an instruction that loads or saves SP.
 struct extents code_stack_loaders(struct code_index *index);
-
-// The slot through which a PLT entry jumps; 0 if the address is no such entry.
-elf_address code_plt_slot(struct object *object, elf_address address);
-
-bool code_decode(struct object *object, elf_address address, struct instruction *instruction);
 
 #endif

@@ -6,11 +6,12 @@
 #include "binary/names.h"
 #include "binary/symbols.h"
 
-enum { MAX_SWITCH_BYTES = 1 << 16, ENTRIES_TRIED = 8, MAX_TABLE_ENTRIES = 1 << 14 };
+enum { MAX_TABLE_ENTRIES = 1 << 14 };
 
 bool has_open_frame(struct object *object, elf_address address) {
     struct frame_rule rule = object_frame_rule(object, address);
-    return rule.base != FRAME_UNKNOWN && (rule.base != FRAME_SP || rule.offset != 8);
+    return rule.base != FRAME_UNKNOWN &&
+           (rule.base != FRAME_SP || rule.offset != RETURN_ADDRESS_BYTES);
 }
 
 bool is_cold_part(struct object *object, elf_address address) {
@@ -25,61 +26,10 @@ bool jump_is_tail_call(struct object *object, const struct instruction *jump) {
             !has_open_frame(object, jump->address) && !is_cold_part(object, jump->target));
 }
 
-// The thunk calls past a trap for speculation, drops that return address, and returns.
-bool jump_is_return(struct object *object, const struct instruction *jump) {
-    struct instruction call, drop, last;
-    return jump->flow == FLOW_JUMP && code_decode(object, jump->target, &call) &&
-           call.flow == FLOW_CALL && code_decode(object, call.target, &drop) &&
-           drop.operation == OP_LEA && drop.destination == GPR_SP && drop.base == GPR_SP &&
-           drop.displacement == 8 && code_decode(object, instruction_end(&drop), &last) &&
-           last.flow == FLOW_RETURN;
-}
-
-static bool table_points_inside(struct object *object, elf_address table, bool relative,
-                                const struct extent *extent) {
-    for (size_t i = 0; i < ENTRIES_TRIED; i++) {
-        int32_t distance = 0;
-        elf_address target = 0;
-        if (relative &&
-            object_read(object, table + i * sizeof distance, &distance, sizeof distance))
-            target = table + (uint64_t)(int64_t)distance;
-        if (!relative)
-            object_read(object, table + i * sizeof target, &target, sizeof target);
-        if (target > extent->start && target < extent->end)
-            return true;
-    }
-    return false;
-}
-
-// Compilers jump through a table of addresses, or add a distance from a table to the table's own
-// address. Either way the table must be seen to point back into the function.
-static bool is_switch(struct object *object, const struct instruction *jump) {
-    const struct extent *extent = object_extent_at(object, jump->address);
-    if (!extent || jump->address - extent->start > MAX_SWITCH_BYTES)
-        return false;
-    if (jump->has_memory && jump->target)
-        return table_points_inside(object, jump->target, false, extent);
-    bool has_table = false, has_address_table = false, is_sum = false;
-    struct instruction step;
-    for (elf_address at = extent->start; at < jump->address && code_decode(object, at, &step);
-         at = instruction_end(&step)) {
-        if (step.operation == OP_LEA && step.target) {
-            has_table = has_table || table_points_inside(object, step.target, true, extent);
-            has_address_table =
-                object_facts(object)->go && table_points_inside(object, step.target, false, extent);
-        }
-        if (step.flow != FLOW_NEXT)
-            is_sum = false;
-        else if (step.destination == jump->source)
-            is_sum = step.operation == OP_ADD && step.source != GPR_NONE;
-    }
-    return jump->has_memory ? has_address_table : has_table && is_sum;
-}
-
 bool jump_may_leave(struct object *object, const struct instruction *jump) {
     if (jump->flow == FLOW_JUMP_TABLE || has_open_frame(object, jump->address))
         return false;
-    return jump->flow == FLOW_JUMP_SLOT || !is_switch(object, jump);
+    return jump->flow == FLOW_JUMP_SLOT || !jump_is_switch(object, jump);
 }
 
 elf_address mentioned_address(const struct object *object, const struct instruction *instruction) {
@@ -90,14 +40,29 @@ elf_address mentioned_address(const struct object *object, const struct instruct
                : 0;
 }
 
+// Decodes from the start of an extent to the instruction that holds an address.
+static bool decode_through(struct object *object, const struct extent *extent, elf_address address,
+                           struct instruction *instruction) {
+    struct decoder code = {.object = object};
+    for (elf_address at = extent->start; at <= address; at = instruction_end(instruction))
+        if (!decode(&code, at, instruction))
+            return false;
+    return true;
+}
+
 static bool begins_instruction(struct object *object, const struct extent *extent,
                                elf_address address) {
-    struct instruction instruction;
-    elf_address at = extent->start;
-    while (at < address && at - extent->start < MAX_SWITCH_BYTES &&
-           code_decode(object, at, &instruction))
-        at = instruction_end(&instruction);
-    return at == address;
+    struct instruction before;
+    return address == extent->start || (address - extent->start <= MAX_SWITCH_BYTES &&
+                                        decode_through(object, extent, address - 1, &before) &&
+                                        instruction_end(&before) == address);
+}
+
+bool is_jump(struct object *object, const struct finding *finding) {
+    const struct extent *extent = object_extent_at(object, finding->source);
+    struct instruction jump;
+    return extent && decode_through(object, extent, finding->source, &jump) &&
+           flow_jumps_directly(jump.flow) && jump.target == finding->target;
 }
 
 // By name where there are names: f.cold belongs to the function that has f among its own.
@@ -121,10 +86,11 @@ static bool may_be_cold_part_of(struct object *object, const struct extent *part
 static void read_table(struct object *object, const struct extent *own, elf_address table,
                        size_t entry_size, table_visit_fn *visit, void *context) {
     bool within_table = true;
-    const struct extent *cold = NULL;
+    const struct extent *cold = NULL, *extent = NULL;
+    struct decoder data = {.object = object};
     for (size_t i = 0; i < MAX_TABLE_ENTRIES; i++) {
         size_t available = 0;
-        const uint8_t *bytes = object_bytes(object, table + i * entry_size, &available);
+        const uint8_t *bytes = decoder_bytes(&data, table + i * entry_size, &available);
         if (!bytes || available < entry_size)
             return;
         int32_t distance;
@@ -132,8 +98,7 @@ static void read_table(struct object *object, const struct extent *own, elf_addr
         elf_address target = table + (uint64_t)(int64_t)distance;
         if (entry_size == sizeof target)
             memcpy(&target, bytes, sizeof target);
-        const struct extent *extent = object_extent_at(object, target);
-        if (!extent)
+        if (!extent_holds(extent, target) && !(extent = object_extent_at(object, target)))
             return;
         bool is_cold = within_table && extent != own && extent != cold &&
                        may_be_cold_part_of(object, extent, own) &&

@@ -2,18 +2,23 @@
 #ifndef EBPROF_ANALYSIS_JUMPS_H
 #define EBPROF_ANALYSIS_JUMPS_H
 
-#include "analysis/code_index.h"
+#include "arch/idioms.h"
+#include "arch/scan.h"
+
+static inline bool extent_holds(const struct extent *extent, elf_address address) {
+    return extent && address >= extent->start && address < extent->end;
+}
 
 // Whether the unwind tables show more than the return address on the stack.
 bool has_open_frame(struct object *object, elf_address address);
 
 bool is_cold_part(struct object *object, elf_address address);
 
+// Whether decoding bears out what a scan took for a direct jump.
+bool is_jump(struct object *object, const struct finding *finding);
+
 // For a direct jump to another extent: false if that is only a part of the same function.
 bool jump_is_tail_call(struct object *object, const struct instruction *jump);
-
-// Whether a jump is a `ret` in disguise, as -mfunction-return=thunk writes it.
-bool jump_is_return(struct object *object, const struct instruction *jump);
 
 // For an indirect jump: false if it is known to stay inside.
 bool jump_may_leave(struct object *object, const struct instruction *jump);

@@ -24,10 +24,10 @@ static const char *first_import(struct object *object, const char *const *names)
     return NULL;
 }
 
-static void not_plain(struct process_traits *process_traits, const struct object *object,
-                      const char *what, const char *detail) {
-    if (!process_traits->not_plain[0])
-        snprintf(process_traits->not_plain, sizeof process_traits->not_plain, "%.60s %s%s",
+static void not_plain(struct process_traits *traits, const struct object *object, const char *what,
+                      const char *detail) {
+    if (!traits->not_plain[0])
+        snprintf(traits->not_plain, sizeof traits->not_plain, "%.60s %s%s",
                  text_file_name(object_facts(object)->path), what, detail);
 }
 
@@ -47,16 +47,16 @@ static bool imports_cxx(struct object *object) {
     return false;
 }
 
-static void survey_imports(struct object *object, struct process_traits *process_traits) {
+static void read_imports(struct object *object, struct process_traits *traits) {
     const char *name =
         IMPORTS_ANY(object, "__cxa_throw", "__cxa_rethrow", "__cxa_begin_catch",
                     "_Unwind_RaiseException", "_Unwind_Resume", "_Unwind_ForcedUnwind");
     if (object_facts(object)->exception_tables)
-        not_plain(process_traits, object, "has exception tables", "");
+        not_plain(traits, object, "has exception tables", "");
     if (name)
-        not_plain(process_traits, object, "uses ", name);
+        not_plain(traits, object, "uses ", name);
     if (needs_cxx_library(object) && imports_cxx(object))
-        not_plain(process_traits, object, "calls C++ code", "");
+        not_plain(traits, object, "calls C++ code", "");
 
     bool signal_stack = IMPORTS_ANY(object, "sigaltstack");
     name = IMPORTS_ANY(object, "swapcontext", "setcontext", "makecontext", "jump_fcontext",
@@ -65,24 +65,24 @@ static void survey_imports(struct object *object, struct process_traits *process
     if (!name && signal_stack && first_import(object, longjmps))
         name = "sigaltstack with longjmp";
     if (name)
-        not_plain(process_traits, object, "uses ", name);
-    process_traits->switches_stacks |= name != NULL;
-    process_traits->uses_signal_stack |= signal_stack;
-    process_traits->sets_handlers |=
+        not_plain(traits, object, "uses ", name);
+    traits->switches_stacks |= name != NULL;
+    traits->uses_signal_stack |= signal_stack;
+    traits->sets_handlers |=
         !!IMPORTS_ANY(object, "sigaction", "signal", "__sysv_signal", "sigset");
-    process_traits->cancels_threads |= !!IMPORTS_ANY(object, "pthread_cancel");
-    process_traits->sets_cancel_type |= !!IMPORTS_ANY(object, "pthread_setcanceltype");
-    process_traits->exits_threads |= !!IMPORTS_ANY(object, "pthread_exit", "thrd_exit");
-    process_traits->forks |= !!IMPORTS_ANY(object, "fork", "_Fork", "daemon", "clone", "forkpty");
-    process_traits->may_use_seccomp |= !!IMPORTS_ANY(object, "prctl", "syscall", "seccomp_load");
-    process_traits->may_get_code |=
+    traits->cancels_threads |= !!IMPORTS_ANY(object, "pthread_cancel");
+    traits->sets_cancel_type |= !!IMPORTS_ANY(object, "pthread_setcanceltype");
+    traits->exits_threads |= !!IMPORTS_ANY(object, "pthread_exit", "thrd_exit");
+    traits->forks |= !!IMPORTS_ANY(object, "fork", "_Fork", "daemon", "clone", "forkpty");
+    traits->may_use_seccomp |= !!IMPORTS_ANY(object, "prctl", "syscall", "seccomp_load");
+    traits->may_get_code |=
         !!IMPORTS_ANY(object, "dlopen", "dlmopen", "execve", "execv", "execvp", "execvpe", "execl",
                       "execle", "execlp", "fexecve", "execveat");
     // A static program that has been stripped shows nothing of what it can do.
-    process_traits->may_get_code |= !object_needed(object).count && !object_facts(object)->soname &&
-                                    !object_symbol_named(object, "main");
+    traits->may_get_code |= !object_needed(object).count && !object_facts(object)->soname &&
+                            !object_symbol_named(object, "main");
     if (object_damage(object))
-        not_plain(process_traits, object, "has a damaged ", object_damage(object));
+        not_plain(traits, object, "has a damaged ", object_damage(object));
 }
 
 static uint64_t code_bytes(struct object *object) {
@@ -94,9 +94,9 @@ static uint64_t code_bytes(struct object *object) {
 }
 
 // An import's address is taken if it is stored in data, or has a slot that nothing calls through.
-static bool survey_pointers(struct routines *routines, struct object *object,
-                            struct process_traits *process_traits) {
-    struct code_index *index = code_index_of(routines_indexes(routines), object);
+static bool read_pointers(struct routines *routines, struct object *object,
+                          struct process_traits *traits) {
+    struct code_index *index = routines_index(routines, object);
     struct slots slots = object_slots(object);
     struct references calls = {0};
     bool whole = index;
@@ -106,14 +106,14 @@ static bool survey_pointers(struct routines *routines, struct object *object,
             continue;
         calls.count = 0;
         whole = code_references_to_import(index, slot->symbol, &calls);
-        process_traits->points_at_return_reader |= !slot->got || !calls.count;
+        traits->points_at_return_reader |= !slot->got || !calls.count;
     }
     list_free(&calls);
     return whole;
 }
 
 // A function that saves its own place and goes to another is how such coroutines take turns.
-static bool survey_setjmps(struct code_index *index, struct process_traits *process_traits) {
+static bool read_setjmps(struct code_index *index, struct process_traits *traits) {
     struct object *object = code_index_object(index);
     struct references saves = {0}, jumps = {0};
     bool whole = code_references_to_names(index, setjmps, &saves) &&
@@ -121,26 +121,25 @@ static bool survey_setjmps(struct code_index *index, struct process_traits *proc
     for (size_t i = 0; i < saves.count && i < MAX_SETJMPS; i++) {
         const struct extent *saver = object_extent_at(object, saves.items[i].source);
         list_each (jump, &jumps)
-            process_traits->switches_stacks |= saver && saves.items[i].kind == REFERENCE_CALL &&
-                                               jump->source >= saver->start &&
-                                               jump->source < saver->end;
+            traits->switches_stacks |= saver && saves.items[i].kind == FOUND_CALL &&
+                                       jump->source >= saver->start && jump->source < saver->end;
     }
-    if (process_traits->switches_stacks)
-        not_plain(process_traits, object, "may switch stacks by setjmp and longjmp", "");
+    if (traits->switches_stacks)
+        not_plain(traits, object, "may switch stacks by setjmp and longjmp", "");
     list_free(&saves);
     list_free(&jumps);
     return whole;
 }
 
-static bool survey_code(struct routines *routines, struct object *object,
-                        struct process_traits *process_traits) {
-    if (!process_traits->not_plain[0] && !survey_pointers(routines, object, process_traits))
+static bool read_code(struct routines *routines, struct object *object,
+                      struct process_traits *traits) {
+    if (!traits->not_plain[0] && !read_pointers(routines, object, traits))
         return false;
-    if (process_traits->switches_stacks || process_traits->go ||
-        (process_traits->not_plain[0] && code_bytes(object) > MAX_NEEDLESS_SCAN))
+    if (traits->switches_stacks || traits->go ||
+        (traits->not_plain[0] && code_bytes(object) > MAX_NEEDLESS_SCAN))
         return true;
-    struct code_index *index = code_index_of(routines_indexes(routines), object);
-    if (!index || !survey_setjmps(index, process_traits))
+    struct code_index *index = routines_index(routines, object);
+    if (!index || !read_setjmps(index, traits))
         return false;
     struct extents loaders = code_stack_loaders(index);
     list_each (loader, &loaders) {
@@ -148,8 +147,8 @@ static bool survey_code(struct routines *routines, struct object *object,
         if (!routine)
             return false;
         if (routine->traits & (TRAIT_SWITCHES | TRAIT_UNREADABLE)) {
-            not_plain(process_traits, object, "has code that switches stacks", "");
-            process_traits->switches_stacks = true;
+            not_plain(traits, object, "has code that switches stacks", "");
+            traits->switches_stacks = true;
             break;
         }
     }
@@ -157,23 +156,21 @@ static bool survey_code(struct routines *routines, struct object *object,
 }
 
 bool read_process_traits(struct routines *routines, const struct address_space *space,
-                         struct process_traits *process_traits) {
-    *process_traits = (struct process_traits){0};
+                         struct process_traits *traits) {
+    *traits = (struct process_traits){0};
     list_each (loaded, &space->objects) {
         if (object_facts(loaded->object)->go) {
-            not_plain(process_traits, loaded->object, "is Go", "");
-            process_traits->go = process_traits->may_get_code = true;
+            not_plain(traits, loaded->object, "is Go", "");
+            traits->go = traits->may_get_code = true;
         }
         if (!is_system_library(loaded->object))
-            survey_imports(loaded->object, process_traits);
+            read_imports(loaded->object, traits);
     }
-    if (!process_traits->not_plain[0] && (space->process.generated_code || space->unreadable.count))
-        snprintf(process_traits->not_plain, sizeof process_traits->not_plain,
-                 "the process has code that %s",
+    if (!traits->not_plain[0] && (space->process.generated_code || space->unreadable.count))
+        snprintf(traits->not_plain, sizeof traits->not_plain, "the process has code that %s",
                  space->unreadable.count ? "cannot be read" : "it made itself");
     list_each (loaded, &space->objects)
-        if (!is_system_library(loaded->object) &&
-            !survey_code(routines, loaded->object, process_traits))
+        if (!is_system_library(loaded->object) && !read_code(routines, loaded->object, traits))
             return false;
     return true;
 }

@@ -1,4 +1,4 @@
-// What a whole process can do, judged from what its objects import and contain.
+// What a whole process can do, going by what its objects import and contain.
 #ifndef EBPROF_ANALYSIS_PROCESS_TRAITS_H
 #define EBPROF_ANALYSIS_PROCESS_TRAITS_H
 
@@ -20,6 +20,6 @@ struct process_traits {
 
 // False when out of memory.
 bool read_process_traits(struct routines *routines, const struct address_space *space,
-                         struct process_traits *process_traits);
+                         struct process_traits *traits);
 
 #endif

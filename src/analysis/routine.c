@@ -1,33 +1,29 @@
 #include "analysis/routine.h"
 
-#include <string.h>
-
 #include "analysis/jumps.h"
-#include "arch/x86_64/stack_use.h"
 #include "base/table.h"
-#include "binary/frames.h"
 #include "binary/linking.h"
 
 struct entry {
-    struct key {
-        struct object *object;
-        elf_address start;
-    } key;
+    elf_address start;
+    bool summarised;
     struct routine routine;
     UT_hash_handle hh;
 };
 
+struct object_routines {
+    struct object *object;
+    struct code_index *index;
+    struct entry *entries;
+    UT_hash_handle hh;
+};
+
 struct routines {
-    struct code_indexes *indexes;
-    struct entry *table;
+    struct object_routines *objects;
 };
 
 struct routines *routines_new(void) {
-    struct routines *routines = calloc(1, sizeof *routines);
-    if (routines && (routines->indexes = code_indexes_new()))
-        return routines;
-    free(routines);
-    return NULL;
+    return calloc(1, sizeof(struct routines));
 }
 
 static void free_entry(struct entry *entry) {
@@ -36,21 +32,31 @@ static void free_entry(struct entry *entry) {
     free(entry);
 }
 
+static void free_object(struct object_routines *known) {
+    table_free(known->entries, free_entry);
+    code_index_free(known->index);
+    free(known);
+}
+
 void routines_free(struct routines *routines) {
-    if (!routines)
-        return;
-    table_free(routines->table, free_entry);
-    code_indexes_free(routines->indexes);
+    if (routines)
+        table_free(routines->objects, free_object);
     free(routines);
 }
 
 void routines_forget(struct routines *routines, const struct object *object) {
-    table_remove_if(routines->table, entry, entry->key.object == object, free_entry);
-    code_indexes_forget(routines->indexes, object);
+    table_remove_if(routines->objects, known, known->object == object, free_object);
 }
 
-struct code_indexes *routines_indexes(const struct routines *routines) {
-    return routines->indexes;
+static struct object_routines *routines_of(struct routines *routines, struct object *object) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the key is the pointer.
+    struct object_routines *known = table_find_or_add(routines->objects, object, object);
+    return known && (known->index || (known->index = code_index_new(object))) ? known : NULL;
+}
+
+struct code_index *routines_index(struct routines *routines, struct object *object) {
+    struct object_routines *known = routines_of(routines, object);
+    return known ? known->index : NULL;
 }
 
 static bool add_callee(struct routine *routine, struct callee callee) {
@@ -67,14 +73,14 @@ static bool add_direct(struct code_index *index, struct routine *routine, struct
                        const struct instruction *instruction) {
     struct object *object = code_index_object(index);
     bool by_jump = instruction->flow != FLOW_CALL;
-    if (instruction->target >= extent.start && instruction->target < extent.end) {
+    if (extent_holds(&extent, instruction->target)) {
         if (by_jump)
             return true;
         // A call into its own middle is a way to play with the return address.
         if (instruction->target != extent.start)
             routine->traits |= TRAIT_READS_RETURN | TRAIT_INDIRECT;
     }
-    elf_address slot = code_plt_slot(object, instruction->target);
+    elf_address slot = plt_slot_at(object, instruction->target);
     return add_callee(routine,
                       (struct callee){slot ? slot : instruction->target, slot != 0, by_jump,
                                       by_jump && !slot && !jump_is_tail_call(object, instruction),
@@ -84,10 +90,10 @@ static bool add_direct(struct code_index *index, struct routine *routine, struct
 static bool add_pointer(struct object *object, struct routine *routine,
                         const struct instruction *instruction) {
     elf_address address = instruction->target;
-    if (instruction->operation == OP_MOVE && instruction->has_immediate &&
+    if (instruction->copies && instruction->has_immediate &&
         !object_facts(object)->position_independent)
         address = (elf_address)instruction->immediate;
-    else if (instruction->operation != OP_LEA)
+    else if (!instruction->takes_address)
         return true;
     const struct extent *extent = address ? object_extent_at(object, address) : NULL;
     return !extent || extent->start != address || list_push(&routine->pointers, address);
@@ -127,8 +133,9 @@ static void add_cold_case(elf_address target, bool is_cold, void *context) {
 static bool add_cold_cases(struct object *object, struct extent extent, struct routine *routine) {
     struct cold_search search = {routine, true};
     struct tables_read seen = {0};
+    struct decoder code = {.object = object};
     struct instruction instruction;
-    for (elf_address at = extent.start; at < extent.end && code_decode(object, at, &instruction);
+    for (elf_address at = extent.start; at < extent.end && decode(&code, at, &instruction);
          at = instruction_end(&instruction))
         each_table_entry(object, &instruction, &seen, add_cold_case, &search);
     return search.complete;
@@ -138,22 +145,18 @@ static bool summarise(struct code_index *index, struct extent extent, struct rou
     struct object *object = code_index_object(index);
     struct stack_use use = {0};
     struct instruction instruction = {.flow = FLOW_STOP};
-    size_t available = 0;
-    const uint8_t *bytes = object_bytes(object, extent.start, &available);
+    struct decoder code = {.object = object};
     bool runs_on = false, has_computed_jump = false;
     for (elf_address at = extent.start; at < extent.end; at = instruction_end(&instruction)) {
-        size_t offset = at - extent.start;
-        if (!bytes || offset >= available ||
-            !instruction_decode(bytes + offset, available - offset, at, &instruction)) {
+        if (!decode(&code, at, &instruction)) {
             routine->traits |= TRAIT_UNREADABLE;
             return true;
         }
         stack_use_note(&use, object, &instruction);
         if (!add_instruction(index, routine, extent, &instruction))
             return false;
-        has_computed_jump |=
-            instruction.flow == FLOW_JUMP_INDIRECT || instruction.flow == FLOW_JUMP_TABLE;
-        if (instruction.flow != FLOW_NEXT || instruction.operation != OP_OTHER)
+        has_computed_jump |= flow_is_computed(instruction.flow);
+        if (instruction.is_modelled)
             runs_on = instruction.flow == FLOW_NEXT || instruction.flow == FLOW_BRANCH;
     }
     routine->traits |= stack_use_traits(&use);
@@ -168,23 +171,12 @@ const struct routine *routine_at(struct routines *routines, struct object *objec
     const struct extent *extent = object_extent_at(object, address);
     if (!extent)
         return &unreadable;
-    struct key key;
-    memset(&key, 0, sizeof key); // It is hashed as bytes.
-    key.object = object;
-    key.start = extent->start;
-    struct entry *entry;
-    HASH_FIND(hh, routines->table, &key, sizeof key, entry);
-    if (entry)
-        return &entry->routine;
-    struct code_index *index = code_index_of(routines->indexes, object);
-    if (!index || !(entry = calloc(1, sizeof *entry)))
-        return NULL;
-    entry->key = key;
-    if (summarise(index, *extent, &entry->routine)) {
-        HASH_ADD(hh, routines->table, key, sizeof key, entry);
-        if (table_added(entry))
-            return &entry->routine;
+    elf_address start = extent->start;
+    struct object_routines *known = routines_of(routines, object);
+    struct entry *entry = known ? table_find_or_add(known->entries, start, start) : NULL;
+    if (entry && !entry->summarised) {
+        entry->routine.callees.count = entry->routine.pointers.count = 0;
+        entry->summarised = summarise(known->index, *extent, &entry->routine);
     }
-    free_entry(entry);
-    return NULL;
+    return entry && entry->summarised ? &entry->routine : NULL;
 }

@@ -26,7 +26,8 @@ struct routines *routines_new(void);
 void routines_free(struct routines *routines);
 // For an object that is about to be closed.
 void routines_forget(struct routines *routines, const struct object *object);
-struct code_indexes *routines_indexes(const struct routines *routines);
+// NULL when out of memory.
+struct code_index *routines_index(struct routines *routines, struct object *object);
 
 // Of the extent that holds an address. NULL when out of memory.
 const struct routine *routine_at(struct routines *routines, struct object *object,

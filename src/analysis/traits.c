@@ -13,8 +13,8 @@ static const struct {
                     "_Unwind_Resume_or_Rethrow _Unwind_ForcedUnwind pthread_exit thrd_exit "
                     "objc_exception_throw "},
     {TRAIT_WALKS_STACK | TRAIT_READS_RETURN,
-     " backtrace __backtrace _Unwind_Backtrace unw_backtrace _Ux86_64_getcontext unw_getcontext "
-     "backtrace_full backtrace_simple "},
+     " backtrace __backtrace _Unwind_Backtrace unw_backtrace unw_getcontext "
+     "backtrace_full backtrace_simple" ARCH_STACK_WALKERS},
     {TRAIT_SWITCHES | TRAIT_READS_RETURN,
      " swapcontext setcontext jump_fcontext ontop_fcontext ASYNC_start_job ASYNC_pause_job "},
     {TRAIT_LOADS_CODE | TRAIT_READS_RETURN, " dlopen dlmopen "},
@@ -45,8 +45,8 @@ static const char harmless[] =
     "pthread_spin_lock pthread_spin_unlock mmap mmap64 munmap mremap ";
 
 static const char system_libraries[] =
-    " libc libm libmvec libdl librt libpthread libutil libresolv libnss_files libnss_dns "
-    "ld-linux-x86-64 ld-musl-x86_64 libgcc_s libstdc++ libatomic libcrypto libssl libcrypt "
+    " libc libm libmvec libdl librt libpthread libutil libresolv libnss_files "
+    "libnss_dns" ARCH_LOADERS "libgcc_s libstdc++ libatomic libcrypto libssl libcrypt "
     "libgcrypt libgpg-error libjemalloc libtcmalloc libtcmalloc_minimal libsystemd libcap liblzma "
     "libzstd liblz4 libz ";
 

@@ -1,14 +1,14 @@
-// What code can do that matters to a trampoline, and the library functions that are known by name.
+// What code can do that matters to a uretprobe, and the library functions that are known by name.
 #ifndef EBPROF_ANALYSIS_TRAITS_H
 #define EBPROF_ANALYSIS_TRAITS_H
 
-#include "binary/object.h"
+#include "arch/stack.h"
 
 enum trait {
-    TRAIT_READS_RETURN = 1 << 0, // Reads or moves its own return address.
-    TRAIT_UNWINDS = 1 << 1,
-    TRAIT_SWITCHES = 1 << 2, // Loads SP from elsewhere.
-    TRAIT_WALKS_STACK = 1 << 3,
+    TRAIT_READS_RETURN = STACK_READS_RETURN, // Reads or moves its own return address.
+    TRAIT_SWITCHES = STACK_SWITCHES,         // Loads SP from elsewhere.
+    TRAIT_WALKS_STACK = STACK_WALKS,
+    TRAIT_UNWINDS = 1 << 3,
     TRAIT_LOADS_CODE = 1 << 4,
     TRAIT_CANCELS = 1 << 5,  // Unwinds if its thread is cancelled.
     TRAIT_INDIRECT = 1 << 6, // Calls through a pointer.

@@ -1,8 +1,11 @@
 #include "analysis/uretprobe_safety.h"
 
+#include <errno.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "analysis/call_graph.h"
+#include "base/table.h"
 #include "binary/linking.h"
 
 enum {
@@ -16,25 +19,36 @@ enum {
     MAX_HANDLER_SETTERS = 256,
 };
 
+struct known_safety {
+    struct code_location location;
+    struct safety safety; // It has no reason until it is known.
+    UT_hash_handle hh;
+};
+
 struct safety_analysis {
+    uint64_t serial;
     struct routines *routines;
     const struct address_space *space;
     struct kernel_facts kernel;
-    struct process_traits process_traits;
-    struct call_graph *graph;
+    struct process_traits traits;
+    struct call_graph *graph, *whole_graph; // The second only while handlers are being checked.
+    struct known_safety *functions;
+    uint64_t deadline_ns; // Of the question at hand.
     bool has_ban;
-    const char *ban; // Why nothing in the process may be hooked; NULL if something may.
+    const char *ban; // Why nothing in the process may have a uretprobe, or NULL.
     size_t handlers;
 };
 
 struct safety_analysis *safety_new(struct routines *routines, const struct address_space *space,
                                    struct kernel_facts kernel) {
+    static atomic_uint_fast64_t made;
     struct safety_analysis *analysis = calloc(1, sizeof *analysis);
     if (!analysis)
         return NULL;
-    *analysis = (struct safety_analysis){.routines = routines, .space = space, .kernel = kernel};
-    if (read_process_traits(routines, space, &analysis->process_traits))
-        analysis->graph = call_graph_new(routines, space, analysis->process_traits.not_plain[0]);
+    *analysis =
+        (struct safety_analysis){++made, .routines = routines, .space = space, .kernel = kernel};
+    if (read_process_traits(routines, space, &analysis->traits))
+        analysis->graph = call_graph_new(routines, space, analysis->traits.not_plain[0]);
     if (analysis->graph)
         return analysis;
     free(analysis);
@@ -42,9 +56,21 @@ struct safety_analysis *safety_new(struct routines *routines, const struct addre
 }
 
 void safety_free(struct safety_analysis *analysis) {
-    if (analysis)
-        call_graph_free(analysis->graph);
+    if (!analysis)
+        return;
+    call_graph_free(analysis->graph);
+    call_graph_free(analysis->whole_graph);
+    table_free(analysis->functions, free);
     free(analysis);
+}
+
+uint64_t safety_serial(const struct safety_analysis *analysis) {
+    return analysis->serial;
+}
+
+struct code_location safety_resolve_slot(struct safety_analysis *analysis,
+                                         struct code_location slot) {
+    return call_graph_resolve_slot(analysis->graph, slot);
 }
 
 const struct address_space *safety_space(const struct safety_analysis *analysis) {
@@ -52,7 +78,7 @@ const struct address_space *safety_space(const struct safety_analysis *analysis)
 }
 
 const struct process_traits *safety_process_traits(const struct safety_analysis *analysis) {
-    return &analysis->process_traits;
+    return &analysis->traits;
 }
 
 static bool jumps_both_ways(unsigned traits) {
@@ -62,36 +88,44 @@ static bool jumps_both_ways(unsigned traits) {
 // ---- Signal handlers, which can run on top of any function
 
 static const char *const NO_MEMORY = "there was no memory to examine it";
+static const char *const UNFINISHED = "there was no time to examine it";
 
-static const char *judge_handler(struct safety_analysis *analysis, struct call_graph *graph,
+// NULL, or one of the two above.
+static const char *explore(const struct safety_analysis *analysis, struct call_graph *graph,
+                           struct code_location location, struct node **node) {
+    int status = call_graph_explore(graph, location, analysis->deadline_ns, node);
+    return status == -EAGAIN ? UNFINISHED : status < 0 ? NO_MEMORY : NULL;
+}
+
+static const char *check_handler(struct safety_analysis *analysis, struct call_graph *graph,
                                  struct code_location location) {
-    struct node *node = call_graph_explore(graph, location);
-    if (!node)
-        return NO_MEMORY;
+    struct node *node;
+    const char *failure = explore(analysis, graph, location, &node);
+    if (failure)
+        return failure;
     analysis->handlers++;
     unsigned own = node_neighbourhood(graph, node, 0, MAX_NEAR).traits;
     unsigned near = node_neighbourhood(graph, node, 1, MAX_NEAR).traits;
     if (jumps_both_ways(near) ||
-        (analysis->process_traits.switches_stacks &&
+        (analysis->traits.switches_stacks &&
          ((node_traits(node) & TRAIT_SWITCHES) || jumps_both_ways(node_traits(node)))))
         return "a signal handler may switch stacks";
-    if (near & TRAIT_UNWINDS && analysis->process_traits.not_plain[0])
+    if (near & TRAIT_UNWINDS && analysis->traits.not_plain[0])
         return "a signal handler may throw";
     if (own & TRAIT_WALKS_STACK && !(near & TRAIT_ENDS_PROCESS))
         return "a signal handler walks the stack";
-    // Only the target itself can decline a hook on its signal stack; its children cannot.
-    if (analysis->process_traits.uses_signal_stack && analysis->process_traits.forks &&
+    // Only the target itself can decline a uretprobe on its signal stack; its children cannot.
+    if (analysis->traits.uses_signal_stack && analysis->traits.forks &&
         (node_traits(node) & TRAIT_INDIRECT))
         return "a forked child may run any function on a signal stack";
-    return !analysis->process_traits.uses_signal_stack || node_mark_reachable(node) ? NULL
-                                                                                    : NO_MEMORY;
+    return !analysis->traits.uses_signal_stack || node_mark_reachable(node) ? NULL : NO_MEMORY;
 }
 
 // A handler is taken to be any function whose address is taken by one that sets handlers, or, if
 // that takes none, by its callers.
-static const char *judge_handlers_of(struct safety_analysis *analysis, struct call_graph *graph,
+static const char *check_handlers_of(struct safety_analysis *analysis, struct call_graph *graph,
                                      struct object *object) {
-    struct code_index *index = code_index_of(routines_indexes(analysis->routines), object);
+    struct code_index *index = routines_index(analysis->routines, object);
     static const char *const setters[] = {"sigaction", "signal", "__sysv_signal", "sigset", NULL};
     struct references calls = {0};
     const char *ban = index && code_references_to_names(index, setters, &calls) ? NULL : NO_MEMORY;
@@ -104,61 +138,64 @@ static const char *judge_handlers_of(struct safety_analysis *analysis, struct ca
                          !code_references_to(index, setter->start, &calls)))
             ban = NO_MEMORY;
         for (size_t j = 0; !ban && j < routine->pointers.count; j++)
-            ban = judge_handler(analysis, graph,
+            ban = check_handler(analysis, graph,
                                 (struct code_location){object, routine->pointers.items[j]});
     }
     list_free(&calls);
     return ban;
 }
 
-static const char *judge_handlers(struct safety_analysis *analysis) {
-    const struct process_traits *process_traits = &analysis->process_traits;
-    // A hook on a signal stack makes the kernel forget the hooks on the thread's own.
-    if (process_traits->uses_signal_stack && !analysis->kernel.can_decline_uretprobes)
+static const char *check_handlers(struct safety_analysis *analysis) {
+    const struct process_traits *traits = &analysis->traits;
+    // A uretprobe on a signal stack makes the kernel forget those on the thread's own.
+    if (traits->uses_signal_stack && !analysis->kernel.can_decline_uretprobes)
         return "the process has a signal stack, which trampolines survive only from Linux 6.13";
-    if (!process_traits->sets_handlers)
+    if (!traits->sets_handlers)
         return NULL;
     // These questions need whole paths, which the graph of a process that is not plain lacks. What
     // it does have is all that a closed function needs: whether a handler may call it.
-    struct call_graph *graph = analysis->graph;
-    if (process_traits->not_plain[0] &&
-        !(graph = call_graph_new(analysis->routines, analysis->space, false)))
+    if (traits->not_plain[0] && !analysis->whole_graph &&
+        !(analysis->whole_graph = call_graph_new(analysis->routines, analysis->space, false)))
         return NO_MEMORY;
+    struct call_graph *graph = analysis->whole_graph ? analysis->whole_graph : analysis->graph;
     const char *ban = NULL;
     list_each (loaded, &analysis->space->objects)
         if (!ban && !is_system_library(loaded->object))
-            ban = judge_handlers_of(analysis, graph, loaded->object);
-    if (graph != analysis->graph && analysis->handlers && process_traits->uses_signal_stack) {
+            ban = check_handlers_of(analysis, graph, loaded->object);
+    if (ban == UNFINISHED)
+        return ban;
+    analysis->whole_graph = NULL;
+    if (graph != analysis->graph && analysis->handlers && traits->uses_signal_stack) {
         call_graph_free(analysis->graph);
         analysis->graph = graph;
     } else if (graph != analysis->graph) {
         call_graph_free(graph);
     }
-    if (!ban && process_traits->uses_signal_stack && !analysis->handlers)
+    if (!ban && traits->uses_signal_stack && !analysis->handlers)
         return "the process has a signal stack, and its handlers were not found";
     return ban;
 }
 
 static const char *find_ban(struct safety_analysis *analysis) {
     const struct process *process = &analysis->space->process;
-    if (analysis->process_traits.go)
+    if (analysis->traits.go)
         return "Go walks and moves its stacks";
     if (process->cet_shadow_stack)
         return "the process has a shadow stack";
-    // In plain C, the unwinder can stop at a hook and still reach the clean-up handlers.
-    if (analysis->process_traits.cancels_threads && analysis->process_traits.sets_cancel_type &&
-        analysis->process_traits.not_plain[0])
+    // In plain C, the unwinder can stop at a uretprobe and still reach the clean-up handlers.
+    if (analysis->traits.cancels_threads && analysis->traits.sets_cancel_type &&
+        analysis->traits.not_plain[0])
         return "a thread may be cancelled at any instruction";
     if (analysis->kernel.seccomp_blocks_uretprobes &&
-        (process->seccomp || analysis->process_traits.may_use_seccomp))
+        (process->seccomp || analysis->traits.may_use_seccomp))
         return "on this kernel a seccomp filter can block the trampoline";
-    return judge_handlers(analysis);
+    return check_handlers(analysis);
 }
 
 static const char *ban_of(struct safety_analysis *analysis) {
     if (!analysis->has_ban)
         analysis->ban = find_ban(analysis);
-    analysis->has_ban = true;
+    analysis->has_ban = analysis->ban != UNFINISHED;
     return analysis->ban;
 }
 
@@ -173,7 +210,7 @@ static const char *hazard_of(const struct safety_analysis *analysis, unsigned tr
         return "it can switch stacks by setjmp and longjmp";
     if (traits & TRAIT_UNWINDS)
         return "it can throw, or end its thread";
-    if (traits & TRAIT_CANCELS && analysis->process_traits.cancels_threads)
+    if (traits & TRAIT_CANCELS && analysis->traits.cancels_threads)
         return "its thread can be cancelled inside it";
     if (traits & TRAIT_WALKS_STACK)
         return "it can walk the stack";
@@ -183,7 +220,7 @@ static const char *hazard_of(const struct safety_analysis *analysis, unsigned tr
 }
 
 bool is_widely_used(struct routines *routines, struct code_location location) {
-    struct code_index *index = code_index_of(routines_indexes(routines), location.object);
+    struct code_index *index = routines_index(routines, location.object);
     const struct symbol *symbol = object_symbol_at(location.object, location.address);
     struct references references = {0};
     bool wide = index && code_references_to(index, location.address, &references) &&
@@ -195,24 +232,23 @@ bool is_widely_used(struct routines *routines, struct code_location location) {
 }
 
 // A wrapper around a pointer is where a plug-in is called. A utility's pointer is an allocator or
-// a comparison, and where hooks can be declined, new code is noticed in time anyway.
+// a comparison, and where uretprobes can be declined, new code is noticed in time anyway.
 static bool is_utility(struct safety_analysis *analysis, struct code_location location) {
-    return analysis->kernel.can_decline_uretprobes &&
-           !analysis->process_traits.points_at_return_reader &&
+    return analysis->kernel.can_decline_uretprobes && !analysis->traits.points_at_return_reader &&
            is_widely_used(analysis->routines, location);
 }
 
-struct safety safety_of_function(struct safety_analysis *analysis, struct code_location location) {
+static struct safety examine(struct safety_analysis *analysis, struct code_location location) {
     if (ban_of(analysis))
         return (struct safety){VERDICT_UNSAFE, analysis->ban};
     struct call_graph *graph = analysis->graph;
-    struct node *node = call_graph_explore(graph, location);
-    const char *hazard = node ? hazard_of(analysis, node_traits(node)) : NO_MEMORY;
-    if (hazard)
+    struct node *node;
+    const char *hazard = explore(analysis, graph, location, &node);
+    if (hazard || (hazard = hazard_of(analysis, node_traits(node))))
         return (struct safety){VERDICT_UNSAFE, hazard};
     bool closed = !(node_traits(node) & (TRAIT_INDIRECT | TRAIT_OPAQUE));
-    if (!closed && analysis->process_traits.not_plain[0])
-        return (struct safety){VERDICT_UNSAFE, analysis->process_traits.not_plain};
+    if (!closed && analysis->traits.not_plain[0])
+        return (struct safety){VERDICT_UNSAFE, analysis->traits.not_plain};
     if (node_is_marked(node))
         return (struct safety){VERDICT_UNSAFE, "it may run on a signal stack"};
     struct neighbourhood small = node_neighbourhood(graph, node, SMALL_CYCLE, SMALL_CYCLE);
@@ -228,18 +264,39 @@ struct safety safety_of_function(struct safety_analysis *analysis, struct code_l
     return (struct safety){VERDICT_PLAIN, "the process is plain C"};
 }
 
+static struct safety safety_by(struct safety_analysis *analysis, struct code_location location,
+                               uint64_t deadline_ns) {
+    struct known_safety *known = table_find_or_add(analysis->functions, location, location);
+    if (!known)
+        return (struct safety){VERDICT_UNSAFE, NO_MEMORY};
+    analysis->deadline_ns = deadline_ns;
+    if (!known->safety.reason || known->safety.reason == UNFINISHED)
+        known->safety = examine(analysis, location);
+    return known->safety;
+}
+
+bool safety_prepare(struct safety_analysis *analysis, struct code_location location,
+                    uint64_t deadline_ns) {
+    return safety_by(analysis, location, deadline_ns).reason != UNFINISHED;
+}
+
+struct safety safety_of_function(struct safety_analysis *analysis, struct code_location location) {
+    return safety_by(analysis, location, UINT64_MAX);
+}
+
 struct safety safety_of_unknown_function(struct safety_analysis *analysis) {
-    if (ban_of(analysis) || analysis->process_traits.not_plain[0])
+    analysis->deadline_ns = UINT64_MAX;
+    if (ban_of(analysis) || analysis->traits.not_plain[0])
         return (struct safety){VERDICT_UNSAFE,
-                               analysis->ban ? analysis->ban : analysis->process_traits.not_plain};
-    if (analysis->process_traits.points_at_return_reader)
+                               analysis->ban ? analysis->ban : analysis->traits.not_plain};
+    if (analysis->traits.points_at_return_reader)
         return (struct safety){VERDICT_UNSAFE,
                                "a pointer may lead to code that reads its return address"};
     return (struct safety){VERDICT_DOUBTFUL, "it jumps through a pointer"};
 }
 
 bool safety_main_may_exit_early(struct safety_analysis *analysis) {
-    if (!analysis->process_traits.exits_threads || !analysis->space->objects.count)
+    if (!analysis->traits.exits_threads || !analysis->space->objects.count)
         return false;
     struct object *program = analysis->space->objects.items[0].object;
     const struct symbol *symbol = object_symbol_named(program, "main");

@@ -1,28 +1,13 @@
-// x86-64 instructions, as the planner needs to know them.
+// Instructions, as the planner needs to know them.
 #ifndef EBPROF_ARCH_INSTRUCTION_H
 #define EBPROF_ARCH_INSTRUCTION_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "binary/object.h"
+#include "bpf/wire/core.h"
 
-#include "base/address.h"
-
-enum gpr {
-    GPR_AX,
-    GPR_CX,
-    GPR_DX,
-    GPR_BX,
-    GPR_SP,
-    GPR_BP,
-    GPR_SI,
-    GPR_DI,
-    GPR_R8,
-    GPR_R9,
-    GPR_R10,
-    GPR_R11,
-    GPR_R14 = 14,
-    GPR_NONE = 16
-};
+#ifdef __x86_64__
+#include "arch/x86_64/machine.h"
+#endif
 
 enum flow {
     FLOW_NEXT,
@@ -34,7 +19,7 @@ enum flow {
     FLOW_JUMP_INDIRECT,
     FLOW_JUMP_TABLE, // Indirect, and marked as staying in its function.
     FLOW_BRANCH,
-    FLOW_ODD_BRANCH, // loop, jrcxz, xbegin: they do not go by the flags.
+    FLOW_ODD_BRANCH, // Its condition is not one that BPF can work out.
     FLOW_RETURN,
     FLOW_STOP,
 };
@@ -50,42 +35,59 @@ enum trap_kind {
     TRAP_NOP,
     TRAP_OTHER,
     TRAP_REFUSED, // By the kernel, or by us because stepping it could change what it does.
-    TRAP_INSTANT, // Of a site: emulated, and a whole call, which takes the program less work.
+    TRAP_INSTANT, // Of a probe: emulated, and a whole call, which takes the program less work.
     TRAP_KINDS,
 };
-
-// The few operations that show what a function does with its stack.
-enum operation {
-    OP_OTHER,
-    OP_MOVE,
-    OP_LEA,
-    OP_ADD,
-    OP_SUB,
-    OP_XCHG,
-    OP_PUSH,
-    OP_POP,
-    OP_LEAVE,
-    OP_SYSCALL
-};
+_Static_assert((int)TRAP_KINDS == (int)TRAP_COSTS, "BPF keeps one cost for each kind");
 
 struct instruction {
     elf_address address;
     elf_address target; // Of a direct branch, or of a memory operand without a base register.
     int64_t immediate;
+    // Only the architecture's own code reads these, and numbers them.
     int32_t displacement;
+    uint8_t operation;
+    uint8_t destination, source; // Of an operation on whole registers.
+    uint8_t base;                // Of a memory operand without an index.
+
     uint8_t length;
     uint8_t flow;
     uint8_t trap;
     uint8_t condition;
-    uint8_t operation;
-    uint8_t destination, source; // Of an operation on 64-bit registers; otherwise GPR_NONE.
-    uint8_t base;                // Of a memory operand without an index; otherwise GPR_NONE.
-    bool has_memory, has_immediate;
+    bool has_memory : 1, has_immediate : 1;
+    bool takes_address : 1; // Of its memory operand, which it does not read.
+    bool copies : 1;
+    bool sets_sp : 1;
+    bool is_syscall : 1;
+    bool is_padding : 1;
+    bool is_modelled : 1;     // It is control flow, or one of the numbered operations.
+    bool leaves_stack : 1;    // It reads or writes other memory.
+    bool follows_pointer : 1; // To memory that is not the stack, a global or Go's own goroutine.
 };
 
-// False when the bytes are no instruction.
-bool instruction_decode(const uint8_t *bytes, size_t size, elf_address address,
-                        struct instruction *instruction);
+// Keeps its place in an object's bytes, which are slow to look up. It starts as zeros but for
+// `object`, and must not be kept across object_trim().
+struct decoder {
+    struct object *object;
+    elf_address start;
+    const uint8_t *bytes;
+    size_t size;
+};
+
+// NULL outside the file's image. `available` covers any instruction that is there.
+static inline const uint8_t *decoder_bytes(struct decoder *decoder, elf_address address,
+                                           size_t *available) {
+    if (address - decoder->start >= decoder->size ||
+        decoder->size - (address - decoder->start) < LONGEST_INSTRUCTION) {
+        decoder->start = address;
+        decoder->bytes = object_bytes(decoder->object, address, &decoder->size);
+    }
+    *available = decoder->size - (address - decoder->start);
+    return decoder->bytes ? decoder->bytes + (address - decoder->start) : NULL;
+}
+
+// False when the bytes there are no instruction.
+bool decode(struct decoder *decoder, elf_address address, struct instruction *instruction);
 
 static inline elf_address instruction_end(const struct instruction *instruction) {
     return instruction->address + instruction->length;
@@ -104,15 +106,24 @@ static inline bool flow_jumps_directly(enum flow flow) {
     return flow == FLOW_JUMP || flow == FLOW_BRANCH || flow == FLOW_ODD_BRANCH;
 }
 
+static inline bool flow_is_computed(enum flow flow) {
+    return flow == FLOW_JUMP_INDIRECT || flow == FLOW_JUMP_TABLE;
+}
+
 // This takes a full decoding, which is several times slower.
 struct effects {
-    uint16_t written; // A bit for each general register.
+    uint32_t written; // A bit for each general register.
     bool brief;       // It takes a few cycles, so leaving it out of a time changes nothing.
 };
-struct effects instruction_effects(const uint8_t *bytes, size_t size);
+struct effects instruction_effects(struct object *object, elf_address address);
+
+// How a BPF program can work out where a jump goes: an indirect one (zeros if it cannot), or one
+// that goes a known distance from its own address.
+struct jump_operand jump_operand_at(struct object *object, elf_address address);
+struct jump_operand jump_operand_by(int32_t distance);
 
 // The registers that hold the arguments in a mask, counted from bit 0.
-uint16_t argument_registers(uint32_t arguments, bool go);
-uint16_t result_registers(bool go);
+uint32_t argument_registers(uint32_t arguments, bool go);
+uint32_t result_registers(bool go);
 
 #endif

@@ -9,8 +9,9 @@ enum ebprof_probe_cost function_quick_cost(struct object *object, elf_address ad
     if (*note)
         return EBPROF_COST_UNPROBEABLE;
     bool moved_sp = false, can_probe = false;
+    struct decoder code = {.object = object};
     struct instruction instruction;
-    for (int i = 0; i <= MAX_SKIPPED && code_decode(object, address, &instruction); i++) {
+    for (int i = 0; i <= MAX_SKIPPED && decode(&code, address, &instruction); i++) {
         if (instruction.trap == TRAP_EMULATED) {
             if (object_facts(object)->go)
                 *note = "in Go, returns are seen at the exits";
@@ -22,9 +23,9 @@ enum ebprof_probe_cost function_quick_cost(struct object *object, elf_address ad
             return *note ? EBPROF_COST_MEDIUM : EBPROF_COST_LOW;
         }
         can_probe |= instruction.trap != TRAP_REFUSED;
-        if (instruction.flow != FLOW_NEXT || instruction.operation == OP_SYSCALL)
+        if (instruction.flow != FLOW_NEXT || instruction.is_syscall)
             break;
-        moved_sp |= instruction.destination == GPR_SP || instruction.operation == OP_PUSH;
+        moved_sp |= instruction.sets_sp;
         address = instruction_end(&instruction);
     }
     *note = can_probe ? "no instruction near its entry is emulated"

@@ -1,4 +1,4 @@
-// What a function would cost to probe, judged from its own code alone.
+// What a function would cost to probe, going by its own code alone.
 #ifndef EBPROF_PLAN_COST_H
 #define EBPROF_PLAN_COST_H
 

@@ -1,13 +1,13 @@
 // Turns functions into probes: where, what each means, and how returns are seen.
 //
-// A probe belongs to a file, and a hook on it reaches every process that traps there. So one plan
-// serves all the targets, and a function gets the trampoline only if it is safe in each of them.
+// A probe belongs to a file, and a uretprobe reaches every process that traps there. So one plan
+// serves all the targets, and a function gets a uretprobe only if it is safe in each of them.
 #ifndef EBPROF_PLAN_PLANNER_H
 #define EBPROF_PLAN_PLANNER_H
 
 #include "analysis/uretprobe_safety.h"
+#include "base/table.h"
 #include "ebprof/profiler.h"
-#include "plan/probe_table.h"
 
 enum { METHOD_SIZE = 320 };
 
@@ -20,16 +20,15 @@ struct probe_spec {
     bool is_part;
     bool is_destructor; // So its first argument is read, to tell objects apart.
     bool stops_for_loader;
-    const char *no_uretprobe; // Why it must not be hooked, whatever the judges say; or NULL.
+    const char *no_uretprobe; // A constant reason to give it none, even if it is safe; or NULL.
 
     // Set by the planner.
     bool planned_before;
-    bool avoids_uretprobes; // Its entry is where no other tool's hook can reach the target through
-                            // it.
+    bool avoids_uretprobes; // Its entry is where no other tool's uretprobe can be.
     const char *skipped;    // Why it has no probe.
     char method[METHOD_SIZE];
-    const char *reason; // For the way of seeing returns. It lasts until the judges change.
-    bool forced;        // It is hooked on the user's word alone.
+    const char *reason; // For the way of seeing returns. It points into `method`.
+    bool forced;        // It has a uretprobe on the user's word alone.
     enum trap_kind entry_trap;
     bool has_uretprobe;
 };
@@ -47,12 +46,21 @@ struct plan_input {
     size_t process_count;
     enum ebprof_returns returns;
     bool raw; // The probes' cost is to show in the times, so even an empty function needs two.
-    bool may_meet_cet_shadow_stacks; // In processes that have no judge.
-    const char *no_uretprobe;        // Why nothing may be hooked, unless the user insists; or NULL.
+    bool may_meet_cet_shadow_stacks; // In processes that were not analysed.
+    const char *no_uretprobe;        // As a specification's, for all; the user may override it.
     struct probe_spec *const *requests;
     size_t request_count;
     const struct return_site_request *return_sites;
     size_t return_site_count;
+};
+
+// One instruction may serve several functions.
+struct planned_probe {
+    struct code_location location;
+    struct file_offset offset;
+    struct probe wire;
+    bool wanted; // See plan_want().
+    UT_hash_handle hh;
 };
 
 struct probe_use {
@@ -68,7 +76,7 @@ struct planned_return_site {
 struct plan {
     struct planned_probe *probes;
     LIST(struct probe_use) uses;
-    LIST(struct planned_return_site) return_sites; // Watched once the sites are live.
+    LIST(struct planned_return_site) return_sites; // Watched once the probes are live.
 };
 
 // Keeps a plan in line with an input that changes during a run.
@@ -86,7 +94,7 @@ void planner_begin(struct planner *planner, const struct plan_input *input);
 // (-ENOMEM).
 int planner_run(struct planner *planner, uint64_t deadline_ns);
 
-// Valid from the end of planner_run() to the next planner_begin().
+// Valid from the end of planner_run() to the next planner_begin() or planner_forget().
 const struct plan *planner_plan(const struct planner *planner);
 
 // For an object that is about to be closed, and that later inputs will not name.

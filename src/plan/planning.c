@@ -15,51 +15,44 @@ bool locations_contain(const struct locations *sorted, struct code_location loca
            bsearch(&location, sorted->items, sorted->count, sizeof location, compare_locations);
 }
 
-struct safety planning_safety(const struct planning *planning, struct code_location location) {
-    const struct plan_input *input = planning->input;
-    if (input->returns == EBPROF_RETURNS_SITES)
-        return (struct safety){VERDICT_UNSAFE, "--returns sites was given"};
-    if (input->no_uretprobe)
-        return (struct safety){VERDICT_UNSAFE, input->no_uretprobe};
-    struct safety worst = {VERDICT_UNSAFE, "no process that maps it has been examined"};
-    size_t judged = 0;
-    bool may_get_code = false;
-    for (size_t i = 0; i < input->process_count; i++) {
-        struct safety_analysis *analysis = input->processes[i];
-        if (location.object && !space_find_object(safety_space(analysis), location.object))
-            continue;
-        struct safety safety = location.object ? safety_of_function(analysis, location)
-                                               : safety_of_unknown_function(analysis);
-        if (!judged || safety.verdict > worst.verdict)
-            worst = safety;
-        judged++;
-        may_get_code |= safety_process_traits(analysis)->may_get_code;
+const struct outline *planning_outline(struct planning *planning, struct code_location location,
+                                       struct outline_key key) {
+    key.address = location.address;
+    key.avoid_calls = planning->avoid_calls;
+    const struct outline *outline =
+        outline_of(&planning->outlines, planning->input->routines, location.object, key);
+    planning->failed |= !outline;
+    return outline;
+}
+
+struct planned_probe *planning_probe(struct planning *planning, struct object *object,
+                                     struct probe_point point, uint32_t row) {
+    struct plan *plan = &planning->plan;
+    struct code_location location = {object, point.address};
+    size_t count = HASH_COUNT(plan->probes);
+    struct planned_probe *probe = table_find_or_add(plan->probes, location, location);
+    if (HASH_COUNT(plan->probes) != count) {
+        const struct object_facts *facts = object_facts(object);
+        probe->wire.trap = point.trap;
+        probe->wire.row = row;
+        probe->wire.identity = (uint32_t)(facts->inode * 0x9e3779b1U + location.address);
+        probe->wire.flags = facts->go ? PROBE_GO : 0;
+        if (point.flow == FLOW_BRANCH) {
+            probe->wire.flags |= PROBE_BRANCH;
+            probe->wire.condition = point.condition;
+        }
+        planning->failed |= !object_offset_of(object, location.address, &probe->offset);
     }
-    // One target's link hooks in the others too, so none of them can decline when it gets new code.
-    if (judged > 1 && may_get_code && worst.verdict != VERDICT_CLOSED &&
-        worst.verdict != VERDICT_UNSAFE)
-        return (struct safety){VERDICT_UNSAFE,
-                               "several targets share it, and one may load new code"};
-    return worst;
+    planning->failed |= !probe || !list_push(&plan->uses, (struct probe_use){probe, row});
+    return planning->failed ? NULL : probe;
 }
 
-struct placement_rules planning_exit_rules(const struct planning *planning,
-                                           const struct object *object, bool wants_result) {
-    return (struct placement_rules){wants_result ? result_registers(object_facts(object)->go) : 0,
-                                    planning->avoid_calls};
-}
-
-struct planned_probe *planning_probe(struct planning *planning, const struct body *body,
-                                     int32_t step, uint32_t row) {
-    struct planned_probe *probe = probe_for(&planning->plan->probes, body, step, row);
-    return probe && list_push(&planning->plan->uses, (struct probe_use){probe, row}) ? probe : NULL;
-}
-
-bool planning_read_body(struct planning *planning, struct code_location location,
-                        struct body *body) {
-    struct code_index *index =
-        code_index_of(routines_indexes(planning->input->routines), location.object);
-    *body = (struct body){0};
-    planning->failed |= !index || !body_read(index, location.address, body);
-    return body->steps.count != 0;
+void probe_set_edge(struct planned_probe *probe, bool taken, struct edge_action action) {
+    if (!probe)
+        return;
+    struct edge_action *old = &probe->wire.edges[taken && (probe->wire.flags & PROBE_BRANCH)];
+    // A function's own exit also ends the calls that jumped to it.
+    if (old->kind == EDGE_NONE || (old->kind == EDGE_CALLEE_EXIT && action.kind == EDGE_EXIT) ||
+        action.kind == EDGE_LOOP)
+        *old = action;
 }

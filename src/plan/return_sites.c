@@ -1,174 +1,156 @@
-#include "plan/return_sites.h"
+// Probes just after a call, which see it return whatever it jumped to meanwhile.
+#include "plan/planning.h"
 
-#include "binary/linking.h"
-
-enum { MAX_CALLERS = 128, MAX_KEYS = 1 << 13, LONGEST_CALL = 8 };
+enum { MAX_CALLERS = 128, MAX_KEYS = 1 << 13 };
 
 struct search {
     struct planning *planning;
-    const struct planned_probes *blind_tails;
+    const struct exit_plan *exits;
     uint32_t row;
     bool may_be_jumped_to;
     size_t callers;
 };
 
-struct return_site {
-    struct code_location location; // Of the return address; 0 if it has no probe.
-    enum return_site_state state;
-};
-
-static struct code_index *index_of(struct planning *planning, struct object *object) {
-    struct code_index *index = code_index_of(routines_indexes(planning->input->routines), object);
-    planning->failed |= !index;
-    return index;
+static const struct callers *callers_of(struct planning *planning, struct code_location function) {
+    static const struct callers none;
+    struct code_index *index = routines_index(planning->input->routines, function.object);
+    const struct callers *callers = index ? code_callers_of(index, function.address) : NULL;
+    planning->failed |= !callers;
+    return callers ? callers : &none;
 }
 
 bool callers_are_all_known(struct planning *planning, struct code_location location) {
-    const struct symbol *symbol = object_symbol_at(location.object, location.address);
-    struct code_index *index = index_of(planning, location.object);
-    struct references references = {0};
-    bool known =
-        index && !(symbol && symbol->exported) && !code_address_is_taken(index, location.address) &&
-        code_callers_of(index, location.address, &references) && references.count <= MAX_CALLERS;
-    list_each (reference, &references)
-        known &= reference->kind == REFERENCE_CALL;
-    list_free(&references);
-    return known;
+    const struct callers *callers = callers_of(planning, location);
+    return callers->are_all && callers->references.count <= MAX_CALLERS;
 }
 
-// After an exception, a new call from the same place looks like the old one's chain of tail calls
-// coming back to it; or, through a pointer, like its return. A probe on the call tells them apart.
-static enum return_site_state plan_call(struct planning *planning, const struct body *body,
-                                        int32_t step, uint32_t row, bool may_be_jumped_to) {
-    const struct instruction *call = &body->steps.items[step].instruction;
+static int compare_to_call(const void *key, const void *item) {
+    elf_address address = *(const elf_address *)key;
+    const struct call_site *site = item;
+    return (address >= site->return_address) - (address < site->call.address);
+}
+
+// The call that holds an address, if decoding finds one there and its return can be probed.
+static const struct call_site *call_at(struct planning *planning, struct code_location at) {
+    const struct extent *extent = object_extent_at(at.object, at.address);
+    struct outline_key key = {.kind = OUTLINE_CALLER, .wants_result = planning->wants_results};
+    const struct outline *caller =
+        extent ? planning_outline(planning, (struct code_location){at.object, extent->start}, key)
+               : NULL;
+    return caller && caller->calls.count
+               ? bsearch(&at.address, caller->calls.items, caller->calls.count,
+                         sizeof(struct call_site), compare_to_call)
+               : NULL;
+}
+
+static enum return_site_state plan_site(struct planning *planning, struct object *object,
+                                        const struct call_site *site, uint32_t row,
+                                        bool may_be_jumped_to) {
+    struct planned_probe *probe = planning_probe(planning, object, site->return_site, row);
+    if (probe) {
+        probe->wire.flags |= PROBE_RETURN_SITE;
+        probe->wire.return_site_distance = site->return_site.distance - RETURN_ADDRESS_BYTES;
+        probe->wire.return_site_bytes = (uint16_t)(probe->location.address - site->return_address);
+    }
+    // After an exception, a new call from the same place looks like the old one's chain of tail
+    // calls coming back to it; or, through a pointer, like its return. A probe on the call tells
+    // them apart.
+    struct probe_point call = site->call;
     bool is_worth_it =
-        call->flow == FLOW_CALL_INDIRECT || (may_be_jumped_to && call->trap == TRAP_EMULATED);
-    if (planning->avoid_calls || call->trap == TRAP_REFUSED || !is_worth_it)
+        call.flow == FLOW_CALL_INDIRECT || (may_be_jumped_to && call.trap == TRAP_EMULATED);
+    if (planning->avoid_calls || call.trap == TRAP_REFUSED || !is_worth_it)
         return RETURN_SITE_WATCHED;
-    struct planned_probe *probe = planning_probe(planning, body, step, row);
-    planning->failed |= !probe;
-    if (probe)
-        probe_set_edge(probe, false, (struct edge_action){.distance = -8, .kind = EDGE_CALL});
+    probe_set_edge(planning_probe(planning, object, call, row), false,
+                   (struct edge_action){.distance = -RETURN_ADDRESS_BYTES, .kind = EDGE_CALL});
     return RETURN_SITE_AND_CALL_WATCHED;
 }
 
-// Probes the return from the call that holds an address, if decoding finds one there.
-static struct return_site plan_return_site(struct planning *planning, struct code_location call,
-                                           uint32_t row, bool may_be_jumped_to) {
-    const struct extent *extent = object_extent_at(call.object, call.address);
-    struct body body = {0};
-    int32_t step = NO_STEP;
-    if (extent &&
-        planning_read_body(planning, (struct code_location){call.object, extent->start}, &body))
-        for (int back = 0; back < LONGEST_CALL && step == NO_STEP; back++)
-            step = body_step_at(&body, call.address - back);
-    bool is_call = step != NO_STEP && flow_is_call(body.steps.items[step].instruction.flow) &&
-                   instruction_end(&body.steps.items[step].instruction) > call.address;
-    int32_t after = is_call ? body_step_after(&body, step) : NO_STEP;
-    struct entry_place location = {NO_STEP, 0};
-    if (after != NO_STEP)
-        location = place_entry(&body, after,
-                               planning_exit_rules(planning, call.object, planning->wants_results));
-    struct planned_probe *probe =
-        location.step == NO_STEP ? NULL : planning_probe(planning, &body, location.step, row);
-    struct return_site return_site = {{call.object, 0}, RETURN_SITE_WATCHED};
-    if (probe) {
-        return_site.location.address = body.steps.items[after].instruction.address;
-        probe->wire.flags |= PROBE_RETURN_SITE;
-        probe->wire.return_site_distance = location.distance - 8;
-        probe->wire.return_site_bytes =
-            (uint16_t)(probe->location.address - return_site.location.address);
-        return_site.state = plan_call(planning, &body, step, row, may_be_jumped_to);
-    }
-    body_clear(&body);
-    return return_site;
-}
-
-static void add_key(struct planning *planning, const struct planned_probe *tail, uint64_t distance,
-                    enum return_site_state state) {
-    if (planning->plan->return_sites.count < MAX_KEYS)
-        planning->failed |= !list_push(
-            &planning->plan->return_sites,
-            (struct planned_return_site){{(int64_t)distance, tail->wire.identity}, state});
-}
-
-static void add_keys(struct planning *planning, const struct planned_probe *tail,
-                     struct return_site return_site) {
-    uint64_t distance = return_site.location.address - tail->location.address;
-    if (return_site.location.object == tail->location.object) {
-        add_key(planning, tail, distance, return_site.state);
-        return;
-    }
-    for (size_t i = 0; i < planning->input->process_count; i++) {
-        const struct address_space *space = safety_space(planning->input->processes[i]);
-        const struct loaded_object *from = space_find_object(space, tail->location.object);
-        const struct loaded_object *to = space_find_object(space, return_site.location.object);
-        if (from && to)
-            add_key(planning, tail, distance + to->bias - from->bias, return_site.state);
-    }
+static void add_callers(struct planning *planning, struct code_location function,
+                        struct references *references) {
+    const struct references *more = &callers_of(planning, function)->references;
+    for (size_t i = 0; i < more->count && references->count < MAX_CALLERS && !planning->failed; i++)
+        planning_push(planning, references, more->items[i]);
 }
 
 // A function that jumps to this one passes on its own callers' return addresses.
-static void plan_references(struct search *search, struct code_index *index,
+static void plan_references(struct search *search, struct object *object,
                             struct references *references) {
     struct planning *planning = search->planning;
-    struct object *object = code_index_object(index);
     for (size_t i = 0; i < references->count && search->callers < MAX_CALLERS;
          i++, search->callers++) {
         struct reference reference = references->items[i];
-        const struct extent *jumper = object_extent_at(object, reference.source);
-        if (reference.kind == REFERENCE_JUMP && jumper)
-            planning->failed |= !code_callers_of(index, jumper->start, references);
-        if (reference.kind != REFERENCE_CALL)
+        const struct extent *jumper =
+            reference.kind == FOUND_JUMP ? object_extent_at(object, reference.source) : NULL;
+        if (jumper)
+            add_callers(planning, (struct code_location){object, jumper->start}, references);
+        const struct call_site *site =
+            reference.kind == FOUND_CALL
+                ? call_at(planning, (struct code_location){object, reference.source})
+                : NULL;
+        if (!site)
             continue;
-        struct return_site return_site =
-            plan_return_site(planning, (struct code_location){object, reference.source},
-                             search->row, search->may_be_jumped_to);
-        for (size_t j = 0; return_site.location.address && j < search->blind_tails->count; j++)
-            add_keys(planning, search->blind_tails->items[j], return_site);
+        enum return_site_state state =
+            plan_site(planning, object, site, search->row, search->may_be_jumped_to);
+        list_each (tail, &search->exits->blind_tails)
+            if (planning->tail_returns.count < MAX_KEYS)
+                planning_push(planning, &planning->tail_returns,
+                              (struct tail_return){*tail, {object, site->return_address}, state});
     }
     list_free(references);
 }
 
-static void plan_importers(struct search *search, const struct address_space *space,
-                           struct code_location location, const char *name) {
-    list_each (loaded, &space->objects) {
-        if (loaded->object != location.object && !object_imports(loaded->object, name))
-            continue;
-        struct code_index *index = index_of(search->planning, loaded->object);
-        struct references references = {0};
-        if (index && code_references_to_import(index, name, &references))
-            plan_references(search, index, &references);
-        list_free(&references);
-    }
-}
-
-void return_sites_plan_for_callers(struct planning *planning, const struct probe_spec *request,
-                                   const struct planned_probes *blind_tails) {
-    struct code_location location = request->location;
-    struct search search = {planning, blind_tails, request->row,
-                            !callers_are_all_known(planning, location), 0};
-    struct code_index *index = index_of(planning, location.object);
+void plan_callers(struct planning *planning, const struct exit_plan *exits, uint32_t row) {
+    struct code_location function = exits->location;
+    struct search search = {planning, exits, row, !callers_are_all_known(planning, function), 0};
     struct references references = {0};
-    if (index && code_callers_of(index, location.address, &references))
-        plan_references(&search, index, &references);
-    list_free(&references);
-    const struct symbol *symbol = object_symbol_at(location.object, location.address);
-    for (size_t i = 0; symbol && symbol->exported && i < planning->input->process_count; i++) {
-        const struct address_space *space = safety_space(planning->input->processes[i]);
-        if (space_find_object(space, location.object))
-            plan_importers(&search, space, location, symbol->raw_name);
+    add_callers(planning, function, &references);
+    plan_references(&search, function.object, &references);
+    const struct symbol *symbol = object_symbol_at(function.object, function.address);
+    if (!symbol || !symbol->exported || search.callers == MAX_CALLERS)
+        return;
+    struct locations importers = planning_ask(planning, (struct question){function, ASK_IMPORTERS});
+    list_each (importer, &importers) {
+        struct code_index *index = routines_index(planning->input->routines, importer->object);
+        planning->failed |=
+            !index || !code_references_to_import(index, symbol->raw_name, &references);
+        plan_references(&search, importer->object, &references);
     }
 }
 
-void return_sites_plan_requested(struct planning *planning) {
-    for (size_t i = 0; i < planning->input->return_site_count; i++) {
-        const struct return_site_request *request = &planning->input->return_sites[i];
-        struct code_location call = {request->location.object, request->location.address - 1};
-        struct return_site return_site = plan_return_site(planning, call, request->row, true);
-        if (return_site.location.address == request->location.address)
-            planning->failed |=
-                !list_push(&planning->plan->return_sites,
-                           (struct planned_return_site){request->key, return_site.state});
+void plan_requested_site(struct planning *planning, const struct return_site_request *request) {
+    struct code_location at = request->location;
+    const struct call_site *site =
+        call_at(planning, (struct code_location){at.object, at.address - 1});
+    if (!site || site->return_address != at.address)
+        return;
+    enum return_site_state state = plan_site(planning, at.object, site, request->row, true);
+    planning_push(planning, &planning->requested_sites,
+                  (struct planned_return_site){request->key, state});
+}
+
+static void add_key(struct planning *planning, const struct tail_return *pair, uint64_t shift) {
+    uint64_t distance = pair->return_address.address - pair->tail->location.address + shift;
+    if (planning->plan.return_sites.count < MAX_KEYS)
+        planning_push(planning, &planning->plan.return_sites,
+                      (struct planned_return_site){{(int64_t)distance, pair->tail->wire.identity},
+                                                   pair->state});
+}
+
+void list_return_sites(struct planning *planning) {
+    planning->plan.return_sites.count = 0;
+    list_each (pair, &planning->tail_returns) {
+        bool crosses = pair->return_address.object != pair->tail->location.object;
+        if (!crosses)
+            add_key(planning, pair, 0);
+        for (size_t i = 0; crosses && i < planning->input->process_count; i++) {
+            const struct address_space *space = safety_space(planning->input->processes[i]);
+            const struct loaded_object *from =
+                space_find_object(space, pair->tail->location.object);
+            const struct loaded_object *to = space_find_object(space, pair->return_address.object);
+            if (from && to)
+                add_key(planning, pair, to->bias - from->bias);
+        }
     }
+    list_each (site, &planning->requested_sites)
+        planning_push(planning, &planning->plan.return_sites, *site);
 }

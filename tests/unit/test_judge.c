@@ -52,10 +52,10 @@ static void each_function_gets_the_verdict_in_its_name(void **state) {
     assert_int_equal(judged, 26 * COUNT_OF(compilers));
 }
 
-// The survey of a process looks only at the functions that the quick scan picks.
+// The traits of a process come only from the functions that the quick scan picks.
 static bool is_seen_to_switch(const struct subject *subject, elf_address address) {
     struct extents loaders =
-        code_stack_loaders(code_index_of(routines_indexes(subject->routines), subject->object));
+        code_stack_loaders(routines_index(subject->routines, subject->object));
     list_each (loader, &loaders)
         if (loader->start == address)
             return routine_at(subject->routines, subject->object, address)->traits & TRAIT_SWITCHES;

@@ -120,7 +120,8 @@ static const char *replay(struct call *call, bool is_timed) {
                                          (uint64_t)steps[i][REG_RIP] - call->bias};
         if (location.address == call->request->location.address)
             call->start = steps[i];
-        const struct planned_probe *probe = probe_find(call->plan->probes, location);
+        const struct planned_probe *probe;
+        HASH_FIND(hh, call->plan->probes, &location, sizeof location, probe);
         const char *fault = probe ? pass_site(call, &probe->wire, steps[i]) : NULL;
         if (fault)
             return fault;

@@ -1,11 +1,14 @@
 #include "arch/instruction.h"
 
 #include <Zydis/Zydis.h>
+#include <string.h>
 
-static ZydisDecoder make_decoder(void) {
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    return decoder;
+#include "arch/x86_64/operands.h"
+
+static ZydisDecoder make_zydis(void) {
+    ZydisDecoder zydis;
+    ZydisDecoderInit(&zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    return zydis;
 }
 
 static bool is_one_byte_opcode(const ZydisDecodedInstruction *decoded) {
@@ -202,19 +205,32 @@ static enum trap_kind trap_kind_of(const ZydisDecodedInstruction *decoded,
     return out->length == 5 || out->length == 10 ? TRAP_REFUSED : TRAP_NOP;
 }
 
-bool instruction_decode(const uint8_t *bytes, size_t size, elf_address address,
-                        struct instruction *instruction) {
-    ZydisDecoder decoder = make_decoder();
+static void read_kinds(const uint8_t *bytes, struct instruction *out) {
+    out->takes_address = out->operation == OP_LEA;
+    out->copies = out->operation == OP_MOVE;
+    out->sets_sp = out->destination == GPR_SP || out->operation == OP_PUSH;
+    out->is_syscall = out->operation == OP_SYSCALL;
+    out->is_modelled = out->flow != FLOW_NEXT || out->operation != OP_OTHER;
+    out->is_padding = !out->is_modelled && !out->has_memory && !out->has_immediate &&
+                      (bytes[0] == 0xcc || bytes[out->length - 1] == 0x90 ||
+                       memmem(bytes, out->length, "\x0f\x1f", 2));
+    out->leaves_stack = out->has_memory && !out->takes_address && out->base != GPR_SP;
+    out->follows_pointer = out->leaves_stack && !out->target && out->base != GPR_R14;
+}
+
+bool decode(struct decoder *decoder, elf_address address, struct instruction *instruction) {
+    size_t size;
+    const uint8_t *bytes = decoder_bytes(decoder, address, &size);
+    ZydisDecoder zydis = make_zydis();
     ZydisDecodedInstruction decoded;
-    if (!bytes ||
-        !ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &decoded)))
+    if (!bytes || !ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&zydis, NULL, bytes, size, &decoded)))
         return false;
     *instruction = (struct instruction){
         .address = address,
         .length = decoded.length,
-        .operation = operation_of(decoded.mnemonic),
         .immediate = decoded.raw.imm[0].value.s,
         .has_immediate = decoded.raw.imm[0].size != 0,
+        .operation = operation_of(decoded.mnemonic),
         .destination = GPR_NONE,
         .source = GPR_NONE,
         .base = GPR_NONE,
@@ -223,15 +239,23 @@ bool instruction_decode(const uint8_t *bytes, size_t size, elf_address address,
         read_memory_operand(&decoded, instruction);
     read_flow(&decoded, instruction);
     read_registers(&decoded, instruction);
+    read_kinds(bytes, instruction);
     instruction->trap = trap_kind_of(&decoded, instruction);
     return true;
 }
 
-struct effects instruction_effects(const uint8_t *bytes, size_t size) {
-    ZydisDecoder decoder = make_decoder();
+static bool decode_fully(struct object *object, elf_address address,
+                         ZydisDecodedInstruction *decoded, ZydisDecodedOperand *operands) {
+    size_t size = 0;
+    const uint8_t *bytes = object_bytes(object, address, &size);
+    ZydisDecoder zydis = make_zydis();
+    return bytes && ZYAN_SUCCESS(ZydisDecoderDecodeFull(&zydis, bytes, size, decoded, operands));
+}
+
+struct effects instruction_effects(struct object *object, elf_address address) {
     ZydisDecodedInstruction decoded;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    if (!bytes || !ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size, &decoded, operands)))
+    if (!decode_fully(object, address, &decoded, operands))
         return (struct effects){UINT16_MAX, false};
     // A locked instruction can wait for another CPU, but no probe can go on it either way.
     struct effects effects = {0, is_ordinary(&decoded) ||
@@ -243,24 +267,44 @@ struct effects instruction_effects(const uint8_t *bytes, size_t size) {
         ZydisRegister whole =
             ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operands[i].reg.value);
         if (whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15)
-            effects.written |= (uint16_t)(1U << (whole - ZYDIS_REGISTER_RAX));
+            effects.written |= 1U << (whole - ZYDIS_REGISTER_RAX);
     }
     if (decoded.mnemonic == ZYDIS_MNEMONIC_SYSCALL)
         effects.written |= 1U << GPR_AX;
     return effects;
 }
 
-uint16_t argument_registers(uint32_t arguments, bool go) {
-    static const uint8_t c_order[] = {GPR_DI, GPR_SI, GPR_DX, GPR_CX, GPR_R8, GPR_R9};
-    static const uint8_t go_order[] = {GPR_AX, GPR_BX, GPR_CX,  GPR_DI, GPR_SI,
-                                       GPR_R8, GPR_R9, GPR_R10, GPR_R11};
-    uint16_t registers = 0;
-    for (size_t i = 0; i < (go ? sizeof go_order : sizeof c_order); i++)
-        if (arguments >> i & 1)
-            registers |= (uint16_t)(1U << (go ? go_order[i] : c_order[i]));
-    return registers;
+// The register's word in the kernel's struct pt_regs, counted from 1; 0 for none.
+static __u8 saved_word(ZydisRegister wanted) {
+    static const ZydisRegister order[SAVED_REGISTERS] = {
+        ZYDIS_REGISTER_R15,       ZYDIS_REGISTER_R14, ZYDIS_REGISTER_R13, ZYDIS_REGISTER_R12,
+        ZYDIS_REGISTER_RBP,       ZYDIS_REGISTER_RBX, ZYDIS_REGISTER_R11, ZYDIS_REGISTER_R10,
+        ZYDIS_REGISTER_R9,        ZYDIS_REGISTER_R8,  ZYDIS_REGISTER_RAX, ZYDIS_REGISTER_RCX,
+        ZYDIS_REGISTER_RDX,       ZYDIS_REGISTER_RSI, ZYDIS_REGISTER_RDI, [16] = ZYDIS_REGISTER_RIP,
+        [19] = ZYDIS_REGISTER_RSP};
+    for (size_t i = 0; wanted != ZYDIS_REGISTER_NONE && i < SAVED_REGISTERS; i++)
+        if (order[i] == wanted)
+            return (__u8)(i + 1);
+    return 0;
 }
 
-uint16_t result_registers(bool go) {
-    return 1U << GPR_AX | (go ? 1U << GPR_BX : 0);
+struct jump_operand jump_operand_by(int32_t distance) {
+    return (struct jump_operand){.displacement = distance, .base = saved_word(ZYDIS_REGISTER_RIP)};
+}
+
+struct jump_operand jump_operand_at(struct object *object, elf_address address) {
+    ZydisDecodedInstruction decoded;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    if (!decode_fully(object, address, &decoded, operands))
+        return (struct jump_operand){0};
+    if (operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER)
+        return (struct jump_operand){.base = saved_word(operands[0].reg.value)};
+    const ZydisDecodedOperandMem *memory = &operands[0].mem;
+    if (operands[0].type != ZYDIS_OPERAND_TYPE_MEMORY || decoded.address_width != 64 ||
+        memory->segment == ZYDIS_REGISTER_FS || memory->segment == ZYDIS_REGISTER_GS)
+        return (struct jump_operand){0};
+    int64_t displacement =
+        memory->disp.value + (memory->base == ZYDIS_REGISTER_RIP ? decoded.length : 0);
+    return (struct jump_operand){(__s32)displacement, saved_word(memory->base),
+                                 saved_word(memory->index), memory->scale, true};
 }

@@ -1,8 +1,10 @@
-#include "arch/x86_64/scan.h"
+#include "arch/scan.h"
 
 #include <string.h>
 
-enum { CHUNK = 1 << 15, LONGEST_PATTERN = 8 };
+#include "arch/instruction.h"
+
+enum { CHUNK = 1 << 15, LONGEST_PATTERN = 8, SHORT_JUMP_REACH = 130 };
 
 static bool relative(struct finding *finding, enum finding_kind kind, const uint8_t *bytes,
                      unsigned distance_at) {
@@ -59,8 +61,7 @@ static bool match(const uint8_t *bytes, struct finding *finding) {
     }
 }
 
-bool scan_code(const struct object *object, struct extent code,
-               bool (*note)(const struct finding *finding, void *context), void *context) {
+bool scan_code(const struct object *object, struct extent code, finding_fn *note, void *context) {
     static const bool may_begin[256] = {[0xe8] = 1, [0xe9] = 1, [0x0f] = 1, [0x8d] = 1, [0xff] = 1,
                                         [0x48] = 1, [0x49] = 1, [0x4c] = 1, [0x4d] = 1};
     uint8_t bytes[CHUNK + LONGEST_PATTERN];
@@ -75,6 +76,23 @@ bool scan_code(const struct object *object, struct extent code,
                 continue;
             struct finding finding = {.source = start + i};
             if (match(bytes + i, &finding) && !note(&finding, context))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool scan_short_jumps(struct object *object, struct extent into, finding_fn *note, void *context) {
+    const elf_address firsts[] = {into.start - SHORT_JUMP_REACH, into.end};
+    struct decoder code = {.object = object};
+    for (size_t side = 0; side < COUNT_OF(firsts); side++) {
+        for (elf_address at = firsts[side]; at != firsts[side] + SHORT_JUMP_REACH; at++) {
+            size_t available;
+            const uint8_t *bytes = decoder_bytes(&code, at, &available);
+            if (available < 2 || (bytes[0] != 0xeb && bytes[0] >> 4 != 7))
+                continue;
+            struct finding jump = {FOUND_JUMP, false, at, at + 2 + (uint64_t)(int8_t)bytes[1]};
+            if (jump.target >= into.start && jump.target < into.end && !note(&jump, context))
                 return false;
         }
     }

@@ -1,7 +1,7 @@
 // A quick pass over code for the byte patterns of a few instructions. It decodes nothing, so it
 // misses none of them and also finds some that are only parts of others.
-#ifndef EBPROF_ARCH_X86_64_SCAN_H
-#define EBPROF_ARCH_X86_64_SCAN_H
+#ifndef EBPROF_ARCH_SCAN_H
+#define EBPROF_ARCH_SCAN_H
 
 #include "binary/object.h"
 
@@ -13,8 +13,13 @@ struct finding {
     elf_address source, target;
 };
 
+typedef bool finding_fn(const struct finding *finding, void *context);
+
 // Stops, and returns false, when `note` does or the code cannot be read.
-bool scan_code(const struct object *object, struct extent code,
-               bool (*note)(const struct finding *finding, void *context), void *context);
+bool scan_code(const struct object *object, struct extent code, finding_fn *note, void *context);
+
+// Jumps with short distances are left out of that, since too many bytes look like one. But they can
+// only be close by: this finds those into an extent from outside it.
+bool scan_short_jumps(struct object *object, struct extent into, finding_fn *note, void *context);
 
 #endif

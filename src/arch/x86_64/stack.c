@@ -1,6 +1,68 @@
-#include "arch/x86_64/stack_use.h"
+#include "arch/stack.h"
 
+#include "arch/x86_64/operands.h"
 #include "binary/frames.h"
+
+bool stack_change(const struct instruction *instruction, int64_t *change) {
+    bool to_sp = instruction->destination == GPR_SP;
+    if (instruction->operation == OP_PUSH && instruction->source != GPR_NONE)
+        *change = -8;
+    else if (instruction->operation == OP_POP && instruction->destination != GPR_NONE && !to_sp)
+        *change = 8;
+    else if (to_sp && instruction->has_immediate && instruction->operation == OP_ADD)
+        *change = instruction->immediate;
+    else if (to_sp && instruction->has_immediate && instruction->operation == OP_SUB)
+        *change = -instruction->immediate;
+    else if (to_sp && instruction->operation == OP_LEA && instruction->base == GPR_SP)
+        *change = instruction->displacement;
+    else
+        return false;
+    return true;
+}
+
+bool stack_is_moved(struct effects effects) {
+    return effects.written >> GPR_SP & 1;
+}
+
+bool stack_step_back(const struct instruction *instruction, struct effects effects, bool *from_fp,
+                     int64_t *change) {
+    bool to_sp = instruction->destination == GPR_SP;
+    if (*from_fp)
+        return !(effects.written >> GPR_BP & 1);
+    if (instruction->operation == OP_LEAVE)
+        *change = 8;
+    else if (to_sp && instruction->takes_address && instruction->base == GPR_BP)
+        *change = instruction->displacement;
+    else if (!(to_sp && instruction->copies && instruction->source == GPR_BP))
+        return !stack_is_moved(effects) || stack_change(instruction, change);
+    *from_fp = true;
+    return true;
+}
+
+// A change by a variable amount is left out: it is undone through BP.
+struct stack_depth stack_depth_after(const struct instruction *instruction,
+                                     struct stack_depth depth) {
+    enum operation operation = instruction->operation;
+    bool to_sp = instruction->destination == GPR_SP;
+    if (operation == OP_PUSH)
+        depth.sp += 8;
+    else if (operation == OP_POP)
+        depth.sp -= 8;
+    else if (operation == OP_LEAVE)
+        depth.sp = depth.fp - 8;
+    else if (to_sp && operation == OP_SUB)
+        depth.sp += instruction->immediate;
+    else if (to_sp && operation == OP_ADD)
+        depth.sp -= instruction->immediate;
+    else if (to_sp && operation == OP_LEA)
+        depth.sp = (instruction->base == GPR_BP ? depth.fp : depth.sp) - instruction->displacement;
+    else if (to_sp && instruction->source == GPR_BP)
+        depth.sp = depth.fp;
+    else if (operation == OP_MOVE && instruction->destination == GPR_BP &&
+             instruction->source == GPR_SP)
+        depth.fp = depth.sp;
+    return depth;
+}
 
 static bool touches_return_address(const struct stack_use *use, struct object *object,
                                    const struct instruction *instruction) {
@@ -22,7 +84,7 @@ static bool touches_return_address(const struct stack_use *use, struct object *o
     return rule.base == FRAME_SP && offset == rule.offset - 8;
 }
 
-static bool has_register(uint16_t set, unsigned gpr) {
+static bool has_register(uint32_t set, unsigned gpr) {
     return set >> gpr & 1;
 }
 
@@ -47,14 +109,14 @@ static void note_restore(struct stack_use *use, struct object *object,
     enum frame_base base = object_frame_rule(object, instruction->address).base;
     bool has_frame = use->has_frame_pointer || base == FRAME_BP || base == FRAME_BP_SAVED;
     if (from == GPR_BP) {
-        if (!has_frame && use->loads_bp && !has_register(use->once_sp_copies, GPR_BP))
-            use->traits |= TRAIT_SWITCHES;
+        if (!has_frame && use->loads_fp && !has_register(use->once_sp_copies, GPR_BP))
+            use->traits |= STACK_SWITCHES;
     } else if (has_register(use->sp_copies, from)) {
         use->sizes_frame |= has_register(use->below_sp, from) || instruction->displacement < 0;
     } else if (has_frame) {
         use->restores_sp = true;
     } else {
-        use->traits |= TRAIT_SWITCHES;
+        use->traits |= STACK_SWITCHES;
     }
 }
 
@@ -82,9 +144,9 @@ static void note_write_to_sp(struct stack_use *use, struct object *object,
     } else if (operation == OP_LEA) {
         // Other than from SP, only the epilogue of a function that realigns its stack does this.
         if (base != GPR_SP && !(use->realigns && use->has_frame_pointer))
-            use->traits |= TRAIT_SWITCHES;
+            use->traits |= STACK_SWITCHES;
     } else if (operation != OP_MOVE || (instruction->has_memory && !in_frame)) {
-        use->traits |= TRAIT_SWITCHES;
+        use->traits |= STACK_SWITCHES;
     } else {
         note_restore(use, object, instruction, instruction->source);
     }
@@ -93,7 +155,7 @@ static void note_write_to_sp(struct stack_use *use, struct object *object,
 // Keeps track of the registers that hold SP, or an address just below it, for a new array.
 static void note_write_to_register(struct stack_use *use, const struct instruction *instruction) {
     enum operation operation = instruction->operation;
-    uint16_t written = (uint16_t)(1U << instruction->destination);
+    uint32_t written = 1U << instruction->destination;
     if (operation == OP_ADD || operation == OP_SUB) {
         if ((use->sp_copies & written) && (operation == OP_SUB || instruction->immediate <= 0))
             use->below_sp |= written;
@@ -104,12 +166,12 @@ static void note_write_to_register(struct stack_use *use, const struct instructi
                                            : GPR_NONE;
     bool is_copy = from == GPR_SP || (from != GPR_BP && has_register(use->sp_copies, from));
     bool is_below = has_register(use->below_sp, from) || instruction->displacement < 0;
-    use->loads_bp |= instruction->destination == GPR_BP && operation == OP_MOVE && !is_copy;
+    use->loads_fp |= instruction->destination == GPR_BP && operation == OP_MOVE && !is_copy;
     use->once_sp_copies |= is_copy ? written : 0;
     if (operation == OP_XCHG)
-        written |= (uint16_t)(1U << instruction->source);
-    use->sp_copies &= (uint16_t)~written;
-    use->below_sp &= (uint16_t)~written;
+        written |= (1U << instruction->source) & ~(1U << GPR_NONE);
+    use->sp_copies &= ~written;
+    use->below_sp &= ~written;
     if (is_copy && instruction->displacement <= 0) {
         use->sp_copies |= written;
         use->below_sp |= is_below ? written : 0;
@@ -120,18 +182,18 @@ void stack_use_note(struct stack_use *use, struct object *object,
                     const struct instruction *instruction) {
     enum operation operation = instruction->operation;
     if (touches_return_address(use, object, instruction))
-        use->traits |= TRAIT_READS_RETURN;
+        use->traits |= STACK_READS_RETURN;
     if (operation == OP_PUSH && !use->past_prologue)
         use->depth += 8;
     if (flow_is_call(instruction->flow)) {
         use->past_prologue |= use->depth != 0;
-        use->sp_copies &= (uint16_t) ~(1U << GPR_AX);
+        use->sp_copies &= ~(1U << GPR_AX);
     }
 
     if (instruction->destination == GPR_SP ||
         (operation == OP_XCHG && instruction->source == GPR_SP))
         note_write_to_sp(use, object, instruction);
-    else if (operation == OP_LEAVE && use->loads_bp)
+    else if (operation == OP_LEAVE && use->loads_fp)
         note_restore(use, object, instruction, GPR_BP);
     else if (instruction->destination != GPR_NONE)
         note_write_to_register(use, instruction);
@@ -151,10 +213,10 @@ void stack_use_note(struct stack_use *use, struct object *object,
          (instruction->destination != GPR_NONE && instruction->base == GPR_BP &&
           instruction->displacement == 0)) &&
         object_frame_rule(object, instruction->address).base != FRAME_SP)
-        use->traits |= TRAIT_WALKS_STACK;
+        use->traits |= STACK_WALKS;
 }
 
 unsigned stack_use_traits(const struct stack_use *use) {
     // A function with a variable-length array also sets SP from a register or its own frame.
-    return use->traits | (use->restores_sp && !use->sizes_frame ? TRAIT_SWITCHES : 0);
+    return use->traits | (use->restores_sp && !use->sizes_frame ? STACK_SWITCHES : 0);
 }

@@ -1,0 +1,24 @@
+// Sequences of instructions that compilers and linkers write for a known purpose.
+#ifndef EBPROF_ARCH_IDIOMS_H
+#define EBPROF_ARCH_IDIOMS_H
+
+#include "arch/instruction.h"
+
+// How far into a function a jump table is looked for.
+enum { MAX_SWITCH_BYTES = 1 << 16 };
+
+bool returns_from_signal(struct object *object, elf_address address);
+
+// Whether a return that follows these two instructions is a jump.
+bool pushes_label(const struct instruction *before, const struct instruction *push);
+
+// The slot through which a PLT entry jumps; 0 if the address is no such entry.
+elf_address plt_slot_at(struct object *object, elf_address address);
+
+// Whether a jump is a return in disguise, as -mfunction-return=thunk writes it.
+bool jump_is_return(struct decoder *code, const struct instruction *jump);
+
+// Whether an indirect jump goes through a table of places in its own function.
+bool jump_is_switch(struct object *object, const struct instruction *jump);
+
+#endif

@@ -1,0 +1,17 @@
+// What every architecture defines for arch/instruction.h.
+#ifndef EBPROF_ARCH_X86_64_MACHINE_H
+#define EBPROF_ARCH_X86_64_MACHINE_H
+
+enum {
+    RETURN_ADDRESS_BYTES = 8, // What a call pushes.
+    LONGEST_INSTRUCTION = 15,
+    DIRECT_CALL_BYTES = 5,
+    PLT_ALIGNMENT = 8,
+    LONGEST_PLT_PREAMBLE = 11, // From the start of an entry to its jump.
+};
+
+// Words for the lists in analysis/traits.c.
+#define ARCH_STACK_WALKERS " _Ux86_64_getcontext "
+#define ARCH_LOADERS " ld-linux-x86-64 ld-musl-x86_64 "
+
+#endif

@@ -1,0 +1,168 @@
+#include "plan/outline.h"
+
+#include <errno.h>
+
+#include "arch/idioms.h"
+#include "binary/linking.h"
+#include "binary/symbols.h"
+
+struct outlines {
+    struct object *object;
+    struct outline *table;
+    UT_hash_handle hh;
+};
+
+// A uretprobe overwrites the word at SP, and on a branch it would do so when the branch is not
+// taken too.
+static bool can_take_uretprobe(const struct body *body, int32_t vertex) {
+    int32_t before = body_vertex_before(body, vertex);
+    return body->vertices.items[vertex].instruction.flow != FLOW_BRANCH &&
+           body->vertices.items[vertex].at_entry_depth &&
+           (before == NO_VERTEX || !flow_is_call(body->vertices.items[before].instruction.flow));
+}
+
+// Go's scheduler loads another stack and jumps into it, which is no tail call of what ran there.
+static bool resumes_goroutine(struct routines *routines, const struct body *body, int32_t vertex) {
+    const struct instruction *jump = &body->vertices.items[vertex].instruction;
+    const struct routine *routine =
+        object_facts(body->object)->go && jump->flow == FLOW_JUMP_INDIRECT
+            ? routine_at(routines, body->object, jump->address)
+            : NULL;
+    return routine && (routine->traits & TRAIT_SWITCHES);
+}
+
+static bool add_tail(const struct body *body, int32_t vertex, struct outline *outline) {
+    const struct instruction *jump = &body->vertices.items[vertex].instruction;
+    struct tail_jump tail = {point_at(body, vertex, 0),
+                             .can_take_uretprobe = can_take_uretprobe(body, vertex),
+                             .operand = jump_operand_at(body->object, jump->address)};
+    if (jump->flow != FLOW_JUMP_INDIRECT) {
+        elf_address address =
+            jump->flow == FLOW_JUMP_SLOT ? jump->target : plt_slot_at(body->object, jump->target);
+        const struct slot *slot = address ? object_slot_at(body->object, address) : NULL;
+        tail.through_slot = slot && slot->got;
+        tail.target = tail.through_slot ? address : address ? 0 : jump->target;
+    }
+    return list_push(&outline->tails, tail);
+}
+
+static bool hides_an_exit(const struct body *body, size_t i) {
+    const struct vertex *all = body->vertices.items;
+    // A return to a label that has just been pushed is a jump, to code that was not followed.
+    return (all[i].leaves && all[i].instruction.trap == TRAP_REFUSED) ||
+           (i >= 2 && all[i].instruction.flow == FLOW_RETURN &&
+            pushes_label(&all[i - 2].instruction, &all[i - 1].instruction));
+}
+
+static void choose_entry(const struct body *body, struct outline *outline) {
+    struct outline_key key = outline->key;
+    bool go = object_go_uses_registers(body->object, key.address);
+    struct placement_rules rules = {argument_registers(key.arguments, go), key.avoid_calls};
+    outline->entry = key.past_uretprobes ? place_entry_past_uretprobes(body, rules)
+                                         : place_entry(body, body->entry, rules);
+    if (key.for_uretprobe && outline->entry.distance) {
+        struct probe_point early = place_uretprobe(body, rules);
+        if (early.vertex != NO_VERTEX)
+            outline->entry = early;
+    }
+    if (outline->entry.vertex == NO_VERTEX)
+        outline->skipped = "no instruction near its entry can take a probe";
+}
+
+static bool outline_function(struct routines *routines, const struct body *body,
+                             struct placement_rules exit_rules, struct outline *outline) {
+    choose_entry(body, outline);
+    outline->flaw = body->flaw;
+    outline->has_exits = !body->flaw;
+    for (int32_t i = 0; (size_t)i < body->vertices.count; i++) {
+        const struct vertex *vertex = &body->vertices.items[i];
+        outline->may_be_unwound |= flow_is_call(vertex->instruction.flow) || vertex->leaves;
+        outline->has_exits &= !hides_an_exit(body, (size_t)i);
+        if (vertex->leaves && !resumes_goroutine(routines, body, i) && !add_tail(body, i, outline))
+            return false;
+        if (!body_may_restart_at(body, vertex))
+            continue;
+        if (vertex->instruction.trap == TRAP_REFUSED && !outline->skipped)
+            outline->skipped =
+                "it loops to its first instruction by a jump that cannot take a probe";
+        if (!list_push(&outline->loops, point_at(body, i, 0)))
+            return false;
+    }
+    int32_t entry = outline->key.kind == OUTLINE_CALLEE ? NO_VERTEX : outline->entry.vertex;
+    outline->is_instant = entry != NO_VERTEX && is_instant(body, entry, exit_rules);
+    int status =
+        outline->has_exits ? place_exits(body, entry, exit_rules, &outline->exits) : -ENOTSUP;
+    outline->has_exits = status == 0;
+    return status != -ENOMEM;
+}
+
+// Every call at once costs less than reading the body again for a second one.
+static bool outline_calls(const struct body *body, struct placement_rules rules,
+                          struct outline *outline) {
+    for (int32_t i = 0; (size_t)i < body->vertices.count; i++) {
+        const struct instruction *call = &body->vertices.items[i].instruction;
+        if (!flow_is_call(call->flow) || body_vertex_after(body, i) == NO_VERTEX)
+            continue;
+        struct call_site site = {point_at(body, i, 0), place_entry(body, i + 1, rules),
+                                 instruction_end(call)};
+        if (site.return_site.vertex != NO_VERTEX && !list_push(&outline->calls, site))
+            return false;
+    }
+    return true;
+}
+
+static bool make_outline(struct routines *routines, struct object *object,
+                         struct outline *outline) {
+    struct outline_key key = outline->key;
+    if (key.kind == OUTLINE_FUNCTION &&
+        (outline->skipped = why_not_a_function(object, key.address)))
+        return true;
+    struct code_index *index = routines_index(routines, object);
+    struct body body;
+    if (!index || !body_read(index, key.address, &body))
+        return false;
+    struct placement_rules rules = {
+        key.wants_result ? result_registers(object_facts(object)->go) : 0, key.avoid_calls};
+    bool whole = true;
+    if (!body.vertices.count)
+        outline->skipped = "its first instruction does not decode";
+    else
+        whole = key.kind == OUTLINE_CALLER ? outline_calls(&body, rules, outline)
+                                           : outline_function(routines, &body, rules, outline);
+    body_clear(&body);
+    return whole;
+}
+
+static void free_outline(struct outline *outline) {
+    list_free(&outline->loops);
+    list_free(&outline->exits);
+    list_free(&outline->tails);
+    list_free(&outline->calls);
+    free(outline);
+}
+
+const struct outline *outline_of(struct outlines **all, struct routines *routines,
+                                 struct object *object, struct outline_key key) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the key is the pointer.
+    struct outlines *own = table_find_or_add(*all, object, object);
+    if (!own)
+        return NULL;
+    size_t count = HASH_COUNT(own->table);
+    struct outline *outline = table_find_or_add(own->table, key, key);
+    if (HASH_COUNT(own->table) == count || make_outline(routines, object, outline))
+        return outline;
+    HASH_DEL(own->table, outline);
+    free_outline(outline);
+    return NULL;
+}
+
+static void free_outlines(struct outlines *own) {
+    table_free(own->table, free_outline);
+    free(own);
+}
+
+bool outlines_forget(struct outlines **all, const struct object *object) {
+    size_t count = HASH_COUNT(*all);
+    table_remove_if(*all, own, !object || own->object == object, free_outlines);
+    return HASH_COUNT(*all) != count;
+}

@@ -1,0 +1,61 @@
+// All that a plan needs from a function's code, which is small enough to keep. Reading code is the
+// slow part of planning, and no change to the rest of the input makes an outline wrong.
+#ifndef EBPROF_PLAN_OUTLINE_H
+#define EBPROF_PLAN_OUTLINE_H
+
+#include "analysis/routine.h"
+#include "base/table.h"
+#include "plan/placement.h"
+
+enum outline_kind {
+    OUTLINE_FUNCTION,
+    OUTLINE_CALLEE, // Only as the target of tail jumps.
+    OUTLINE_CALLER, // Only its `calls`.
+};
+
+// It is hashed as bytes, so it has no padding.
+struct outline_key {
+    elf_address address;
+    uint16_t arguments; // A bit for each that must be readable.
+    uint16_t kind;
+    bool wants_result, avoid_calls;
+    bool past_uretprobes, for_uretprobe; // Which of placement.h's entries to choose.
+};
+
+struct tail_jump {
+    struct probe_point point;
+    elf_address target; // 0 when it is unknown.
+    bool through_slot;  // `target` is a slot of the global offset table.
+    bool can_take_uretprobe;
+    struct jump_operand operand;
+};
+
+struct call_site {
+    struct probe_point call, return_site;
+    elf_address return_address;
+};
+
+struct outline {
+    struct outline_key key;
+    const char *skipped; // Why it can have no probe at its entry.
+    const char *flaw;    // As its body's.
+    struct probe_point entry;
+    bool is_instant, may_be_unwound;
+    bool has_exits; // All can be probed.
+    struct probe_points loops, exits;
+    LIST(struct tail_jump) tails;
+    LIST(struct call_site) calls; // By address.
+    UT_hash_handle hh;
+};
+
+// A table of every object's, which is NULL when empty.
+struct outlines;
+
+// NULL when out of memory.
+const struct outline *outline_of(struct outlines **all, struct routines *routines,
+                                 struct object *object, struct outline_key key);
+
+// With NULL, every object's. Returns whether there were any.
+bool outlines_forget(struct outlines **all, const struct object *object);
+
+#endif
