@@ -1,6 +1,6 @@
 // The programs. The work is in the headers; this file only reads registers and dispatches.
-#include "bpf/calls.h"
-#include "bpf/holds.h"
+#include "bpf/calls/ptrace_stops.h"
+#include "bpf/probes/handlers.h"
 
 char program_license[] SEC("license") = "Dual MIT/GPL";
 
@@ -14,48 +14,53 @@ INLINE int wants_registers(void) {
 // Returns whether the hit's cost has been charged.
 INLINE int pass_return_site(struct thread *thread, const struct pt_regs *regs,
                             const struct probe *probe) {
-    __u64 sp = regs->sp + probe->return_site_distance,
-          return_address = regs->ip - probe->return_site_bytes;
+    __u64 sp = regs_sp(regs) + probe->return_site_distance,
+          return_address = regs_ip(regs) - probe->return_site_bytes;
     // A catch block may jump here too, but its own calls overwrite the word.
-    if (stack_word(sp) != return_address)
+    if (return_address_at(sp) != return_address)
         return 0;
     place_cursor(thread, regs, probe->flags, sp);
     return pass_exit(thread, return_address, 1, cost_of(probe)->hit_ns);
 }
 
+SHARED int find_jump_target(struct thread *thread, const struct probe *probe) {
+    if (thread && probe)
+        thread->jump_target = jump_destination(&probe->jump, &thread->saved);
+    return 0;
+}
+
 // Finds where an indirect jump goes. Hand-written code may pop its return address and jump to it.
 INLINE int returns_by_jump(struct thread *thread, const struct pt_regs *regs,
                            const struct probe *probe, __u32 cost_ns) {
-    bpf_probe_read_kernel(thread->saved_words, sizeof thread->saved_words, regs);
+    bpf_probe_read_kernel(&thread->saved, sizeof thread->saved, regs);
     find_jump_target(thread, probe);
-    thread->cursor.position -= 8;
+    thread->cursor.position -= ARCH_CALL_BYTES;
     if (thread->jump_target && pass_exit(thread, thread->jump_target, 0, cost_ns))
         return 1;
-    thread->cursor.position += 8;
+    thread->cursor.position += ARCH_CALL_BYTES;
     return 0;
 }
 
 INLINE const struct edge_action *edge_taken(const struct pt_regs *regs, const struct probe *probe) {
-    if ((probe->flags & PROBE_BRANCH) && branch_is_taken(probe->condition, regs->flags))
+    if ((probe->flags & PROBE_BRANCH) && regs_take_branch(regs, probe->condition))
         return &probe->edges[1];
     return &probe->edges[0];
 }
 
-// Follows the arm that control takes. Returns whether the return must now be hooked.
+// Follows the edge that control takes. Returns whether a uretprobe is now wanted.
 INLINE int follow_edge(struct thread *thread, const struct pt_regs *regs, const struct probe *probe,
                        __u32 cost_ns, int can_decline) {
     const struct edge_action *action = edge_taken(regs, probe);
     __u32 kind = action->kind;
     if (kind == EDGE_NONE && !cost_ns)
         return 0;
-    __u64 sp, bp;
-    LOAD(sp, regs->sp), LOAD(bp, regs->bp);
-    sp = (action->from_bp ? bp : sp) + action->distance;
+    __u64 sp = regs_sp(regs), fp = regs_fp(regs);
+    sp = (action->from_bp ? fp : sp) + action->distance;
     place_cursor(thread, regs, probe->flags, sp);
 
     int uretprobe = 0;
     if (kind == EDGE_EXIT || kind == EDGE_CALLEE_EXIT) {
-        if (pass_exit(thread, kind == EDGE_CALLEE_EXIT ? stack_word(sp) | (sp == 0) : 0, 1,
+        if (pass_exit(thread, kind == EDGE_CALLEE_EXIT ? return_address_at(sp) | (sp == 0) : 0, 1,
                       cost_ns))
             return 0;
     } else if (kind == EDGE_LOOP) {
@@ -64,9 +69,8 @@ INLINE int follow_edge(struct thread *thread, const struct pt_regs *regs, const 
         if (frame_find(key_here(&thread->cursor)))
             open_calls_discard(&thread->cursor);
     } else if (kind != EDGE_NONE) {
-        thread->jump_target = probe->jump.base == SAVED_IP && !probe->jump.in_memory
-                                  ? thread->cursor.ip + probe->jump.displacement
-                                  : 0;
+        thread->jump_target =
+            jump_is_direct(&probe->jump) ? thread->cursor.ip + probe->jump.displacement : 0;
         if (kind == EDGE_BLIND_TAIL && returns_by_jump(thread, regs, probe, cost_ns))
             return 0;
         uretprobe = jump_to_tail(thread, probe, kind == EDGE_BLIND_TAIL, can_decline);
@@ -76,7 +80,7 @@ INLINE int follow_edge(struct thread *thread, const struct pt_regs *regs, const 
     return uretprobe;
 }
 
-// Returns whether the return must now be hooked.
+// Returns whether a uretprobe is now wanted.
 INLINE int handle_probe(struct pt_regs *regs, int can_decline) {
     __u64 cookie = bpf_get_attach_cookie(regs);
     __u32 index = (__u32)cookie, generation = cookie >> 32;
@@ -93,17 +97,17 @@ INLINE int handle_probe(struct pt_regs *regs, int can_decline) {
     if (!thread)
         return 0;
     // While one link replaces another, both fire, and the kernel runs the newer first.
-    if (thread->last_generation > generation && thread->last_ip == regs->ip)
+    if (thread->last_generation > generation && thread->cursor.ip == regs_ip(regs))
         return 0;
     thread->last_generation = generation;
-    thread->last_ip = thread->cursor.ip = regs->ip;
+    thread->cursor.ip = regs_ip(regs);
     thread->cursor.now = now;
     if (wants_registers() || (flags & PROBE_DESTRUCTOR))
         save_registers(&thread->registers, regs, flags & PROBE_GO_ARGUMENTS);
     if (thread->stopped_at)
         charge_ptrace_stop(thread);
     if (flags & PROBE_LOADER) {
-        place_cursor(thread, regs, flags, regs->sp + probe->entry_distance);
+        place_cursor(thread, regs, flags, regs_sp(regs) + probe->entry_distance);
         stop_for_tracer(thread);
     }
 
@@ -112,7 +116,7 @@ INLINE int handle_probe(struct pt_regs *regs, int can_decline) {
     if ((flags & PROBE_RETURN_SITE) && pass_return_site(thread, regs, probe))
         cost_ns = 0;
     if (flags & (PROBE_ENTRY | PROBE_CALLEE_ENTRY))
-        place_cursor(thread, regs, flags, regs->sp + probe->entry_distance);
+        place_cursor(thread, regs, flags, regs_sp(regs) + probe->entry_distance);
     if ((flags & (PROBE_ENTRY | PROBE_CALLEE_ENTRY)) == PROBE_CALLEE_ENTRY)
         open_calls_pass_callee(&thread->cursor);
     if (!can_decline && (flags & PROBE_INSTANT)) {
@@ -121,12 +125,13 @@ INLINE int handle_probe(struct pt_regs *regs, int can_decline) {
         thread->cursor.now = bpf_ktime_get_ns();
     }
     if (flags & PROBE_ENTRY) {
-        thread->cursor.function = regs->ip - probe->entry_bytes;
+        thread->cursor.function = regs_ip(regs) - probe->entry_bytes;
         uretprobe = enter_call(thread, probe, can_decline);
         cost_ns = 0;
     }
     if (!only_enters)
         uretprobe |= follow_edge(thread, regs, probe, cost_ns, can_decline);
+    heap_count_abandoned(&thread->cursor);
 
     struct counters *counts = counters_of(probe->row, control.epoch);
     if (counts && control.counting) {
@@ -145,13 +150,14 @@ INLINE void handle_return(struct pt_regs *regs) {
     thread->cursor.now = now;
     if (thread->stopped_at)
         charge_ptrace_stop(thread);
-    place_cursor(thread, regs, 0, regs->sp - 8);
+    place_cursor(thread, regs, 0, regs_sp(regs) - ARCH_CALL_BYTES);
     if (wants_registers())
         save_registers(&thread->registers, regs, 0);
     struct frame *first = frame_find(key_here(&thread->cursor));
     if (first && (first->flags & FRAME_URETPROBE) &&
         !leave_plain_call(thread, first, control.return_cost_ns))
         leave_call(thread, first, control.return_cost_ns);
+    heap_count_abandoned(&thread->cursor);
 }
 
 // The probes may sleep, so that a string in a page that is not resident can be read.
@@ -169,10 +175,10 @@ int on_return(struct pt_regs *regs) {
 
 // Both of the above in one probe, which can leave a return alone. The kfunc that tells the two
 // runs apart has changed its signature between kernels; the instruction pointer tells as much,
-// since the planner never hooks at a return address.
+// since the planner never puts a uretprobe at a return address.
 SEC("uprobe.s")
 int on_session(struct pt_regs *regs) {
-    if (regs->ip != bpf_get_func_ip(regs)) {
+    if (regs_ip(regs) != bpf_get_func_ip(regs)) {
         handle_return(regs);
         return 0;
     }
@@ -195,75 +201,71 @@ int on_fork(struct bpf_raw_tracepoint_args *context) {
     if (settings.follow || settings.match) {
         if (bpf_map_update_elem(&processes, &pid, &record, BPF_ANY))
             count_loss(LOSS_PROCESSES_FULL);
-        heap_process_forked(parent_pid, pid);
+        else
+            stacks_process_forked(parent_pid, pid);
     }
-    send_control_event(CONTROL_FORKED, pid, parent_pid);
+    announce(bpf_map_lookup_elem(&processes, &pid), CONTROL_FORKED, pid, parent_pid);
     return 0;
 }
 
-static long release_step(__u32 round, __u64 *key) {
-    (void)round;
-    struct frame *frame = frame_find(*key);
-    if (!frame)
-        return STOP;
-    __u64 parent = frame_parent(frame) ? frame->parent : 0;
-    frame_release(*key);
-    *key = parent;
-    return GO_ON;
-}
+// By PID, the address spaces that may have frames to which none of their threads leads. Only these
+// pay for a search when they end.
+HASH_MAP(with_strays, __u32, __u64, 1);
 
-// The calls that a thread has open when it exits or executes a program will never return.
-SHARED int release_open_calls(void) {
+// At an exit or an exec, after which the calls and spans that the thread has open never end.
+SHARED int release_thread(void) {
     struct thread *thread = bpf_task_storage_get(&threads, bpf_get_current_task_btf(), 0, 0);
     if (!thread)
         return 0;
-    if (thread->stopped_at)
-        charge_ptrace_stop(thread);
-    __u64 key = thread->cursor.thread_top;
-    thread->cursor.thread_top = 0;
-    repeat(MAX_CLIMB, release_step, &key);
+    forget_ptrace_stop(thread);
+    release_thread_spans(thread);
+    if (frames_release_thread(&thread->cursor) && !bpf_map_lookup_elem(&with_strays, &thread->pid))
+        bpf_map_update_elem(&with_strays, &thread->pid, &thread->cursor.address_space, BPF_NOEXIST);
     return 0;
+}
+
+// Several threads of a process that exits may come here at once.
+INLINE void release_strays(__u32 pid) {
+    const __u64 *found = bpf_map_lookup_elem(&with_strays, &pid);
+    __u64 address_space = found ? *found : 0;
+    if (found && bpf_map_delete_elem(&with_strays, &pid) == 0)
+        frames_release_process(address_space);
 }
 
 SEC("raw_tp/sched_process_exec")
 int on_exec(struct bpf_raw_tracepoint_args *context) {
-    release_open_calls();
+    release_thread();
     __u32 pid = current_pid();
-    if (bpf_map_lookup_elem(&processes, &pid))
+    release_strays(pid);
+    if (bpf_map_lookup_elem(&processes, &pid)) {
+        stacks_process_ended(pid);
         heap_process_ended(pid, 1);
+    }
     struct process_record *record = current_record(pid);
     if (record) {
         record->code_pages = 0;
-        send_control_event(CONTROL_EXECUTED, pid,
-                           (int)context->args[1] != bpf_get_current_task_btf()->pid);
+        announce(record, CONTROL_EXECUTED, pid,
+                 (int)context->args[1] != bpf_get_current_task_btf()->pid);
     }
     return 0;
-}
-
-// With its name, since it may be gone before user space has read it.
-INLINE void send_exit(__u32 pid, int is_target) {
-    struct control_event *control_event =
-        bpf_ringbuf_reserve(&control_events, sizeof *control_event, 0);
-    if (!control_event)
-        return;
-    *control_event =
-        (struct control_event){.kind = CONTROL_EXITED, .pid = pid, .at = bpf_ktime_get_ns()};
-    if (is_target)
-        read_process_comm(control_event->comm);
-    bpf_ringbuf_submit(control_event, 0);
 }
 
 SEC("raw_tp/sched_process_exit")
 int on_task_exit(void *context) {
     (void)context;
-    release_open_calls();
+    release_thread();
     if (bpf_get_current_task_btf()->signal->live.counter)
         return 0;
     __u32 pid = current_pid();
-    int is_target = bpf_map_lookup_elem(&processes, &pid) && current_record(pid);
+    release_strays(pid);
+    struct control_event event = {.kind = CONTROL_EXITED, .pid = pid};
+    // With its name, since it may be gone before user space has read it.
+    if (bpf_map_lookup_elem(&processes, &pid) && current_record(pid))
+        read_process_comm(event.comm);
     if (bpf_map_delete_elem(&processes, &pid) == 0) {
+        stacks_process_ended(pid);
         heap_process_ended(pid, 0);
-        send_exit(pid, is_target);
+        send_control_event(event);
     }
     return 0;
 }

@@ -33,12 +33,6 @@ struct bpf_raw_tracepoint_args {
     __u64 args[0];
 };
 
-// x86-64. The layout is part of the kernel's interface.
-struct pt_regs {
-    __u64 r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di;
-    __u64 orig_ax, ip, cs, flags, sp, ss;
-};
-
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 typedef struct {
@@ -157,10 +151,6 @@ struct signal_struct {
     atomic_t live;
 };
 
-struct thread_struct {
-    unsigned long fsbase;
-};
-
 struct task_struct {
     int pid;
     int tgid;
@@ -171,7 +161,6 @@ struct task_struct {
     struct signal_struct *signal;
     struct uprobe_task *utask;
     struct sched_entity se;
-    struct thread_struct thread;
     sigset_t blocked;
     unsigned long sas_ss_sp;
     unsigned long sas_ss_size;

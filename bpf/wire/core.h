@@ -1,14 +1,13 @@
-// What the BPF programs and user space both read: settings, the plan, figures and events.
+// What the BPF programs and user space both read: settings, the plan, stats and events.
 #ifndef EBPROF_BPF_WIRE_CORE_H
 #define EBPROF_BPF_WIRE_CORE_H
 
-#ifdef __bpf__
-#include "vmlinux/kernel_types.h"
-#else
-#include <linux/types.h>
-#endif
-
 #include "base/bucket.h"
+#include "bpf/arch/arch.h"
+
+// User space hashes and compares these types as bytes, so implicit padding does not compile.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wpadded"
 
 enum {
     NO_ROW = 0,
@@ -17,7 +16,6 @@ enum {
     MAX_SPANS = 16,
     MAX_SHARDS = 32,
     MAX_TREE_DEPTH = 128,
-    REGISTER_ARGUMENTS = 6,
     CATEGORY_TEXT_SIZE = 64,
     COMM_SIZE = 16,
 };
@@ -53,7 +51,7 @@ enum listening {
     LISTEN_HEAP = 1 << 1,
 };
 
-enum { TRAP_COSTS = 8 };
+enum { TRAP_COSTS = 8 }; // Room for every trap_kind, which user space asserts.
 
 // For one kind of probed instruction.
 struct trap_cost {
@@ -65,14 +63,14 @@ struct trap_cost {
 // Changed by user space during a run.
 struct control {
     __u32 counting;
-    __u32 epoch;   // Rises at each reset. Figures of other epochs are ignored.
+    __u32 epoch;   // Rises at each reset. Stats of other epochs are ignored.
     __u32 version; // Rises whenever a thread's copy of its process's record may be out of date.
     __u32 listening;
-    __u32 tracing;       // A launcher is there to take hold signals.
+    __u32 tracing;       // A launcher is there to take the signals that ask for a ptrace stop.
     __u32 missed_a_stop; // Set by the programs, as when a thread has blocked those signals.
     __u32 calibrating_tid;
     __u32 library_tid;    // Set while a program that profiles itself is polling on that thread.
-    __u32 return_cost_ns; // Of a return through the trampoline.
+    __u32 return_cost_ns; // Of a uretprobe.
     __u32 finished;       // The run is over: nothing is recorded any more.
     struct trap_cost costs[TRAP_COSTS];
 };
@@ -81,18 +79,18 @@ struct control {
 
 enum probe_flag {
     PROBE_ENTRY = 1 << 0,
-    PROBE_ENTRY_URETPROBE = 1 << 1, // The call's return goes through the trampoline.
+    PROBE_ENTRY_URETPROBE = 1 << 1, // A uretprobe sees the call's return.
     PROBE_TAIL_URETPROBE = 1 << 2,  // The same, from a tail jump on.
-    PROBE_GUARDED = 1 << 3,         // The hook is safe only while the process has no new code.
-    PROBE_FORCED = 1 << 4,          // The user asked for the hook, safe or not.
+    PROBE_GUARDED = 1 << 3,         // The uretprobe is safe only while the process has no new code.
+    PROBE_FORCED = 1 << 4,          // The user asked for the uretprobe, safe or not.
     PROBE_GO = 1 << 5,
     PROBE_PART = 1 << 6,          // Of a .part clone, which continues its function's call.
     PROBE_TAIL_TARGET = 1 << 7,   // A probed function may jump here.
     PROBE_TAIL_CYCLE = 1 << 8,    // Its own tail jumps may lead back here.
     PROBE_NO_RETURN = 1 << 9,     // The return is not watched.
-    PROBE_BRANCH = 1 << 10,       // `condition` picks the arm.
+    PROBE_BRANCH = 1 << 10,       // `condition` picks the edge.
     PROBE_RETURN_SITE = 1 << 11,  // Follows a call that may return from an unknown tail callee.
-    PROBE_LOADER = 1 << 12,       // The dynamic loader's hook for debuggers.
+    PROBE_LOADER = 1 << 12,       // The dynamic loader's breakpoint for debuggers.
     PROBE_GO_ARGUMENTS = 1 << 13, // PROBE_GO says only that it may run on a goroutine.
     PROBE_CALLEE_ENTRY = 1 << 14, // Of a tail callee that is not probed itself.
     PROBE_INSTANT = 1 << 15,      // Every call that enters here returns at once.
@@ -107,24 +105,15 @@ enum edge_action_kind {
     EDGE_CALLEE_EXIT, // The same, for calls that came here by a tail jump only.
     EDGE_LOOP,        // Back to the first instruction, which is then no new call.
     EDGE_TAIL,        // A tail jump whose return is watched.
-    EDGE_BLIND_TAIL,  // One whose return is watched only at landings.
-    EDGE_CALL, // The call before a landing, which shows that the last one from there is over.
+    EDGE_BLIND_TAIL,  // One whose return is watched only at return sites.
+    EDGE_CALL,        // The call before a return site: the last call from there is over.
 };
 
-// What happens when control goes one way from a site.
+// What happens when control goes one way from a probe.
 struct edge_action {
-    __s32 distance; // From SP, or BP, to where SP was at the function's entry.
-    __u8 kind;
-    __u8 from_bp;
-};
-
-enum { SAVED_REGISTERS = 21, SAVED_IP = 17 };
-
-// Where a tail jump goes. Registers are words of struct pt_regs, counted from 1.
-struct jump_operand {
-    __s32 displacement;
-    __u8 base, index, scale;
-    __u8 in_memory;
+    __s32 distance; // From SP, or the frame pointer, to where SP was at the function's entry.
+    __u16 kind;
+    __u16 from_bp;
 };
 
 // A probed instruction. It never changes while it is attached; the cookie holds its index.
@@ -139,8 +128,8 @@ struct probe {
     __u16 entry_bytes;           // From the function's start to this instruction.
     __u16 return_site_bytes;     // From the return address to this instruction.
     struct edge_action edges[2]; // Not taken or unconditional; taken.
-    __u8 condition;              // The low four bits of the branch's opcode.
-    __u8 trap;                   // Picks its costs.
+    __u16 condition;             // Of a branch, as branch_is_taken() reads it.
+    __u16 trap;                  // Picks its costs.
 };
 
 // Where two links overlap, only the later generation acts.
@@ -148,7 +137,7 @@ struct probe {
 
 struct return_site_key {
     __s64 distance; // From the tail jump to the return address.
-    __u64 identity; // Of the tail jump's site.
+    __u64 identity; // Of the tail jump's probe.
 };
 
 enum return_site_state { RETURN_SITE_REQUESTED, RETURN_SITE_WATCHED, RETURN_SITE_AND_CALL_WATCHED };
@@ -182,21 +171,22 @@ struct row {
     __u32 heap_role;
     __u16 spans_begun, spans_ended; // A bit for each.
     struct fetch_arg by, value;
-    __u8 uretprobe_failed;
+    __u16 uretprobe_failed;
 };
 
 enum process_flag {
     PROCESS_SWITCHES_STACKS = 1 << 0,
-    PROCESS_LISTED = 1 << 1, // A target whatever its name and cgroup.
+    PROCESS_LISTED = 1 << 1,      // A target whatever its name and cgroup.
+    PROCESS_UNANNOUNCED = 1 << 2, // An event about it was dropped, so CONTROL_JOINED is to follow.
 };
 
 struct process_record {
-    __u64 code_pages; // When its code was last judged.
+    __u64 code_pages; // When its code was last analysed for uretprobe safety.
     __u32 flags;
     __u32 change_reported;
 };
 
-// ---- Figures
+// ---- Stats
 
 // One for each row, shard and parity of the epoch.
 struct counters {
@@ -250,7 +240,7 @@ struct category_key {
 };
 
 struct category {
-    __u32 id;
+    __u32 id, unused;
     _Alignas(8) char text[CATEGORY_TEXT_SIZE]; // The string, or the name of the thread or process.
 };
 
@@ -267,7 +257,7 @@ struct share {
 // Keyed by a hash of its path.
 struct tree_node {
     __u64 parent; // 0 at the top.
-    __u32 epoch_row;
+    __u32 epoch_row, unused;
     __u64 calls, total_ns, self_ns;
 };
 
@@ -316,7 +306,7 @@ struct slow_event {
     __u64 result;
     __u64 off_cpu_ns;
     __u64 stack;
-    __u32 category;
+    __u32 category, unused;
     char comm[COMM_SIZE];
 };
 
@@ -347,5 +337,7 @@ enum {
     CONTROL_RING_BYTES = 1 << 18,
     MAX_CONTROL_EVENTS = CONTROL_RING_BYTES / sizeof(struct control_event)
 };
+
+#pragma GCC diagnostic pop
 
 #endif

@@ -20,27 +20,32 @@ struct heap_block_key {
     __u64 address;
     __u32 process, arena;
 };
+_Static_assert(sizeof(struct heap_block_key) == sizeof(__u64) + 2 * sizeof(__u32), "no padding");
+
+// All that make up the heap share one, so that `free` matches `new`.
+INLINE __u32 heap_arena(__u32 allocator) {
+    return allocator < HEAP_MMAP ? 0 : allocator;
+}
 
 struct heap_block {
     __u64 bytes, born_ns, site;
 };
 
 // Under sampling, a block's stack is taken once in so many times, and stands for so many blocks.
-static inline __attribute__((always_inline)) __u64 heap_sample_weight(__u64 bytes,
-                                                                      __u64 sample_bytes) {
+INLINE __u64 heap_sample_weight(__u64 bytes, __u64 sample_bytes) {
     return bytes >= sample_bytes ? 1 : sample_bytes / (bytes ? bytes : 1);
 }
 
 // An allocator call, from entry to return.
 struct heap_call {
     __u64 bytes, pointer;
-    struct heap_block old; // Taken from the books; `born_ns` is 0 if there was none.
+    struct heap_block old; // Taken from the accounting; `born_ns` is 0 if there was none.
     __u64 new_bytes;       // What the `new` around it, or this one, is after; otherwise 0.
     __u32 within;          // A bit for each arena that has a call under way, this one's too.
     bool counts;
 };
 
-// The heap's part of every frame of the shadow stack.
+// With the heap probed, this follows each frame of an open call in its maps.
 struct heap_frame {
     struct heap_call call;
     __u64 site;

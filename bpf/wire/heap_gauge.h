@@ -8,8 +8,7 @@
 
 // The amounts may be negative, or 0 to bring the area up to date. Returns the bytes then held.
 // Times may come slightly out of order; the stretches between them still add up.
-static inline __attribute__((always_inline)) __u64 gauge_move(struct heap_gauge *gauge, __u64 bytes,
-                                                              __u64 blocks, __u64 now_ns) {
+INLINE __u64 gauge_move(struct heap_gauge *gauge, __u64 bytes, __u64 blocks, __u64 now_ns) {
     __u64 now_us = now_ns / 1000, before = __sync_fetch_and_add(&gauge->held.bytes, bytes);
     ADD(gauge->held.blocks, blocks);
     ADD(gauge->recent_area, before * (now_us - __sync_lock_test_and_set(&gauge->moved_us, now_us)));

@@ -2,15 +2,7 @@
 #ifndef EBPROF_BPF_WIRE_UNWIND_H
 #define EBPROF_BPF_WIRE_UNWIND_H
 
-#include <stdbool.h>
-
-#ifdef __bpf__
-#include "vmlinux/kernel_types.h"
-#else
-#include <linux/types.h>
-#endif
-
-#define UNWIND_INLINE static inline __attribute__((always_inline))
+#include "bpf/helpers/compiler.h"
 
 enum {
     STACK_MAX_DEPTH = 512,
@@ -18,13 +10,13 @@ enum {
     STACK_SPARE_BITS = 63,   // These are 0 in a stack's ID.
     UNWIND_MAPPING_BITS = 12,
     UNWIND_ROW_BITS = 24,
-    UNWIND_WINDOW_WORDS = 64,
     UNWIND_PAGE_ROWS = 256,
     UNWIND_CACHE_BITS = 14,
     UNWIND_NAME_SIZE = 64,
 };
 
-// How to find the caller's stack pointer (the CFA); binary/frames.h explains each.
+// How to find the caller's stack pointer (the CFA); binary/frames.h explains each. BP stands for
+// the frame pointer.
 enum unwind_base {
     UNWIND_NO_RULE,
     UNWIND_SP,
@@ -50,6 +42,7 @@ union unwind_rule {
 struct unwind_key {
     __u32 table, index;
 };
+_Static_assert(sizeof(struct unwind_key) == 2 * sizeof(__u32), "no padding");
 
 // The table is an object's number. Starts count from the object's first row.
 struct unwind_page {
@@ -76,15 +69,6 @@ struct unwind_process {
 struct unread_file {
     __u64 number;
     char name[UNWIND_NAME_SIZE];
-};
-
-// What the kernel says is at an address.
-struct mapped_file {
-    __u64 id;   // 0 if it is no file's code.
-    __u64 base; // The run address of the file's first byte.
-    char name[UNWIND_NAME_SIZE];
-    __u32 inode;
-    bool busy; // The mappings were being changed, so there is no answer.
 };
 
 struct unwind_cached {
@@ -114,40 +98,13 @@ struct stack_chunk {
     __u64 frames[STACK_CHUNK_FRAMES];
 };
 
-struct unwind_cursor {
-    __u64 ip, sp;
-    __u64 bp; // Its value, or with `bp_saved` where that is: most frames never need it.
-    bool bp_saved;
-    bool returning; // `ip` is a return address, which may lie past the end of its function.
-
-    // A copy of an aligned piece of the stack, since a read costs the same for one word as for all.
-    __u64 window_at;
-    __u64 window[UNWIND_WINDOW_WORDS];
-};
-
-// A thread's scratch space for a walk.
-struct stack_walk {
-    struct unwind_cursor cursor;
-    __u64 entry_sp; // Frames at or below it are left out.
-    __u64 hash, id;
-    __u64 frame;
-    union unwind_rule rule;
-    struct mapped_file mapped;
-    __u32 space, layout, pid;
-    __u32 found; // Of a search.
-    __u16 depth;
-    __u8 result;
-    bool storing;
-    bool met_unread;
-};
-
-UNWIND_INLINE __u64 unwind_mix(__u64 hash, __u64 value) {
+INLINE __u64 unwind_mix(__u64 hash, __u64 value) {
     hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
     return hash ^ (hash >> 29);
 }
 
 // Never 0. It leaves out the device and the high bits of the inode, which an overlay changes.
-UNWIND_INLINE __u64 unwind_file_id(__u32 inode, __u64 size, __u64 modified_s, __u64 modified_ns) {
+INLINE __u64 unwind_file_id(__u32 inode, __u64 size, __u64 modified_s, __u64 modified_ns) {
     return unwind_mix(unwind_mix(unwind_mix(unwind_mix(1, inode), size), modified_s), modified_ns) |
            1;
 }

@@ -62,6 +62,10 @@ static uint32_t at_most(uint64_t value, uint32_t limit) {
     return value < limit ? (uint32_t)value : limit;
 }
 
+static void extend_values(struct bpf_map *map, uint32_t bytes) {
+    bpf_map__set_value_size(map, bpf_map__value_size(map) + bytes);
+}
+
 static void size_maps(struct programs *programs, const struct program_sizes *sizes) {
     struct settings *settings = programs->settings;
     __auto_type maps = &programs->skeleton->maps;
@@ -82,8 +86,13 @@ static void size_maps(struct programs *programs, const struct program_sizes *siz
     bpf_map__set_max_entries(maps->categories, categories ? categories : 1);
     bpf_map__set_max_entries(maps->shares, settings->shares ? MAX_SHARES : 1);
     bpf_map__set_max_entries(maps->tree_nodes, settings->tree ? MAX_TREE_NODES : 1);
-    bpf_map__set_max_entries(maps->processes,
-                             sizes->many_processes ? MAX_PROCESSES : LISTED_PROCESSES);
+    uint32_t processes = sizes->many_processes ? MAX_PROCESSES : LISTED_PROCESSES;
+    bpf_map__set_max_entries(maps->processes, processes);
+    bpf_map__set_max_entries(maps->with_strays, processes);
+    if (settings->heap) {
+        extend_values(maps->frame_slots, sizeof(struct heap_frame));
+        extend_values(maps->spilled_frames, sizeof(struct heap_frame));
+    }
     uint32_t page = (uint32_t)sysconf(_SC_PAGESIZE);
     programs->ring_bytes = power_of_two_from(sizes->ring_bytes < page ? page : sizes->ring_bytes);
     bpf_map__set_max_entries(maps->events, programs->ring_bytes);

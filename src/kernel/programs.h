@@ -57,9 +57,9 @@ void programs_close(struct programs *programs);
 struct counters programs_read_counters(const struct programs *programs, uint32_t row,
                                        uint32_t epoch);
 
-// Begins a new epoch with empty figures.
+// Begins a new epoch with empty stats.
 void programs_reset(struct programs *programs);
-// Clears the figures of earlier epochs out of the maps, which takes milliseconds.
+// Clears the stats of earlier epochs out of the maps, which takes milliseconds.
 void programs_sweep(struct programs *programs);
 
 #endif

@@ -1,7 +1,5 @@
 // Replays allocator calls through the logic that BPF runs.
-#include <stdbool.h>
-
-#include "bpf/heap_calls.h"
+#include "bpf/wire/heap.h"
 #include "unit.h"
 
 enum { ADDRESSES = 64 };
@@ -11,8 +9,7 @@ struct heap_accounts {
     uint64_t allocations, bytes, frees, unknown_frees, failed, live_bytes;
 };
 
-HEAP_INLINE bool accounts_take(struct heap_accounts *accounts, __u64 address,
-                               struct heap_block *block) {
+INLINE bool accounts_take(struct heap_accounts *accounts, __u64 address, struct heap_block *block) {
     if (!accounts->blocks[address].born_ns)
         return false;
     *block = accounts->blocks[address];
@@ -20,39 +17,42 @@ HEAP_INLINE bool accounts_take(struct heap_accounts *accounts, __u64 address,
     return true;
 }
 
-HEAP_INLINE void accounts_put_back(struct heap_accounts *accounts, __u64 address,
-                                   struct heap_block *block) {
+INLINE void accounts_put_back(struct heap_accounts *accounts, __u64 address,
+                              struct heap_block *block) {
     assert_int_equal(accounts->blocks[address].born_ns, 0);
     accounts->blocks[address] = *block;
 }
 
-HEAP_INLINE void accounts_allocated(struct heap_accounts *accounts, __u64 address, __u64 bytes) {
+INLINE void accounts_allocated(struct heap_accounts *accounts, __u64 address, __u64 bytes) {
     accounts_put_back(accounts, address, &(struct heap_block){.bytes = bytes, .born_ns = 1});
     accounts->allocations++;
     accounts->bytes += bytes;
     accounts->live_bytes += bytes;
 }
 
-HEAP_INLINE void accounts_freed(struct heap_accounts *accounts, __u64 address,
-                                struct heap_block *block) {
+INLINE void accounts_freed(struct heap_accounts *accounts, __u64 address,
+                           struct heap_block *block) {
     assert_int_not_equal(address, 0);
     accounts->frees++;
     accounts->live_bytes -= block->bytes;
 }
 
-HEAP_INLINE void accounts_freed_unknown(struct heap_accounts *accounts, __u64 address) {
+INLINE void accounts_freed_unknown(struct heap_accounts *accounts, __u64 address) {
     assert_int_not_equal(address, 0);
     accounts->unknown_frees++;
 }
 
-HEAP_INLINE void accounts_failed(struct heap_accounts *accounts, __u64 bytes) {
+INLINE void accounts_failed(struct heap_accounts *accounts, __u64 bytes) {
     assert_int_not_equal(bytes, 0);
     accounts->failed++;
 }
 
-HEAP_INLINE __u64 accounts_read_word(__u64 address) {
+INLINE __u64 user_word(__u64 address) {
     return address + 1;
 }
+
+// The above is its platform.
+#include "bpf/feature/heap/allocator_calls.h"
 
 static const union heap_role MALLOC = {.kind = HEAP_ALLOCATE, .size = 1},
                              NEW = {.kind = HEAP_NEW, .size = 1},
@@ -87,13 +87,13 @@ static void call(struct heap_accounts *accounts, union heap_role role, uint64_t 
     leave(accounts, enter(accounts, NULL, role, pointer, bytes), result);
 }
 
-#define assert_books(accounts, made, freed, unknown, failures, live) \
-    do {                                                             \
-        assert_int_equal((accounts).allocations, made);              \
-        assert_int_equal((accounts).frees, freed);                   \
-        assert_int_equal((accounts).unknown_frees, unknown);         \
-        assert_int_equal((accounts).failed, failures);               \
-        assert_int_equal((accounts).live_bytes, live);               \
+#define assert_totals(accounts, made, freed, unknown, failures, live) \
+    do {                                                              \
+        assert_int_equal((accounts).allocations, made);               \
+        assert_int_equal((accounts).frees, freed);                    \
+        assert_int_equal((accounts).unknown_frees, unknown);          \
+        assert_int_equal((accounts).failed, failures);                \
+        assert_int_equal((accounts).live_bytes, live);                \
     } while (0)
 
 static void failed_realloc_keeps_its_block(void **state) {
@@ -103,9 +103,9 @@ static void failed_realloc_keeps_its_block(void **state) {
     call(&accounts, REALLOC, 8, 1 << 30, 0);
     call(&accounts, REALLOC, 9, 1 << 30, 0);
     call(&accounts, XALLOCX, 8, 200, 112);
-    assert_books(accounts, 1, 0, 0, 2, 100);
+    assert_totals(accounts, 1, 0, 0, 2, 100);
     call(&accounts, FREE, 8, 0, 0);
-    assert_books(accounts, 1, 1, 0, 2, 0);
+    assert_totals(accounts, 1, 1, 0, 2, 0);
 }
 
 static void null_and_zero(void **state) {
@@ -113,12 +113,12 @@ static void null_and_zero(void **state) {
     struct heap_accounts accounts = {0};
     call(&accounts, FREE, 0, 0, 0);
     call(&accounts, REALLOC, 0, 10, 8);
-    assert_books(accounts, 1, 0, 0, 0, 10);
+    assert_totals(accounts, 1, 0, 0, 0, 10);
     call(&accounts, REALLOC, 8, 0, 0);
-    assert_books(accounts, 1, 1, 0, 0, 0);
+    assert_totals(accounts, 1, 1, 0, 0, 0);
     call(&accounts, FREE, 8, 0, 0);
     call(&accounts, REALLOC, 20, 30, 21);
-    assert_books(accounts, 2, 1, 2, 0, 30);
+    assert_totals(accounts, 2, 1, 2, 0, 30);
 }
 
 static void posix_memalign_returns_an_error_number(void **state) {
@@ -127,7 +127,7 @@ static void posix_memalign_returns_an_error_number(void **state) {
     call(&accounts, MEMALIGN, 4, 100, 12);
     call(&accounts, MEMALIGN, 4, 100, 0xffffffff00000000);
     assert_int_equal(accounts.blocks[5].bytes, 100);
-    assert_books(accounts, 1, 0, 0, 1, 100);
+    assert_totals(accounts, 1, 0, 0, 1, 100);
 }
 
 static void only_the_outermost_call_counts(void **state) {
@@ -139,7 +139,7 @@ static void only_the_outermost_call_counts(void **state) {
     leave(&accounts, enter(&accounts, &outer, FREE, 8, 0), 0);
     assert_false(enter(&accounts, &outer, MMAP, 0, 4096).call.counts);
     leave(&accounts, outer, 9);
-    assert_books(accounts, 2, 1, 0, 0, 50);
+    assert_totals(accounts, 2, 1, 0, 0, 50);
 }
 
 static void a_pool_hides_only_itself(void **state) {
@@ -164,7 +164,7 @@ static void new_that_throws(void **state) {
     leave(&accounts, enter(&accounts, &outer, MALLOC, 0, 136), 8); // The exception.
     leave(&accounts, outer, 0);
     call(&accounts, FREE, 8, 0, 0);
-    assert_books(accounts, 2, 2, 0, 1, 0);
+    assert_totals(accounts, 2, 2, 0, 1, 0);
 }
 
 static void products_saturate(void **state) {

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "bpf/branch.h"
+#include "bpf/arch/arch.h"
 #include "fixture.h"
 #include "frame_store.h"
 #include "plan/planner.h"

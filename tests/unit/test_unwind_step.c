@@ -1,7 +1,7 @@
 // Runs the step that BPF runs, on made-up stacks.
-#include <stdbool.h>
+#include <string.h>
 
-#include "bpf/unwind_step.h"
+#include "bpf/helpers/compiler.h"
 #include "unit.h"
 
 enum { BASE = 0x10000, WORDS = 64 };
@@ -12,12 +12,16 @@ static uint64_t at(int word) {
     return BASE + 8 * (uint64_t)word;
 }
 
-UNWIND_INLINE bool unwind_read(struct unwind_cursor *cursor, __u64 address, __u64 *word) {
-    (void)cursor;
-    bool mapped = address >= BASE && address < at(WORDS);
-    *word = mapped ? stack[(address - BASE) / 8] : 0;
+static bool read_user(void *copy, __u32 size, __u64 address) {
+    bool mapped = address >= BASE && address + size <= at(WORDS);
+    memset(copy, 0, size);
+    if (mapped)
+        memcpy(copy, (const char *)stack + (address - BASE), size);
     return mapped;
 }
+
+// The above is its platform.
+#include "bpf/unwind/step.h"
 
 static void assert_step(struct unwind_cursor *cursor, union unwind_rule rule, uint64_t ip, int sp) {
     assert_int_equal(unwind_step(cursor, rule), UNWIND_MORE);
@@ -28,7 +32,7 @@ static void assert_step(struct unwind_cursor *cursor, union unwind_rule rule, ui
 static void bp_is_restored_for_a_caller_that_needs_it(void **state) {
     (void)state;
     stack[2] = at(10), stack[3] = 0xa, stack[4] = 0xb, stack[11] = 0xc;
-    struct unwind_cursor cursor = {.ip = 1, .sp = at(0), .bp = 77};
+    struct unwind_cursor cursor = {.ip = 1, .sp = at(0), .fp = 77};
     assert_step(&cursor, (union unwind_rule){{32, -16, UNWIND_SP, UNWIND_BP_AT_CFA}}, 0xa, 4);
     assert_int_equal(unwind_address(&cursor), 0xa - 1);
     assert_step(&cursor, (union unwind_rule){{8, 0, UNWIND_SP, UNWIND_BP_UNCHANGED}}, 0xb, 5);
@@ -40,9 +44,9 @@ static void bp_is_restored_for_a_caller_that_needs_it(void **state) {
 static void realigned_stack(void **state) {
     (void)state;
     stack[7] = at(20), stack[8] = 0x1234, stack[19] = 0xa;
-    struct unwind_cursor cursor = {.sp = at(0), .bp = at(8)};
+    struct unwind_cursor cursor = {.sp = at(0), .fp = at(8)};
     assert_step(&cursor, (union unwind_rule){{-8, 0, UNWIND_BP_SAVED, UNWIND_BP_AT_BP}}, 0xa, 20);
-    assert_int_equal(unwind_bp(&cursor), 0x1234);
+    assert_int_equal(unwind_fp(&cursor), 0x1234);
 }
 
 static void plt_before_and_after_its_push(void **state) {
@@ -59,13 +63,13 @@ static void a_signal_frame_may_lead_down(void **state) {
     struct unwind_cursor cursor = {.sp = at(30), .returning = true};
     assert_step(&cursor, (union unwind_rule){.base = UNWIND_SIGNAL}, 0xa, 2);
     assert_int_equal(unwind_address(&cursor), 0xa);
-    assert_int_equal(unwind_bp(&cursor), 0x1234);
+    assert_int_equal(unwind_fp(&cursor), 0x1234);
 }
 
 static void frame_pointers_where_there_is_no_rule(void **state) {
     (void)state;
     stack[4] = at(2), stack[5] = 0xa;
-    struct unwind_cursor cursor = {.sp = at(0), .bp = at(4)};
+    struct unwind_cursor cursor = {.sp = at(0), .fp = at(4)};
     assert_step(&cursor, (union unwind_rule){0}, 0xa, 6);
     assert_int_equal(unwind_step(&cursor, (union unwind_rule){0}), UNWIND_CUT);
 }

@@ -1,0 +1,12 @@
+// The one door to what depends on the processor. Each architecture defines the same names.
+#ifndef EBPROF_BPF_ARCH_ARCH_H
+#define EBPROF_BPF_ARCH_ARCH_H
+
+#if defined(__TARGET_ARCH_x86) || defined(__x86_64__)
+#include "bpf/arch/x86_64/abi.h"
+#ifdef __bpf__
+#include "bpf/arch/x86_64/registers.h"
+#endif
+#endif
+
+#endif

@@ -1,0 +1,106 @@
+// The frame of an open call. This is plain C, so that tests can run it without a kernel.
+//
+// A frame is found by its stack and its position on that stack, never by thread or by order,
+// because fibers and goroutines return on other threads and unwound calls never return at all.
+#ifndef EBPROF_BPF_CALLS_FRAME_H
+#define EBPROF_BPF_CALLS_FRAME_H
+
+#include "bpf/helpers/basics.h"
+#include "bpf/wire/core.h"
+
+enum { FRAME_SLOTS = 4096, FRAME_TALLIES = 32 };
+
+enum frame_flag {
+    FRAME_COUNTED = 1 << 0, // Its entry is in the row's stats.
+    FRAME_CALLEE = 1 << 1,  // Its time is not its caller's self time.
+    FRAME_HOT = 1 << 2,     // The row is busy enough for histograms of this CPU's own.
+    FRAME_PART = 1 << 3,
+    FRAME_GO = 1 << 4,
+    FRAME_NODE = 1 << 5,     // `node` is its own, not its caller's.
+    FRAME_UNTIMED = 1 << 6,  // Counted as such, for the reason in `loss`, until an exit is seen.
+    FRAME_TALLIED = 1 << 14, // A feature wants to know, under `tally`, if it is abandoned.
+
+    // Only on the first of the frames that tail calls have put at one position.
+    FRAME_URETPROBE = 1 << 7,
+    FRAME_TAILED = 1 << 8,
+    FRAME_BLIND = 1 << 9, // The tail jump's target is unknown.
+    FRAME_LOOPING = 1 << 10,
+    FRAME_JUMPING = 1 << 12,      // It has yet to arrive where a direct tail jump goes.
+    FRAME_PLACEHOLDER = 1 << 11,  // It only carries FRAME_LOOPING.
+    FRAME_CALL_WATCHED = 1 << 13, // A new call from the same place would pass an EDGE_CALL.
+};
+
+struct frame {
+    __u64 key;
+    __u64 owner; // The address space XOR the key, so that an earlier frame's value matches nothing.
+    __u64 parent;   // A key, or 0.
+    __u64 position; // SP at entry; in Go, measured from the top of the stack, which moves.
+    __u64 start;
+    __u64 callees_ns;
+    __u64 cost_ns;      // Of the probes that were hit beneath it.
+    __u64 recursive_ns; // Already in the row's total, from inner calls of the same row.
+    __u64 outer_rows;   // A Bloom filter of its callers' rows.
+    __u64 outer_call;   // The key of the nearest of them with the same row, or 0.
+    __u64 return_address;
+    __u64 entry_ip;
+    __u64 jump_target; // With FRAME_BLIND or FRAME_JUMPING; 0 if it is not known.
+    __u32 row, heap_row;
+    __u32 tid, epoch;
+    __u32 bias_ns;
+    __u16 flags;
+    __u16 tail_calls; // How many more frames share its position.
+
+    // Set only when the setting that needs them is on.
+    __u64 groups, outer_groups;
+    __u64 node;
+    __u64 value;
+    __u64 off_cpu_ns, switches;
+    __u64 arguments[REGISTER_ARGUMENTS];
+    __u16 category;
+    __u8 depth;
+    __u8 loss;
+    __u8 tally;
+};
+
+// A frame goes in the slot that its key picks, or into a hash table if that is taken. In both,
+// user space may add room after it for a feature's own state.
+struct frame_slot {
+    __u64 spilled;
+    struct frame frame;
+};
+
+enum stack_kind {
+    STACK_THREAD,
+    STACK_GOROUTINE,
+    STACK_SWITCHING, // A thread's own stack, in a process that has fibers.
+    STACK_FIBER,
+};
+
+// Where a probe was hit, and the thread's innermost frame.
+struct cursor {
+    __u64 thread_top;
+    __u64 address_space; // Names a process, from one exec to the next.
+    __u64 stack;         // The address space, or a name for the goroutine.
+    __u64 position;
+    __u64 origin; // The address of a position, less that position.
+    __u64 now;
+    __u64 ip;
+    __u64 function; // At an entry, where the function starts.
+    __u32 tid;
+    __u32 kind;
+
+    // For the steps of a loop.
+    __u64 key;
+    __u32 row;
+
+    bool has_strays; // It may have left frames to which `thread_top` does not lead.
+    bool has_abandoned;
+    __u32 abandoned[FRAME_TALLIES][2]; // By tally, and by whether they had FRAME_UNTIMED.
+};
+
+// What a finished call took, with the probes' cost taken out.
+struct timing {
+    __u64 duration_ns, callees_ns, recursive_ns;
+};
+
+#endif

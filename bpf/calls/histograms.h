@@ -1,0 +1,81 @@
+// Adds finished calls to their rows' histograms.
+#ifndef EBPROF_BPF_CALLS_HISTOGRAMS_H
+#define EBPROF_BPF_CALLS_HISTOGRAMS_H
+
+#include "bpf/calls/thread.h"
+
+// After this many entries on one CPU, a row's histograms are no longer shared between CPUs.
+enum { HOT_ENTRIES = 256, MAX_RETRIES = 8 };
+
+INLINE void raise_to(__u64 *word, __u64 value) {
+    __u64 seen = *(volatile __u64 *)word;
+    for (int i = 0; i < MAX_RETRIES && seen < value; i++) {
+        __u64 before = __sync_val_compare_and_swap(word, seen, value);
+        seen = before == seen ? value : before;
+    }
+}
+
+INLINE struct octave *octave_for(struct octave_key *key) {
+    struct octave *octave = bpf_map_lookup_elem(&octaves, key);
+    if (octave)
+        return octave;
+    if (key->shard && sharded_octaves < settings.max_sharded_octaves) {
+        __sync_fetch_and_add(&sharded_octaves, 1);
+        octave = find_or_add(&octaves, key);
+        if (octave)
+            return octave;
+    }
+    key->shard = 0;
+    return find_or_add(&octaves, key);
+}
+
+// Adds a time or a size to a row's histogram, and returns its octave; null when there is no room.
+INLINE struct octave *histogram_count(__u32 epoch_row, __u16 category, int hot, __u64 value) {
+    __u32 bucket = bucket_index(value);
+    struct octave_key key = {epoch_row, category, bucket >> BUCKET_BITS, hot ? own_shard() + 1 : 0};
+    struct octave *octave = octave_for(&key);
+    if (!octave) {
+        count_loss(LOSS_HISTOGRAMS_FULL);
+        return 0;
+    }
+    raise_to(&octave->max, value);
+    raise_to(&octave->inverted_min, ~value);
+    if (value)
+        __sync_fetch_and_add(&octave->sum, value);
+    __sync_fetch_and_add(&octave->counts[bucket % BUCKETS_PER_OCTAVE], 1);
+    return octave;
+}
+
+// Counts the thread's `timing` as a call of a row.
+INLINE int count_timing(struct thread *thread, struct frame *frame, __u32 row) {
+    const struct timing *timing = &thread->timing;
+    int has_fetch_args = settings.fetch_args && row == frame->row;
+    struct octave *octave =
+        histogram_count(EPOCH_ROW(frame->epoch, row), has_fetch_args ? frame->category : 0,
+                        frame->flags & FRAME_HOT, timing->duration_ns);
+    if (!octave) {
+        struct counters *counts = counters_of(row, frame->epoch);
+        if (counts)
+            __sync_fetch_and_add(&counts->untimed, 1);
+        return 0;
+    }
+    octave->last = timing->duration_ns;
+    octave->last_at = thread->cursor.now;
+    if (timing->callees_ns)
+        __sync_fetch_and_add(&octave->callees_ns, timing->callees_ns);
+    if (timing->recursive_ns)
+        __sync_fetch_and_add(&octave->recursive_ns, timing->recursive_ns);
+    if (frame->cost_ns)
+        __sync_fetch_and_add(&octave->corrected_ns, frame->cost_ns);
+    if (has_fetch_args && frame->value)
+        __sync_fetch_and_add(&octave->value_sum, frame->value);
+    if (settings.slow_ns && timing->duration_ns > settings.slow_ns)
+        __sync_fetch_and_add(&octave->slow_calls, 1);
+    return 1;
+}
+
+SHARED int count_call(struct thread *thread, struct frame *frame, __u32 row) {
+    return thread && frame && count_timing(thread, frame, row);
+}
+
+#endif

@@ -1,0 +1,23 @@
+// What frame_store.h and open_calls.h need of the kernel: the maps of frames, and the settings.
+#ifndef EBPROF_BPF_CALLS_PLATFORM_H
+#define EBPROF_BPF_CALLS_PLATFORM_H
+
+#include "bpf/calls/frame.h"
+#include "bpf/state/maps.h"
+
+ARRAY_MAP(frame_slots, struct frame_slot, FRAME_SLOTS, 0);
+HASH_MAP(spilled_frames, __u64, struct frame, 1 << 18);
+
+#define frame_slot_at(index) bpf_map_lookup_elem(&frame_slots, &(__u32){index})
+#define spill_find(key) bpf_map_lookup_elem(&spilled_frames, &(__u64){key})
+#define spill_insert(key) find_or_add(&spilled_frames, &(__u64){key})
+#define spill_delete(key) ((int)bpf_map_delete_elem(&spilled_frames, &(__u64){key}))
+#define spill_each(visit, context) bpf_for_each_map_elem(&spilled_frames, visit, context, 0)
+
+// An unwound call that passes for a caller does no harm to times, since its sums go on to the
+// true caller. It would put calls on wrong paths, though, and hide allocations.
+INLINE int must_verify_callers(void) {
+    return settings.tree || settings.heap || settings.group_count;
+}
+
+#endif

@@ -1,0 +1,172 @@
+// What is kept for each thread of a target, and where on its stacks a hit is.
+#ifndef EBPROF_BPF_CALLS_THREAD_H
+#define EBPROF_BPF_CALLS_THREAD_H
+
+#include "bpf/calls/open_calls.h"
+#include "bpf/unwind/stacks.h"
+
+#define USUAL_STACK_SIZE (8ULL << 20)
+// Keeps a goroutine's positions positive, and apart from addresses.
+#define GOROUTINE_TOP (1ULL << 62)
+
+// Probes can be preempted, so all scratch space is here and none is per CPU.
+struct thread {
+    struct cursor cursor;
+    struct timing timing;
+    __u64 exec_id;
+    __u64 code_pages;
+    __u64 goroutine;              // The address of its record, while the cursor is on one.
+    __u64 work_ns;                // Spent in this hit on what the calibration does not cover.
+    __u64 cost_ns;                // Of all its hits, for spans.
+    __u64 stopped_at, stopped_in; // When it last waited for the launcher, and the key of the call.
+    __u32 last_generation;        // With the cursor's `ip`, the hit that was handled last.
+    __u32 version;
+    __u32 pid;
+    __u32 process_flags;
+    __u32 is_target;
+
+    struct registers registers; // Filled only when a setting needs them.
+    struct category category;
+    struct saved_registers saved;
+    __u64 jump_target;
+    struct stack_walk walk;
+    __u64 scratch[3]; // For any feature, within one hit.
+};
+
+struct {
+    __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __type(key, int);
+    __type(value, struct thread);
+} threads SEC(".maps");
+
+// Makes or renews the current thread's state. Returns whether the thread is a target.
+SHARED int renew_thread(void) {
+    struct task_struct *task = bpf_get_current_task_btf();
+    __u32 version = control.version, pid = current_pid(), tid = visible_id(bpf_get_current_task());
+    struct process_record *record = current_record(pid);
+    int is_target = record || (tid && tid == control.calibrating_tid);
+    struct thread *thread = bpf_task_storage_get(&threads, task, 0, 0);
+    if (!thread && is_target)
+        thread = bpf_task_storage_get(&threads, task, 0, BPF_LOCAL_STORAGE_GET_F_CREATE);
+    if (!thread) {
+        if (is_target)
+            count_loss(LOSS_THREAD_STATE);
+        return 0;
+    }
+    __u64 address_space = mix(mix(pid, task->group_leader->start_time), task->self_exec_id);
+    if (thread->cursor.address_space != address_space)
+        thread->cursor.thread_top = 0;
+    thread->cursor.address_space = address_space;
+    thread->exec_id = task->self_exec_id;
+    // An old version brings the next hit here, to announce the process.
+    thread->version = version - (record && (record->flags & PROCESS_UNANNOUNCED));
+    thread->is_target = is_target;
+    thread->pid = thread->walk.pid = pid;
+    thread->cursor.tid = tid;
+    thread->code_pages = record ? record->code_pages : 0;
+    thread->process_flags = record ? record->flags : 0;
+    return is_target;
+}
+
+// Null unless the current thread is a target.
+INLINE struct thread *current_thread(struct task_struct *task) {
+    struct thread *thread = bpf_task_storage_get(&threads, task, 0, 0);
+    if (thread && thread->is_target && thread->version == control.version &&
+        thread->exec_id == task->self_exec_id)
+        return thread;
+    return renew_thread() ? bpf_task_storage_get(&threads, task, 0, 0) : 0;
+}
+
+// The library's own work is not counted, or each event that it handled would make more.
+INLINE int counts_thread(const struct thread *thread) {
+    return control.counting && thread->cursor.tid != control.library_tid;
+}
+
+// Brackets work whose cost varies, so that it can be taken out of the callers' times.
+INLINE void begin_work(struct thread *thread) {
+    thread->work_ns -= bpf_ktime_get_ns();
+}
+
+INLINE void end_work(struct thread *thread) {
+    thread->work_ns += bpf_ktime_get_ns();
+}
+
+// The cost that is taken out of times.
+INLINE __u64 correction(__u64 cost_ns) {
+    return settings.raw ? 0 : cost_ns;
+}
+
+// The cost of a hit so far: the calibrated part, and the work that was timed.
+INLINE __u64 take_cost(struct thread *thread, __u64 calibrated_ns, __u32 row) {
+    __u64 work_ns = thread->work_ns;
+    if (work_ns) {
+        thread->work_ns = 0;
+        struct counters *counts = counters_of(row, control.epoch);
+        if (counts)
+            __sync_fetch_and_add(&counts->cost_ns, work_ns);
+    }
+    if (settings.span_count)
+        thread->cost_ns += correction(calibrated_ns + work_ns);
+    return correction(calibrated_ns + work_ns);
+}
+
+// ---- The cursor
+
+// A goroutine's record begins with the bounds of its stack.
+INLINE int try_goroutine(struct thread *thread, __u64 goroutine, __u64 sp) {
+    __u64 bounds[2];
+    if (!read_user(bounds, sizeof bounds, goroutine) || sp < bounds[0] || sp >= bounds[1])
+        return 0;
+    struct cursor *cursor = &thread->cursor;
+    thread->goroutine = goroutine;
+    cursor->kind = STACK_GOROUTINE;
+    cursor->stack = mix(cursor->address_space, goroutine);
+    cursor->origin = bounds[1] - GOROUTINE_TOP;
+    cursor->position = sp - cursor->origin;
+    return 1;
+}
+
+// Compiled Go keeps the goroutine in a register. Assembly may not, but it is in thread-local
+// storage too.
+SHARED int place_on_goroutine(struct thread *thread, __u64 goroutine, __u64 sp) {
+    if (!thread)
+        return 0;
+    return try_goroutine(thread, goroutine, sp) || try_goroutine(thread, goroutine_in_tls(), sp);
+}
+
+INLINE int on_own_stack(const struct task_struct *task, __u64 sp) {
+    __u64 top = task->pid == task->tgid ? task->mm->start_stack : thread_stack_top();
+    return top - sp < USUAL_STACK_SIZE;
+}
+
+// Moves the cursor to the call whose entry had this SP.
+INLINE void place_cursor(struct thread *thread, const struct pt_regs *regs, __u32 probe_flags,
+                         __u64 sp) {
+    if ((probe_flags & PROBE_GO) && place_on_goroutine(thread, regs_goroutine(regs), sp))
+        return;
+    struct cursor *cursor = &thread->cursor;
+    cursor->kind = STACK_THREAD;
+    if (thread->process_flags & PROCESS_SWITCHES_STACKS)
+        cursor->kind = on_own_stack(bpf_get_current_task_btf(), sp) ? STACK_SWITCHING : STACK_FIBER;
+    cursor->stack = cursor->address_space;
+    cursor->origin = 0;
+    cursor->position = sp;
+}
+
+// SP at the entry of the call at the cursor.
+INLINE __u64 entry_sp(const struct thread *thread) {
+    return thread->cursor.position + thread->cursor.origin;
+}
+
+// The ID of the stack that made the call at the cursor; 0 when there is no room for it.
+INLINE __u64 stack_of_caller(struct thread *thread) {
+    struct stack_walk *walk = &thread->walk;
+    walk->ip = thread->registers.ip;
+    walk->sp = thread->registers.sp;
+    walk->fp = thread->registers.fp;
+    walk->skipped_sp = entry_sp(thread);
+    return stack_take(walk);
+}
+
+#endif

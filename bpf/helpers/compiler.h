@@ -1,0 +1,19 @@
+// The integer types and the kinds of function, for BPF and for ordinary C.
+#ifndef EBPROF_BPF_HELPERS_COMPILER_H
+#define EBPROF_BPF_HELPERS_COMPILER_H
+
+#include <stdbool.h>
+
+#define INLINE static inline __attribute__((always_inline))
+
+#ifdef __bpf__
+#include "vmlinux/kernel_types.h"
+// The verifier checks a global function once, not once for each caller. In return, its pointer
+// arguments may be null, and its result is a number.
+#define SHARED __attribute__((noinline))
+#else
+#include <linux/types.h>
+#define SHARED static inline
+#endif
+
+#endif

@@ -1,0 +1,389 @@
+// What happens at a call's entry, at its tail jumps and at its exit.
+#ifndef EBPROF_BPF_PROBES_HANDLERS_H
+#define EBPROF_BPF_PROBES_HANDLERS_H
+
+#include "bpf/calls/returns.h"
+#include "bpf/feature/heap/heap.h"
+#include "bpf/feature/latency/spans.h"
+
+// Longer than this cannot be a function's own call to its .part clone, which is the same call.
+enum { PART_CALLER_BYTES = 1024 };
+
+// ---- Entries
+
+INLINE int is_counting(const struct thread *thread, const struct row *row) {
+    return row->enabled_at != ROW_DISABLED &&
+           (counts_thread(thread) || (row->flags & ROW_CALIBRATION));
+}
+
+// A function that hands over to its own clone, or a destructor to another of its forms, has not
+// been called again.
+INLINE int continues_caller(const struct thread *thread, const struct probe *probe,
+                            const struct frame *parent, int by_tail_jump) {
+    if (!parent || parent->row != probe->row || (parent->flags & FRAME_PART) ||
+        parent->entry_ip == thread->cursor.ip)
+        return 0;
+    if ((probe->flags & PROBE_MAY_CONTINUE) == PROBE_DESTRUCTOR)
+        return parent->arguments[0] == thread->registers.arguments[0];
+    if (by_tail_jump)
+        return 1;
+    return (probe->flags & PROBE_PART) &&
+           return_address_at(thread->cursor.position) - parent->entry_ip < PART_CALLER_BYTES;
+}
+
+// Counts an entry, and returns the flags for its frame.
+INLINE __u16 count_entry(struct thread *thread, const struct probe *probe, struct row *row,
+                         __u32 epoch) {
+    if (settings.span_count)
+        pass_span_edges(thread, row, probe->flags & PROBE_GO_ARGUMENTS);
+    if (row->flags & ROW_MARK)
+        send_event(thread, EVENT_MARK, probe->row, bpf_ktime_get_ns(), heap_live_bytes());
+    struct counters *counts = counters_of(probe->row, epoch);
+    if (!counts || !(row->flags & ROW_TIMED))
+        return 0;
+    if (is_warming_up(row, counts))
+        return FRAME_CALLEE;
+    __sync_fetch_and_add(&counts->entries, 1);
+    if (row->flags & ROW_TELLS_START)
+        send_event(thread, EVENT_CALL_START, probe->row, bpf_ktime_get_ns(), 0);
+    return FRAME_COUNTED | FRAME_CALLEE | (counts->entries > HOT_ENTRIES ? FRAME_HOT : 0);
+}
+
+INLINE __u32 enabled_heap_row(const struct probe *probe) {
+    struct row *row = settings.heap && probe->heap_row ? row_at(probe->heap_row) : 0;
+    return row && row->enabled_at != ROW_DISABLED ? probe->heap_row : NO_ROW;
+}
+
+// Sets what the settings ask for in a new frame.
+SHARED int prepare_extras(struct thread *thread, struct frame *frame) {
+    struct row *row = thread && frame ? row_at(frame->row) : 0;
+    if (!row)
+        return 0;
+    const struct frame *parent = frame_find(frame->parent);
+    int counted = frame->flags & FRAME_COUNTED,
+        same_epoch = parent && parent->epoch == frame->epoch;
+    if (settings.group_count) {
+        frame->outer_groups = same_epoch ? parent->outer_groups | parent->groups : 0;
+        frame->groups = counted ? row->groups : 0;
+    }
+    if (settings.tree) {
+        frame->node = same_epoch ? parent->node : 0;
+        frame->depth = same_epoch ? parent->depth : 0;
+        if (counted)
+            join_tree(frame);
+    }
+    if (settings.fetch_args && counted)
+        read_fetch_args(thread, frame, 0);
+    if (settings.slow_ns)
+        prepare_slow_call(thread, frame);
+    if (settings.heap)
+        heap_frame_opened(thread, frame, parent);
+    return 0;
+}
+
+INLINE int has_extras(void) {
+    return must_verify_callers() || settings.fetch_args || settings.slow_ns;
+}
+
+SHARED int count_untimed(__u32 row, __u32 epoch, __u32 loss, __s64 change) {
+    struct counters *counts = counters_of(row, epoch);
+    __u64 bounded = loss;
+    barrier_var(bounded);
+    if (counts && epoch == control.epoch && bounded < LOSS_KINDS) {
+        __sync_fetch_and_add(&counts->untimed, change);
+        __sync_fetch_and_add(&losses[bounded], change);
+    }
+    return 0;
+}
+
+// Opens a frame at the cursor. Returns CALL_TIMED, or the reason why it could not.
+INLINE __u32 open_frame(struct thread *thread, const struct probe *probe, struct frame *first,
+                        struct frame *parent, __u16 flags, __u32 heap_row, __u32 epoch) {
+    struct cursor *cursor = &thread->cursor;
+    if (first && first->tail_calls >= MAX_TAIL_CALLS)
+        return LOSS_TAIL_CHAIN;
+    struct frame *frame = open_calls_push(cursor, first, parent, probe->row);
+    if (!frame)
+        return LOSS_FRAMES_FULL;
+    frame->heap_row = heap_row;
+    frame->epoch = epoch;
+    if (probe->flags & PROBE_DESTRUCTOR)
+        frame->arguments[0] = thread->registers.arguments[0];
+    frame->bias_ns =
+        correction(probe->flags & PROBE_ENTRY_URETPROBE ? cost_of(probe)->uretprobe_bias_ns
+                                                        : cost_of(probe)->bias_ns);
+    frame->flags = flags | (probe->flags & PROBE_PART ? FRAME_PART : 0) |
+                   (probe->flags & PROBE_GO_ARGUMENTS ? FRAME_GO : 0);
+    if (probe->flags & PROBE_ENTRY_URETPROBE) {
+        (first ? first : frame)->flags |= FRAME_URETPROBE;
+        frame->return_address = 0;
+    } else {
+        frame->return_address = return_address_at(entry_sp(thread));
+    }
+    if (has_extras())
+        prepare_extras(thread, frame);
+    __u64 work_ns = take_cost(thread, 0, probe->row);
+    if (parent)
+        parent->cost_ns += work_ns;
+    frame->start = bpf_ktime_get_ns();
+    return CALL_TIMED;
+}
+
+// Handles the entry at the cursor, and charges the hit to the caller. Returns whether a
+// uretprobe is now wanted.
+SHARED int enter_call(struct thread *thread, const struct probe *probe, int can_decline) {
+    struct row *row = thread && probe ? row_at(probe->row) : 0;
+    if (!row)
+        return 0;
+    struct cursor *cursor = &thread->cursor;
+    struct frame *first = frame_find(key_here(cursor));
+    int arrival =
+        first ? open_calls_arrive(cursor, first, probe->flags, row->enabled_at) : ARRIVED_BY_CALL;
+    if (arrival != ARRIVED_BY_TAIL_JUMP)
+        first = 0;
+    struct frame *parent = open_calls_innermost(cursor);
+    __u32 epoch = control.epoch, heap_row = NO_ROW;
+    __u16 flags = 0;
+    if (arrival != ARRIVED_BY_LOOP) {
+        if (is_counting(thread, row) && !continues_caller(thread, probe, parent, first != 0))
+            flags = count_entry(thread, probe, row, epoch);
+        heap_row = enabled_heap_row(probe);
+    }
+    __u64 cost_ns = take_cost(thread, cost_of(probe)->hit_ns, probe->row);
+    if (parent)
+        parent->cost_ns += cost_ns;
+
+    // A clone that continues a call still needs a frame: to see the return of a tail jump to it,
+    // and so that its own recursive calls count.
+    int continues = arrival != ARRIVED_BY_LOOP && parent && parent->row == probe->row;
+    if (!flags && !heap_row && !continues)
+        return 0;
+    int uretprobe =
+        (probe->flags & PROBE_ENTRY_URETPROBE) && !(first && (first->flags & FRAME_URETPROBE));
+    __u32 outcome = uretprobe ? check_uretprobe(thread, probe, can_decline) : CALL_TIMED;
+    if (probe->flags & PROBE_NO_RETURN)
+        outcome = LOSS_NO_EXITS;
+    else if (outcome == CALL_TIMED)
+        outcome = open_frame(thread, probe, first, parent, flags, heap_row, epoch);
+    else
+        report_failed_uretprobe(thread->pid, probe->row, outcome);
+    if (outcome == CALL_TIMED)
+        return uretprobe;
+    if (flags & FRAME_COUNTED)
+        count_untimed(probe->row, epoch, outcome, 1);
+    if (heap_row) {
+        count_untimed(heap_row, epoch, outcome, 1);
+        heap_enter_blind(thread, heap_row);
+    }
+    return 0;
+}
+
+// ---- Tail jumps
+
+struct untimed_chain {
+    __u64 first_key;
+    __s64 change;
+    __u32 loss;
+};
+
+static long untimed_step(__u32 round, struct untimed_chain *chain) {
+    struct frame *frame = frame_find(tail_key(chain->first_key, round));
+    if (!frame || !(frame->flags & FRAME_UNTIMED) != (chain->change > 0))
+        return GO_ON;
+    frame->flags ^= FRAME_UNTIMED;
+    if (chain->change > 0)
+        frame->loss = chain->loss;
+    if (frame->flags & FRAME_COUNTED)
+        count_untimed(frame->row, frame->epoch, frame->loss, chain->change);
+    if (frame->heap_row)
+        count_untimed(frame->heap_row, frame->epoch, frame->loss, chain->change);
+    return GO_ON;
+}
+
+// Counts the calls at one position as untimed, or takes that back.
+SHARED int set_untimed(struct frame *first, __u32 loss, __s64 change) {
+    if (!first)
+        return 0;
+    struct untimed_chain chain = {first->key, change, loss};
+    repeat(first->tail_calls + 1U, untimed_step, &chain);
+    return 0;
+}
+
+// Handles a tail jump of the call at the cursor. Returns whether a uretprobe is now wanted.
+SHARED int jump_to_tail(struct thread *thread, const struct probe *probe, int blind,
+                        int can_decline) {
+    struct frame *first = thread && probe ? frame_find(key_here(&thread->cursor)) : 0;
+    if (!first || (first->flags & FRAME_URETPROBE))
+        return 0;
+    // Calls that are not probed pass here too, and may find the frame of one that was unwound.
+    if (!is_on_stack(&thread->cursor, first))
+        return 0;
+    first->flags =
+        (first->flags & ~FRAME_LOOPING) | FRAME_TAILED | (blind ? FRAME_BLIND : FRAME_JUMPING);
+    first->jump_target = thread->jump_target;
+    if (probe->flags & PROBE_TAIL_URETPROBE) {
+        __u32 outcome = check_uretprobe(thread, probe, can_decline);
+        if (outcome == CALL_TIMED) {
+            first->flags |= FRAME_URETPROBE;
+            return 1;
+        }
+        report_failed_uretprobe(thread->pid, probe->row, outcome);
+        set_untimed(first, outcome, 1);
+    } else if (blind) {
+        int state =
+            state_of_return_site(thread, probe->row, probe->identity, first->return_address);
+        if (state == RETURN_SITE_REQUESTED)
+            set_untimed(first, LOSS_UNKNOWN_TAIL_CALL, 1);
+        else if (state == RETURN_SITE_AND_CALL_WATCHED)
+            first->flags |= FRAME_CALL_WATCHED;
+    }
+    return 0;
+}
+
+// ---- Exits
+
+// Counts the thread's `timing` wherever the settings ask for more than the histogram.
+SHARED int count_extras(struct thread *thread, struct frame *frame) {
+    struct row *row = thread && frame ? row_at(frame->row) : 0;
+    if (!row)
+        return 0;
+    if (settings.shares)
+        count_share(thread, frame);
+    if (settings.group_count)
+        count_groups(thread, frame);
+    if (settings.tree)
+        count_in_tree(thread, frame);
+    if (is_wanted_as_slow(row, thread->timing.duration_ns))
+        send_slow_call(thread, frame);
+    return 0;
+}
+
+// Ends one frame. `cost_ns` is charged to its caller.
+SHARED int close_frame(struct thread *thread, struct frame *frame, __u64 cost_ns) {
+    struct row *row = thread && frame ? row_at(frame->row) : 0;
+    if (!row)
+        return 0;
+    // A frame from before its probes were last put in may belong to an earlier call.
+    if (frame->start < row->enabled_at || frame->epoch != control.epoch ||
+        (frame->flags & FRAME_PLACEHOLDER))
+        frame->flags &= ~FRAME_COUNTED;
+    thread->timing = open_calls_finish(&thread->cursor, frame);
+    if (frame->flags & FRAME_COUNTED) {
+        if (settings.fetch_args)
+            read_fetch_args(thread, frame, 1);
+        if (count_call(thread, frame, frame->row) && (has_extras() || settings.shares))
+            count_extras(thread, frame);
+        if (row->flags & ROW_TELLS_END)
+            send_event(thread, EVENT_CALL_END, frame->row, frame->start, 0);
+    }
+    if (settings.heap && frame->heap_row)
+        heap_return(thread, frame);
+    open_calls_pop(&thread->cursor, frame, take_cost(thread, cost_ns, frame->row));
+    return 0;
+}
+
+struct tail_chain {
+    struct thread *thread;
+    __u64 first_key;
+    __u32 tail_calls;
+};
+
+static long close_step(__u32 round, struct tail_chain *chain) {
+    close_frame(chain->thread, frame_find(tail_key(chain->first_key, chain->tail_calls - round)),
+                0);
+    return GO_ON;
+}
+
+SHARED int close_tail_callees(struct thread *thread, struct frame *first) {
+    if (!thread || !first)
+        return 0;
+    struct tail_chain chain = {thread, first->key, first->tail_calls};
+    repeat(chain.tail_calls, close_step, &chain);
+    return 0;
+}
+
+// Ends the calls at the cursor, `first` among them.
+INLINE void leave_call(struct thread *thread, struct frame *first, __u64 cost_ns) {
+    open_calls_unwind_to(&thread->cursor, first);
+    if (first->flags & FRAME_UNTIMED)
+        set_untimed(first, 0, -1);
+    if (settings.slow_ns)
+        take_slow_stack(thread, first);
+    if (first->tail_calls)
+        close_tail_callees(thread, first);
+    close_frame(thread, first, cost_ns);
+}
+
+// Handles a probe on an exit. `return_address` is given where other functions pass too, and is 0
+// elsewhere; with `tailed`, only a call that has jumped can end. Returns whether one did.
+SHARED int pass_exit(struct thread *thread, __u64 return_address, int tailed, __u64 cost_ns) {
+    struct frame *first = thread ? frame_find(key_here(&thread->cursor)) : 0;
+    if (!first)
+        return 0;
+    if (first->flags & FRAME_PLACEHOLDER) {
+        frame_release(first->key);
+        return 0;
+    }
+    if (return_address &&
+        ((tailed && !(first->flags & FRAME_TAILED)) || first->return_address != return_address))
+        return 0;
+    leave_call(thread, first, cost_ns);
+    return 1;
+}
+
+// ---- Short cuts. Each call of a function costs some ten nanoseconds where returns are mitigated.
+
+INLINE int counts_only_times(const struct row *row) {
+    return !has_extras() && !settings.shares && !settings.span_count && !settings.warmup &&
+           (row->flags & ~ROW_CALIBRATION) == ROW_TIMED;
+}
+
+// Ends a call that has nothing unusual about it. Returns whether it was one.
+INLINE int leave_plain_call(struct thread *thread, struct frame *frame, __u64 cost_ns) {
+    struct cursor *cursor = &thread->cursor;
+    const struct row *row = row_at(frame->row);
+    if (!row || !counts_only_times(row) || cursor->kind != STACK_THREAD ||
+        cursor->thread_top != frame->key || frame->tail_calls ||
+        (frame->flags & (FRAME_COUNTED | FRAME_UNTIMED)) != FRAME_COUNTED ||
+        frame->start < row->enabled_at || frame->epoch != control.epoch)
+        return 0;
+    thread->timing = open_calls_finish(cursor, frame);
+    count_timing(thread, frame, frame->row);
+    open_calls_pop(cursor, frame, correction(cost_ns));
+    return 1;
+}
+
+// Counts a call that begins and ends at the cursor, with no frame and no clock, unless it may
+// continue another. Returns whether it did.
+INLINE int count_instant_call(struct thread *thread, const struct probe *probe) {
+    struct cursor *cursor = &thread->cursor;
+    const struct row *row = row_at(probe->row);
+    __u32 epoch = control.epoch;
+    struct counters *counts = counters_of(probe->row, epoch);
+    if (!row || !counts || !counts_only_times(row) || !is_counting(thread, row) ||
+        cursor->kind != STACK_THREAD || (probe->flags & PROBE_MAY_CONTINUE) ||
+        frame_find(key_here(cursor)))
+        return 0;
+    struct frame *parent = open_calls_innermost(cursor);
+    if (parent)
+        parent->cost_ns += correction(cost_of(probe)->hit_ns);
+    __sync_fetch_and_add(&counts->entries, 1);
+    counts->cost_ns += cost_of(probe)->hit_ns;
+    if (!histogram_count(EPOCH_ROW(epoch, probe->row), CATEGORY_NONE, counts->entries > HOT_ENTRIES,
+                         0))
+        __sync_fetch_and_add(&counts->untimed, 1);
+    return 1;
+}
+
+// Charges a hit that neither began nor ended a call to the call in which it happened.
+SHARED int charge_innermost(struct thread *thread, __u64 cost_ns) {
+    if (!thread)
+        return 0;
+    struct frame *frame = open_calls_innermost(&thread->cursor);
+    cost_ns = take_cost(thread, cost_ns, NO_ROW);
+    if (frame)
+        frame->cost_ns += cost_ns;
+    return 0;
+}
+
+#endif

@@ -1,0 +1,127 @@
+// One step from a frame to its caller. Plain C, so that tests can run it.
+#ifndef EBPROF_BPF_UNWIND_STEP_H
+#define EBPROF_BPF_UNWIND_STEP_H
+
+#include "bpf/arch/arch.h"
+#include "bpf/wire/unwind.h"
+
+#ifdef __bpf__ // A test includes a platform of its own first.
+#include "bpf/helpers/kernel.h"
+#endif
+
+enum unwind_result { UNWIND_MORE, UNWIND_COMPLETE, UNWIND_CUT };
+
+enum {
+    UNWIND_LARGEST_FRAME = 1 << 20, // Of a frame without a rule; past it, FP is used otherwise.
+    UNWIND_WINDOW_WORDS = 64,
+    NO_WINDOW = 1,
+};
+
+struct unwind_cursor {
+    __u64 ip, sp;
+    __u64 fp; // The frame pointer, or with `fp_saved` where that is: most frames never need it.
+    bool fp_saved;
+    bool returning; // `ip` is a return address, which may lie past the end of its function.
+
+    // A copy of an aligned piece of the stack, since a read costs the same for one word as for all.
+    __u64 window_at;
+    __u64 window[UNWIND_WINDOW_WORDS];
+};
+
+// Stores 0 if the word cannot be read.
+INLINE bool unwind_read(struct unwind_cursor *cursor, __u64 address, __u64 *word) {
+    __u64 start = address & ~(sizeof cursor->window - 1);
+    if (address % 8)
+        return read_user(word, sizeof *word, address);
+    if (start != cursor->window_at)
+        cursor->window_at =
+            read_user(cursor->window, sizeof cursor->window, start) ? start : NO_WINDOW;
+    *word = cursor->window[address / 8 % UNWIND_WINDOW_WORDS];
+    return cursor->window_at == start;
+}
+
+INLINE __u64 unwind_address(const struct unwind_cursor *cursor) {
+    return cursor->ip - cursor->returning;
+}
+
+INLINE __u64 unwind_fp(struct unwind_cursor *cursor) {
+    if (cursor->fp_saved)
+        unwind_read(cursor, cursor->fp, &cursor->fp);
+    cursor->fp_saved = false;
+    return cursor->fp;
+}
+
+// Moves to the caller whose return address is at `slot`.
+INLINE enum unwind_result unwind_return(struct unwind_cursor *cursor, __u64 slot) {
+    cursor->sp = slot + ARCH_CALL_BYTES;
+    cursor->returning = true;
+    if (!unwind_read(cursor, slot, &cursor->ip))
+        return UNWIND_CUT;
+    return cursor->ip ? UNWIND_MORE : UNWIND_COMPLETE;
+}
+
+INLINE enum unwind_result unwind_signal(struct unwind_cursor *cursor) {
+    __u64 context = cursor->sp;
+    cursor->fp = context + ARCH_SIGNAL_FP;
+    cursor->fp_saved = true;
+    cursor->returning = false;
+    if (!unwind_read(cursor, context + ARCH_SIGNAL_IP, &cursor->ip) ||
+        !unwind_read(cursor, context + ARCH_SIGNAL_SP, &cursor->sp))
+        return UNWIND_CUT;
+    return UNWIND_MORE;
+}
+
+INLINE enum unwind_result unwind_frame_pointer(struct unwind_cursor *cursor) {
+    __u64 fp = unwind_fp(cursor);
+    if (fp - cursor->sp > UNWIND_LARGEST_FRAME || fp % 8)
+        return UNWIND_CUT;
+    cursor->fp_saved = true;
+    // This was a guess, so a zero here does not prove that the stack ends.
+    return unwind_return(cursor, fp + ARCH_FP_TO_RETURN_SLOT) == UNWIND_MORE ? UNWIND_MORE
+                                                                             : UNWIND_CUT;
+}
+
+INLINE enum unwind_result unwind_step(struct unwind_cursor *cursor, union unwind_rule rule) {
+    __u64 cfa = 0;
+    if (rule.base == UNWIND_SP) {
+        cfa = cursor->sp + rule.offset;
+    } else if (rule.base == UNWIND_BP) {
+        cfa = unwind_fp(cursor) + rule.offset;
+    } else if (rule.base == UNWIND_BP_SAVED) {
+        unwind_read(cursor, unwind_fp(cursor) + rule.offset, &cursor->ip);
+        cfa = cursor->ip;
+    } else if (rule.base == UNWIND_PLT) {
+        cfa = arch_plt_cfa(cursor->ip, cursor->sp);
+    } else if (rule.base == UNWIND_SIGNAL) {
+        return unwind_signal(cursor);
+    } else if (rule.base == UNWIND_OUTERMOST) {
+        return UNWIND_COMPLETE;
+    } else {
+        return unwind_frame_pointer(cursor);
+    }
+    // A caller's frame lies above, except where a frame pointer leads back from a second stack.
+    if (cfa <= cursor->sp && rule.base != UNWIND_BP)
+        return UNWIND_CUT;
+
+    if (rule.saved_bp == UNWIND_BP_AT_CFA)
+        cursor->fp = cfa + rule.bp_offset;
+    else if (rule.saved_bp == UNWIND_BP_AT_BP)
+        cursor->fp = unwind_fp(cursor) + rule.bp_offset;
+    else if (rule.saved_bp == UNWIND_BP_LOST)
+        cursor->fp = 0;
+    if (rule.saved_bp != UNWIND_BP_UNCHANGED)
+        cursor->fp_saved = rule.saved_bp != UNWIND_BP_LOST;
+    return unwind_return(cursor, cfa - ARCH_CALL_BYTES);
+}
+
+// A step within the call whose return address is at `entry_sp`. That is known, so the call is left
+// rightly even where its code has no rules, as musl's has none.
+INLINE enum unwind_result unwind_step_within(struct unwind_cursor *cursor, union unwind_rule rule,
+                                             __u64 entry_sp) {
+    if (rule.base != UNWIND_NO_RULE && cursor->sp < entry_sp &&
+        unwind_step(cursor, rule) == UNWIND_MORE && cursor->sp <= entry_sp + ARCH_CALL_BYTES)
+        return UNWIND_MORE;
+    return unwind_return(cursor, entry_sp);
+}
+
+#endif
