@@ -82,7 +82,7 @@ static long climb_step(__u32 round, struct cursor **context) {
     int in_handler = on_signal_stack(cursor->position);
     int above = in_handler == on_signal_stack(frame->position) ? frame->position >= cursor->position
                                                                : in_handler;
-    // The calls at the cursor are the ones being handled, and a trampoline has used their word.
+    // The calls at the cursor are the ones being handled, and a uretprobe has used their word.
     if (frame->position == cursor->position || (above && !must_verify_callers()))
         return STOP;
     int alive = is_on_stack(cursor, frame);

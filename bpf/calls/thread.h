@@ -127,8 +127,7 @@ INLINE int try_goroutine(struct thread *thread, __u64 goroutine, __u64 sp) {
     return 1;
 }
 
-// Compiled Go keeps the goroutine in a register. Assembly may not, but it is in thread-local
-// storage too.
+// Assembly may not keep the goroutine in its register, but it is in thread-local storage too.
 SHARED int place_on_goroutine(struct thread *thread, __u64 goroutine, __u64 sp) {
     if (!thread)
         return 0;

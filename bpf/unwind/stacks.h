@@ -15,7 +15,7 @@ HASH_MAP(stack_chunks, __u64, struct stack_chunk, 1);
 _Static_assert(sizeof(struct stack_chunk) <= sizeof zeros, "find_or_add() copies from `zeros`");
 
 enum {
-    MAX_TRAMPOLINES = 64,
+    MAX_PENDING_URETPROBES = 64,
     START_FRAME_BYTES = 64, // Code with SP this near the process's first has no caller.
 };
 
@@ -119,14 +119,14 @@ INLINE void resolve_address(struct stack_walk *walk) {
 
 // Puts back the return address that a uretprobe, ours or another tool's, has replaced. The newest
 // record of a slot comes first; older ones are left from a longjmp.
-SHARED int stack_see_through_trampoline(struct unwind_cursor *cursor) {
+SHARED int stack_see_through_uretprobe(struct unwind_cursor *cursor) {
     if (!wants_stacks() || !cursor)
         return 0;
     if (cursor->ip != trampoline_address())
         return 0;
     const struct task_struct *task = (const void *)bpf_get_current_task();
     struct return_instance *record = BPF_CORE_READ(task, utask, return_instances);
-    for (int i = 0; i < MAX_TRAMPOLINES && record; i++) {
+    for (int i = 0; i < MAX_PENDING_URETPROBES && record; i++) {
         if (BPF_CORE_READ(record, stack) == cursor->sp - ARCH_CALL_BYTES) {
             cursor->ip = BPF_CORE_READ(record, orig_ret_vaddr);
             break;
@@ -170,7 +170,7 @@ INLINE bool at_process_start(const struct stack_walk *walk) {
 INLINE enum unwind_result advance(struct stack_walk *walk) {
     struct unwind_cursor *cursor = &walk->cursor;
     if (cursor->ip % (1 << ARCH_PAGE_BITS) == 0)
-        stack_see_through_trampoline(cursor);
+        stack_see_through_uretprobe(cursor);
     resolve_address(walk);
     if (cursor->sp <= walk->entry_sp)
         return unwind_step_within(cursor, walk->rule, walk->entry_sp);

@@ -1,5 +1,4 @@
-// The heap's blocks, allocation sites and totals. All are in maps, so a full ring loses only
-// events.
+// The heap's blocks, allocation sites and totals. All are in maps: a full ring loses only events.
 #ifndef EBPROF_BPF_FEATURE_HEAP_ACCOUNTING_H
 #define EBPROF_BPF_FEATURE_HEAP_ACCOUNTING_H
 
