@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "analysis/call_graph.h"
-#include "base/table.h"
 #include "binary/linking.h"
 
 enum {
@@ -19,12 +18,6 @@ enum {
     MAX_HANDLER_SETTERS = 256,
 };
 
-struct known_safety {
-    struct code_location location;
-    struct safety safety; // It has no reason until it is known.
-    UT_hash_handle hh;
-};
-
 struct safety_analysis {
     uint64_t serial;
     struct routines *routines;
@@ -32,8 +25,7 @@ struct safety_analysis {
     struct kernel_facts kernel;
     struct process_traits traits;
     struct call_graph *graph, *whole_graph; // The second only while handlers are being checked.
-    struct known_safety *functions;
-    uint64_t deadline_ns; // Of the question at hand.
+    uint64_t deadline_ns;                   // Only safety_prepare() has one.
     bool has_ban;
     const char *ban; // Why nothing in the process may have a uretprobe, or NULL.
     size_t handlers;
@@ -45,8 +37,8 @@ struct safety_analysis *safety_new(struct routines *routines, const struct addre
     struct safety_analysis *analysis = calloc(1, sizeof *analysis);
     if (!analysis)
         return NULL;
-    *analysis =
-        (struct safety_analysis){++made, .routines = routines, .space = space, .kernel = kernel};
+    *analysis = (struct safety_analysis){++made, .routines = routines, .space = space,
+                                         .kernel = kernel, .deadline_ns = UINT64_MAX};
     if (read_process_traits(routines, space, &analysis->traits))
         analysis->graph = call_graph_new(routines, space, analysis->traits.not_plain[0]);
     if (analysis->graph)
@@ -60,7 +52,6 @@ void safety_free(struct safety_analysis *analysis) {
         return;
     call_graph_free(analysis->graph);
     call_graph_free(analysis->whole_graph);
-    table_free(analysis->functions, free);
     free(analysis);
 }
 
@@ -238,7 +229,7 @@ static bool is_utility(struct safety_analysis *analysis, struct code_location lo
            is_widely_used(analysis->routines, location);
 }
 
-static struct safety examine(struct safety_analysis *analysis, struct code_location location) {
+struct safety safety_of_function(struct safety_analysis *analysis, struct code_location location) {
     if (ban_of(analysis))
         return (struct safety){VERDICT_UNSAFE, analysis->ban};
     struct call_graph *graph = analysis->graph;
@@ -264,28 +255,18 @@ static struct safety examine(struct safety_analysis *analysis, struct code_locat
     return (struct safety){VERDICT_PLAIN, "the process is plain C"};
 }
 
-static struct safety safety_by(struct safety_analysis *analysis, struct code_location location,
-                               uint64_t deadline_ns) {
-    struct known_safety *known = table_find_or_add(analysis->functions, location, location);
-    if (!known)
-        return (struct safety){VERDICT_UNSAFE, NO_MEMORY};
-    analysis->deadline_ns = deadline_ns;
-    if (!known->safety.reason || known->safety.reason == UNFINISHED)
-        known->safety = examine(analysis, location);
-    return known->safety;
-}
-
 bool safety_prepare(struct safety_analysis *analysis, struct code_location location,
                     uint64_t deadline_ns) {
-    return safety_by(analysis, location, deadline_ns).reason != UNFINISHED;
-}
-
-struct safety safety_of_function(struct safety_analysis *analysis, struct code_location location) {
-    return safety_by(analysis, location, UINT64_MAX);
+    analysis->deadline_ns = deadline_ns;
+    struct node *node;
+    const char *ban = ban_of(analysis);
+    if (!ban && location.object)
+        ban = explore(analysis, analysis->graph, location, &node);
+    analysis->deadline_ns = UINT64_MAX;
+    return ban != UNFINISHED;
 }
 
 struct safety safety_of_unknown_function(struct safety_analysis *analysis) {
-    analysis->deadline_ns = UINT64_MAX;
     if (ban_of(analysis) || analysis->traits.not_plain[0])
         return (struct safety){VERDICT_UNSAFE,
                                analysis->ban ? analysis->ban : analysis->traits.not_plain};

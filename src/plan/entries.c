@@ -97,6 +97,8 @@ struct planned_probe *plan_spec(struct planning *planning, struct probe_spec *sp
         spec->avoids_uretprobes = !insists && safety.verdict == VERDICT_UNSAFE;
     spec->planned_before = true;
     spec->forced = spec->has_uretprobe = false;
+    spec->method[0] = '\0';
+    spec->reason = spec->method;
     const struct outline *outline = planning_outline(
         planning, spec->location,
         (struct outline_key){.arguments = (uint16_t)(spec->arguments | spec->is_destructor),

@@ -1,8 +1,8 @@
 // Works out what a new input leaves standing, and plans the rest a little at a time.
 //
 // Functions share probes and tail callees in too many ways for one to be taken out of a plan. So
-// when the specifications or their verdicts may have changed, the plan is put together again, from
-// outlines and verdicts that are kept: no code is read twice. Return sites are added on top.
+// when the specifications or the processes' answers have changed, the plan is put together again,
+// from outlines and answers that are kept: no code is read twice. Return sites are added on top.
 #include "plan/planner.h"
 
 #include <errno.h>
@@ -42,15 +42,9 @@ static void free_callee(struct exit_plan *callee) {
     free(callee);
 }
 
-static void free_answer(struct answer *answer) {
-    list_free(&answer->locations);
-    free(answer);
-}
-
 static void drop_plan(struct planner *planner) {
     struct planning *planning = &planner->planning;
     plan_clear(&planning->plan);
-    table_free(planning->answers, free_answer);
     table_free(planning->callees, free_callee);
     list_free(&planning->unplanned);
     list_free(&planning->tail_returns);
@@ -60,28 +54,33 @@ static void drop_plan(struct planner *planner) {
     list_free(&planner->specs);
     list_free(&planner->sites);
     planner->started = planner->has_specs = false;
+}
+
+static void drop_answers(struct planner *planner) {
+    drop_plan(planner);
+    table_free(planner->planning.answers, answer_free);
     planner->unchecked = NULL;
 }
 
 void planner_free(struct planner *planner) {
     if (!planner)
         return;
-    drop_plan(planner);
+    drop_answers(planner);
     outlines_forget(&planner->planning.outlines, NULL);
     list_free(&planner->serials);
     free(planner);
 }
 
 void planner_forget(struct planner *planner, const struct object *object) {
-    // Every probe comes from an outline, so the plan knows of other objects only by its answers.
+    // Every probe comes from an outline.
     bool is_named = outlines_forget(&planner->planning.outlines, object);
+    list_each (site, &planner->sites)
+        is_named |= site->location.object == object;
     table_each (answer, planner->planning.answers)
         list_each (location, &answer->locations)
             is_named |= location->object == object;
-    list_each (site, &planner->sites)
-        is_named |= site->location.object == object;
     if (is_named)
-        drop_plan(planner);
+        drop_answers(planner);
 }
 
 static struct spec_input input_of(const struct probe_spec *spec) {
@@ -94,10 +93,7 @@ static struct spec_input input_of(const struct probe_spec *spec) {
 }
 
 static bool only_appends_sites(const struct planner *planner, const struct plan_input *input) {
-    const struct plan_input *last = &planner->last;
-    bool same = planner->has_specs && input->returns == last->returns && input->raw == last->raw &&
-                input->no_uretprobe == last->no_uretprobe &&
-                input->request_count == planner->specs.count &&
+    bool same = planner->has_specs && input->request_count == planner->specs.count &&
                 input->return_site_count >= planner->sites.count;
     for (size_t i = 0; same && i < planner->specs.count; i++) {
         struct spec_input now = input_of(input->requests[i]);
@@ -121,8 +117,12 @@ void planner_begin(struct planner *planner, const struct plan_input *input) {
         same_processes =
             same_processes && safety_serial(input->processes[i]) == planner->serials.items[i];
     }
-    if (planning->failed || avoid_calls != planning->avoid_calls ||
-        !(same_processes || uretprobe_ban(input)) || !only_appends_sites(planner, input))
+    const struct plan_input *last = &planner->last;
+    if (planning->failed || input->returns != last->returns ||
+        input->no_uretprobe != last->no_uretprobe)
+        drop_answers(planner);
+    if (avoid_calls != planning->avoid_calls || input->raw != last->raw ||
+        !only_appends_sites(planner, input))
         drop_plan(planner);
     if (!same_processes)
         planner->unchecked = planning->answers;
@@ -164,14 +164,16 @@ static bool advance(struct planner *planner, uint64_t deadline_ns) {
     const struct plan_input *input = planning->input;
     if (planner->unchecked) {
         const struct answer *answer = planner->unchecked;
+        if (!question_prepare(planning, answer->question, deadline_ns))
+            return true;
         planner->unchecked = answer->hh.next;
         if (!answer_still_holds(planning, answer))
-            drop_plan(planner);
+            drop_answers(planner);
     } else if (!planner->started) {
         start_specs(planner);
     } else if (planner->specs.count < input->request_count) {
         struct probe_spec *spec = input->requests[planner->specs.count];
-        if (!planning_prepare(planning, spec->location, deadline_ns))
+        if (!question_prepare(planning, (struct question){spec->location, ASK_SAFETY}, deadline_ns))
             return true;
         struct planned_probe *entry = plan_spec(planning, spec);
         planning_push(planning, &planner->specs, (struct planned_spec){input_of(spec), entry});

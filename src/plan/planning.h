@@ -11,16 +11,20 @@ struct locations {
 };
 
 enum question_kind {
+    ASK_SAFETY,       // The worst verdict; with no object, that of an unknown function.
     ASK_SLOT_TARGETS, // Where a slot leads; nowhere unless every process knows.
     ASK_IMPORTERS,    // The objects that may call an exported function by name. Addresses are 0.
 };
 
-// What the processes say of a location, taken together.
+// What the processes that map a location say of it, taken together. A plan is good for any
+// processes that give the same answers.
 struct answer {
     struct question {
         struct code_location location;
         uint64_t kind; // This wide, so that no padding is hashed.
     } question;
+    enum verdict verdict;
+    char *reason; // A copy, since it outlasts the processes.
     struct locations locations;
     UT_hash_handle hh;
 };
@@ -47,9 +51,9 @@ struct tail_return {
 
 struct planning {
     const struct plan_input *input;
-    struct outlines *outlines; // These alone outlast a plan.
-    struct plan plan;
+    struct outlines *outlines; // These two outlast a plan.
     struct answer *answers;
+    struct plan plan;
     struct exit_plan *callees;
     LIST(struct exit_plan *) unplanned;
     LIST(struct tail_return) tail_returns;
@@ -76,18 +80,14 @@ void probe_set_edge(struct planned_probe *probe, bool taken, struct edge_action 
 
 // ---- processes.c
 
-// Why no process has a say in where uretprobes go; NULL if they do.
-const char *uretprobe_ban(const struct plan_input *input);
-
-// The worst over the processes that map the function; with no object, of an unknown function.
-struct safety planning_safety(const struct planning *planning, struct code_location location);
-
-// As safety_prepare(), in each of them.
-bool planning_prepare(const struct planning *planning, struct code_location location,
-                      uint64_t deadline_ns);
-
+struct safety planning_safety(struct planning *planning, struct code_location location);
 struct locations planning_ask(struct planning *planning, struct question question);
+
+// Works towards the answer, as safety_prepare() does.
+bool question_prepare(const struct planning *planning, struct question question,
+                      uint64_t deadline_ns);
 bool answer_still_holds(struct planning *planning, const struct answer *answer);
+void answer_free(struct answer *answer);
 
 // ---- entries.c
 

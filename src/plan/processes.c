@@ -7,21 +7,23 @@
 
 enum { MAX_SLOT_TARGETS = 8 };
 
-const char *uretprobe_ban(const struct plan_input *input) {
+// Why no process has a say in where uretprobes go; NULL if they do.
+static const char *ban_of(const struct plan_input *input) {
     return input->returns == EBPROF_RETURNS_SITES ? "--returns sites was given"
                                                   : input->no_uretprobe;
 }
 
-struct safety planning_safety(const struct planning *planning, struct code_location location) {
-    const struct plan_input *input = planning->input;
-    if (uretprobe_ban(input))
-        return (struct safety){VERDICT_UNSAFE, uretprobe_ban(input)};
+static bool has_say(const struct safety_analysis *analysis, struct code_location location) {
+    return !location.object || space_find_object(safety_space(analysis), location.object);
+}
+
+static struct safety worst_safety(const struct plan_input *input, struct code_location location) {
     struct safety worst = {VERDICT_UNSAFE, "no process that maps it has been examined"};
     size_t examined = 0;
     bool may_get_code = false;
     for (size_t i = 0; i < input->process_count; i++) {
         struct safety_analysis *analysis = input->processes[i];
-        if (location.object && !space_find_object(safety_space(analysis), location.object))
+        if (!has_say(analysis, location))
             continue;
         struct safety safety = location.object ? safety_of_function(analysis, location)
                                                : safety_of_unknown_function(analysis);
@@ -38,12 +40,13 @@ struct safety planning_safety(const struct planning *planning, struct code_locat
     return worst;
 }
 
-bool planning_prepare(const struct planning *planning, struct code_location location,
+bool question_prepare(const struct planning *planning, struct question question,
                       uint64_t deadline_ns) {
     const struct plan_input *input = planning->input;
-    for (size_t i = 0; !uretprobe_ban(input) && i < input->process_count; i++)
-        if (space_find_object(safety_space(input->processes[i]), location.object) &&
-            !safety_prepare(input->processes[i], location, deadline_ns))
+    for (size_t i = 0; question.kind == ASK_SAFETY && !ban_of(input) && i < input->process_count;
+         i++)
+        if (has_say(input->processes[i], question.location) &&
+            !safety_prepare(input->processes[i], question.location, deadline_ns))
             return false;
     return true;
 }
@@ -61,7 +64,7 @@ static struct locations ask_each(struct planning *planning, struct question ques
     struct locations found = {0};
     for (size_t i = 0; i < planning->input->process_count; i++) {
         struct safety_analysis *analysis = planning->input->processes[i];
-        if (!space_find_object(safety_space(analysis), at.object))
+        if (!has_say(analysis, at))
             continue;
         if (question.kind == ASK_IMPORTERS) {
             const char *name = object_symbol_at(at.object, at.address)->raw_name;
@@ -80,20 +83,50 @@ static struct locations ask_each(struct planning *planning, struct question ques
     return found;
 }
 
-struct locations planning_ask(struct planning *planning, struct question question) {
+static const struct answer *answer_to(struct planning *planning, struct question question) {
     size_t count = HASH_COUNT(planning->answers);
     struct answer *answer = table_find_or_add(planning->answers, question, question);
-    if (HASH_COUNT(planning->answers) != count)
-        answer->locations = ask_each(planning, question);
     planning->failed |= !answer;
+    if (HASH_COUNT(planning->answers) == count)
+        return answer;
+    if (question.kind == ASK_SAFETY) {
+        struct safety safety = worst_safety(planning->input, question.location);
+        answer->verdict = safety.verdict;
+        planning->failed |= !(answer->reason = strdup(safety.reason));
+    } else {
+        answer->locations = ask_each(planning, question);
+    }
+    return answer;
+}
+
+struct safety planning_safety(struct planning *planning, struct code_location location) {
+    const char *ban = ban_of(planning->input);
+    const struct answer *answer =
+        ban ? NULL : answer_to(planning, (struct question){location, ASK_SAFETY});
+    return answer && answer->reason ? (struct safety){answer->verdict, answer->reason}
+                                    : (struct safety){VERDICT_UNSAFE, ban ? ban : "out of memory"};
+}
+
+struct locations planning_ask(struct planning *planning, struct question question) {
+    const struct answer *answer = answer_to(planning, question);
     return answer ? answer->locations : (struct locations){0};
 }
 
 bool answer_still_holds(struct planning *planning, const struct answer *answer) {
+    if (answer->question.kind == ASK_SAFETY) {
+        struct safety now = worst_safety(planning->input, answer->question.location);
+        return now.verdict == answer->verdict && strcmp(now.reason, answer->reason) == 0;
+    }
     struct locations now = ask_each(planning, answer->question);
     bool same = now.count == answer->locations.count &&
                 (!now.count ||
                  memcmp(now.items, answer->locations.items, now.count * sizeof *now.items) == 0);
     list_free(&now);
     return same;
+}
+
+void answer_free(struct answer *answer) {
+    list_free(&answer->locations);
+    free(answer->reason);
+    free(answer);
 }

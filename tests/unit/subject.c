@@ -18,3 +18,11 @@ void subject_close(struct subject *subject) {
     space_free(subject->space);
     object_pool_free(subject->pool);
 }
+
+struct planner *subject_plan(const struct plan_input *input) {
+    struct planner *planner = planner_new();
+    assert_non_null(planner);
+    planner_begin(planner, input);
+    assert_int_equal(planner_run(planner, UINT64_MAX), 1);
+    return planner;
+}

@@ -1,8 +1,8 @@
-// A file as the planner sees it, with a judge.
+// A file as the planner sees it, with its safety analysis.
 #ifndef EBPROF_TESTS_SUBJECT_H
 #define EBPROF_TESTS_SUBJECT_H
 
-#include "analysis/uretprobe_safety.h"
+#include "plan/planner.h"
 
 struct subject {
     struct object_pool *pool;
@@ -15,5 +15,8 @@ struct subject {
 // Fails the test unless it succeeds.
 struct subject subject_open(const char *path);
 void subject_close(struct subject *subject);
+
+// A new planner that has finished with this input.
+struct planner *subject_plan(const struct plan_input *input);
 
 #endif

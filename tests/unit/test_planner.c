@@ -40,23 +40,20 @@ __asm__(".pushsection .text\n"
 
 // ---- Planning
 
-static struct plan plan_for(const struct subject *subject, enum ebprof_returns returns,
-                            struct probe_spec *const *requests, size_t count) {
-    struct plan_input input = {.routines = subject->routines,
-                               .processes = &subject->analysis,
-                               .process_count = 1,
-                               .returns = returns,
-                               .requests = requests,
-                               .request_count = count};
-    struct plan plan;
-    assert_true(plan_make(&input, &plan));
-    return plan;
+static struct planner *plan_for(const struct subject *subject, enum ebprof_returns returns,
+                                struct probe_spec *const *specs, size_t count) {
+    return subject_plan(&(struct plan_input){.routines = subject->routines,
+                                             .processes = &subject->analysis,
+                                             .process_count = 1,
+                                             .returns = returns,
+                                             .requests = specs,
+                                             .request_count = count});
 }
 
 // ---- One call, as the probes see it
 
 struct call {
-    const struct probe_spec *request;
+    const struct probe_spec *spec;
     const struct plan *plan;
     uint64_t bias;
     const greg_t *start; // When it last passed its first instruction.
@@ -75,18 +72,18 @@ static const char *pass_entry(struct call *call, const struct probe *probe, cons
     static const int arguments[] = {REG_RDI, REG_RSI, REG_RDX, REG_RCX, REG_R8, REG_R9};
     REQUIRE(now[REG_RSP] + probe->entry_distance == steps[0][REG_RSP]);
     for (size_t i = 0; i < COUNT_OF(arguments); i++)
-        if (call->request->arguments >> i & 1)
+        if (call->spec->arguments >> i & 1)
             REQUIRE(now[arguments[i]] == call->start[arguments[i]]);
     call->entries += !call->looping;
     call->looping = false;
     return NULL;
 }
 
-static const char *pass_site(struct call *call, const struct probe *probe, const greg_t *now) {
+static const char *pass_probe(struct call *call, const struct probe *probe, const greg_t *now) {
     const char *fault = probe->flags & PROBE_ENTRY ? pass_entry(call, probe, now) : NULL;
     if (fault)
         return fault;
-    // Before Linux 6.13 the kernel hooks whatever word is at SP, without asking.
+    // Before Linux 6.13 the kernel replaces whatever word is at SP, without asking.
     if (probe->flags & PROBE_URETPROBE) {
         REQUIRE(now[REG_RSP] == steps[0][REG_RSP]);
         call->has_uretprobe = true;
@@ -99,7 +96,7 @@ static const char *pass_site(struct call *call, const struct probe *probe, const
     REQUIRE(now[action.from_bp ? REG_RBP : REG_RSP] + action.distance == steps[0][REG_RSP]);
     if (action.kind == EDGE_EXIT || (action.kind == EDGE_CALLEE_EXIT && call->tailed)) {
         REQUIRE(call->entries == 1);
-        REQUIRE(!call->request->wants_result || now[REG_RAX] == call->end[REG_RAX]);
+        REQUIRE(!call->spec->wants_result || now[REG_RAX] == call->end[REG_RAX]);
         call->exits++;
     }
     call->looping |= action.kind == EDGE_LOOP;
@@ -116,13 +113,13 @@ static const char *replay(struct call *call, bool is_timed) {
     call->start = steps[0];
     call->end = steps[length];
     for (size_t i = 0; i < length; i++) {
-        struct code_location location = {call->request->location.object,
+        struct code_location location = {call->spec->location.object,
                                          (uint64_t)steps[i][REG_RIP] - call->bias};
-        if (location.address == call->request->location.address)
+        if (location.address == call->spec->location.address)
             call->start = steps[i];
         const struct planned_probe *probe;
         HASH_FIND(hh, call->plan->probes, &location, sizeof location, probe);
-        const char *fault = probe ? pass_site(call, &probe->wire, steps[i]) : NULL;
+        const char *fault = probe ? pass_probe(call, &probe->wire, steps[i]) : NULL;
         if (fault)
             return fault;
     }
@@ -147,7 +144,7 @@ static int compare_listed(const void *left, const void *right) {
     return ((const struct listed *)left)->offset - ((const struct listed *)right)->offset;
 }
 
-static const char *check_plan(struct trial *trial, const struct probe_spec *request,
+static const char *check_plan(struct trial *trial, const struct probe_spec *spec,
                               const struct plan *plan, bool is_tangled) {
     bool is_timed = true;
     for (const struct planned_probe *probe = plan->probes; probe; probe = probe->hh.next) {
@@ -157,15 +154,15 @@ static const char *check_plan(struct trial *trial, const struct probe_spec *requ
         REQUIRE(instruction && !instruction->refused);
         is_timed &= !(probe->wire.flags & PROBE_NO_RETURN);
     }
-    if (request->skipped)
+    if (spec->skipped)
         return NULL;
     REQUIRE(is_timed || is_tangled);
     trial->planned++;
     for (int run = 0; run < RUNS; run++) {
         step_count = 0;
-        call_stepping(trial->bias + request->location.address, random_next(&trial->seed) >> 52,
+        call_stepping(trial->bias + spec->location.address, random_next(&trial->seed) >> 52,
                       random_below(&trial->seed, 3) - 1, random_below(&trial->seed, 3) - 1);
-        struct call call = {.request = request, .plan = plan, .bias = trial->bias};
+        struct call call = {.spec = spec, .plan = plan, .bias = trial->bias};
         const char *fault = replay(&call, is_timed);
         if (fault)
             return fault;
@@ -179,18 +176,19 @@ static bool try_function(struct trial *trial, int number, bool is_tangled) {
     char name[16];
     snprintf(name, sizeof name, "f%d", number);
     struct object *object = trial->subject.object;
-    struct probe_spec request = {.location = {object, fixture_address(object, name)}, .row = 1};
-    request.arguments = random_below(&trial->seed, 2) ? 0 : random_below(&trial->seed, 64);
-    request.wants_result = !random_below(&trial->seed, 3);
-    // Half of the plans are for the exits; the others are left to the judge, or insist on hooks.
+    struct probe_spec spec = {.location = {object, fixture_address(object, name)}, .row = 1};
+    spec.arguments = random_below(&trial->seed, 2) ? 0 : random_below(&trial->seed, 64);
+    spec.wants_result = !random_below(&trial->seed, 3);
+    // Half of the plans are for the exits; the others are left to the verdicts, or insist on
+    // uretprobes.
     enum ebprof_returns returns = random_below(&trial->seed, 2)   ? EBPROF_RETURNS_SITES
                                   : random_below(&trial->seed, 4) ? EBPROF_RETURNS_AUTO
                                                                   : EBPROF_RETURNS_TRAMPOLINE;
-    struct plan plan = plan_for(&trial->subject, returns, &(struct probe_spec *){&request}, 1);
-    const char *fault = check_plan(trial, &request, &plan, is_tangled);
+    struct planner *planner = plan_for(&trial->subject, returns, &(struct probe_spec *){&spec}, 1);
+    const char *fault = check_plan(trial, &spec, planner_plan(planner), is_tangled);
     if (fault)
-        print_error("%s (%s) breaks %s\n", name, request.method, fault);
-    plan_clear(&plan);
+        print_error("%s (%s) breaks %s\n", name, spec.method, fault);
+    planner_free(planner);
     return !fault;
 }
 
@@ -225,7 +223,7 @@ static void each_call_passes_one_entry_and_one_exit(void **state) {
 
 // ---- Real code
 
-static void every_site_in_libc_is_an_instruction_to_objdump(void **state) {
+static void every_probe_in_libc_is_an_instruction_to_objdump(void **state) {
     (void)state;
     struct link_map *libc = NULL;
     assert_int_equal(dlinfo(dlopen("libc.so.6", RTLD_NOW), RTLD_DI_LINKMAP, &libc), 0);
@@ -237,14 +235,15 @@ static void every_site_in_libc_is_an_instruction_to_objdump(void **state) {
         requests[i] = (struct probe_spec){{subject.object, extents.items[i].start}, .row = 1};
         pointers[i] = &requests[i];
     }
-    struct plan plan = plan_for(&subject, EBPROF_RETURNS_SITES, pointers, extents.count);
-    assert_true(extents.count > 2000 && HASH_COUNT(plan.probes) > extents.count);
+    struct planner *planner = plan_for(&subject, EBPROF_RETURNS_SITES, pointers, extents.count);
+    assert_true(extents.count > 2000 && HASH_COUNT(planner_plan(planner)->probes) > extents.count);
     FILE *file = fopen("sites", "we");
     assert_non_null(file);
-    for (const struct planned_probe *probe = plan.probes; probe; probe = probe->hh.next)
+    for (const struct planned_probe *probe = planner_plan(planner)->probes; probe;
+         probe = probe->hh.next)
         fprintf(file, "%" PRIx64 ":\n", probe->location.address);
     assert_int_equal(fclose(file), 0);
-    plan_clear(&plan);
+    planner_free(planner);
     free(requests);
     free(pointers);
     subject_close(&subject);
@@ -290,7 +289,7 @@ static void branches_go_the_way_of_the_cpu(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_call_passes_one_entry_and_one_exit),
-        cmocka_unit_test(every_site_in_libc_is_an_instruction_to_objdump),
+        cmocka_unit_test(every_probe_in_libc_is_an_instruction_to_objdump),
         cmocka_unit_test(branches_go_the_way_of_the_cpu),
     };
     return cmocka_run_group_tests(tests, fixture_enter, fixture_leave);

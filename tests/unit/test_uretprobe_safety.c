@@ -1,4 +1,4 @@
-// Where the trampoline is safe, in code from both compilers.
+// Where a uretprobe is safe, in code from both compilers.
 #include "unit.h"
 
 #include <string.h>
@@ -30,7 +30,7 @@ static void each_function_gets_the_verdict_in_its_name(void **state) {
                                            [VERDICT_PLAIN] = "plain_",
                                            [VERDICT_DOUBTFUL] = "doubtful_",
                                            [VERDICT_UNSAFE] = "unsafe_"};
-    int wrong = 0, judged = 0;
+    int wrong = 0, checked = 0;
     for (size_t i = 0; i < COUNT_OF(compilers); i++) {
         struct subject subject = compile(compilers[i], "plain.c");
         struct symbols symbols = object_symbols(subject.object);
@@ -38,7 +38,7 @@ static void each_function_gets_the_verdict_in_its_name(void **state) {
             struct safety safety = safety_of_function(
                 subject.analysis, (struct code_location){subject.object, symbol->address});
             for (size_t verdict = 0; verdict < COUNT_OF(prefixes); verdict++) {
-                judged += is_named(symbol, prefixes[verdict]);
+                checked += is_named(symbol, prefixes[verdict]);
                 if (!is_named(symbol, prefixes[verdict]) || safety.verdict == verdict)
                     continue;
                 print_error("%s, %s: %s\n", compilers[i], symbol->raw_name, safety.reason);
@@ -49,13 +49,12 @@ static void each_function_gets_the_verdict_in_its_name(void **state) {
         subject_close(&subject);
     }
     assert_int_equal(wrong, 0);
-    assert_int_equal(judged, 26 * COUNT_OF(compilers));
+    assert_int_equal(checked, 26 * COUNT_OF(compilers));
 }
 
 // The traits of a process come only from the functions that the quick scan picks.
 static bool is_seen_to_switch(const struct subject *subject, elf_address address) {
-    struct extents loaders =
-        code_stack_loaders(routines_index(subject->routines, subject->object));
+    struct extents loaders = code_stack_loaders(routines_index(subject->routines, subject->object));
     list_each (loader, &loaders)
         if (loader->start == address)
             return routine_at(subject->routines, subject->object, address)->traits & TRAIT_SWITCHES;
