@@ -14,11 +14,9 @@ static struct extent *last_piece(const struct division *division) {
 
 // How far a symbol without a size can reach: to the end of its section, or to data.
 static elf_address open_end(const struct object *object, elf_address start, elf_address code_end) {
-    const elf_address *below = sorted_floor(&object->data_in_code, start);
-    size_t next = below ? (size_t)(below - object->data_in_code.items) + 1 : 0;
-    return next < object->data_in_code.count && object->data_in_code.items[next] < code_end
-               ? object->data_in_code.items[next]
-               : code_end;
+    const elf_address *data = object->data_in_code.items;
+    size_t next = first_index_past(object->data_in_code.count, i, data[i] <= start);
+    return next < object->data_in_code.count && data[next] < code_end ? data[next] : code_end;
 }
 
 // `size` is 0 when it is not known. Pieces come by rising start, symbols first.

@@ -115,15 +115,8 @@ bool go_function_in_turn(struct object *object, size_t index, struct go_function
 }
 
 bool go_function_at(struct object *object, elf_address address, struct go_function *function) {
-    size_t low = 0, high = object->go.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (start_of(object, middle) <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low && read_function(object, low - 1, function) && address < function->end;
+    size_t above = first_index_past(object->go.count, i, start_of(object, i) <= address);
+    return above && read_function(object, above - 1, function) && address < function->end;
 }
 
 static const char *string_at(const char *strings, uint64_t size, uint64_t offset) {

@@ -230,18 +230,6 @@ static void list_copies(struct object *object, struct source *source) {
                   next->origin == kept->origin && ++kept->count);
 }
 
-static size_t first_copy_named(const struct source *source, const char *name) {
-    size_t low = 0, high = source->copies.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (strcmp(source->copies.items[middle].name, name) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 size_t object_inlined_copies(struct object *object, elf_address address) {
     Dwarf_Die unit, function;
     if (!function_at(object, address, &unit, &function))
@@ -252,7 +240,9 @@ size_t object_inlined_copies(struct object *object, elf_address address) {
         return 0;
     list_copies(object, source);
     size_t count = 0;
-    for (size_t i = first_copy_named(source, own.name);
+    size_t first = first_index_past(source->copies.count, i,
+                                    strcmp(source->copies.items[i].name, own.name) < 0);
+    for (size_t i = first;
          i < source->copies.count && strcmp(source->copies.items[i].name, own.name) == 0; i++) {
         // Static functions of one name in different units are different functions.
         const struct inlined_copy *copy = &source->copies.items[i];

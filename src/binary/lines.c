@@ -106,17 +106,12 @@ bool source_unit_at(const struct source *source, elf_address address, Dwarf_Die 
 // libdw picks, is its first statement, and may be in a function inlined from another file.
 static Dwarf_Line *heading_row(Dwarf_Die *unit, elf_address address) {
     Dwarf_Lines *rows;
-    size_t count, low = 0;
+    size_t count;
     if (dwarf_getsrclines(unit, &rows, &count) != 0)
         return NULL;
     Dwarf_Addr at = 0;
-    for (size_t high = count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (dwarf_lineaddr(dwarf_onesrcline(rows, middle), &at) == 0 && at < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = first_index_past(
+        count, i, dwarf_lineaddr(dwarf_onesrcline(rows, i), &at) == 0 && at < address);
     for (size_t i = low; i < count && i < low + HEADING_SEARCH; i++) {
         Dwarf_Line *row = dwarf_onesrcline(rows, i);
         bool statement = false, end = true;

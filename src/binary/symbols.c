@@ -175,9 +175,8 @@ const struct symbol *object_symbol_at(struct object *object, elf_address address
     const struct symbol *symbol = sorted_floor(&symbols, address);
     if (!symbol)
         return NULL;
-    const struct symbol *before =
-        symbol->address ? sorted_floor(&symbols, symbol->address - 1) : NULL;
-    symbol = before ? before + 1 : symbols.items;
+    symbol = symbols.items +
+             first_index_past(symbols.count, i, symbols.items[i].address < symbol->address);
     if (address == symbol->address || address - symbol->address < symbol->size)
         return symbol;
     const struct extent *extent = object_extent_at(object, address);

@@ -67,29 +67,20 @@ static bool is_turbofish(const struct name_walk *walk) {
     return piece_is(walk, "::") && walk->at[2] == '<';
 }
 
-// Each writer copies from `text` up to `end`, and returns what follows its NUL.
-static char *write_whole(char *out, const char *text, const char *end) {
-    for (struct name_walk walk = {.at = text}; name_walk_next(&walk) && walk.at < end;) {
-        if (is_decoration(&walk))
-            name_walk_skip_group(&walk);
-        else if (!is_turbofish(&walk))
-            out = put(out, &walk);
-    }
-    *out = '\0';
-    return out + 1;
-}
+enum form { WHOLE, BRIEF };
 
-// Leaves out `const`, and the scopes of the types within brackets.
-static char *write_brief(char *out, const char *text, const char *end) {
+// Each writer copies from `text` up to `end`, and returns what follows its NUL. A brief form leaves
+// out `const`, and the scopes of the types within brackets.
+static char *write_form(char *out, const char *text, const char *end, enum form form) {
     char *word = out;
     for (struct name_walk walk = {.at = text}; name_walk_next(&walk) && walk.at < end;) {
         if (is_turbofish(&walk))
             continue;
         if (is_decoration(&walk)) {
             name_walk_skip_group(&walk);
-        } else if (walk.depth > 0 && parts_scopes(&walk)) {
+        } else if (form == BRIEF && walk.depth > 0 && parts_scopes(&walk)) {
             out = word;
-        } else if (!piece_is(&walk, "const")) {
+        } else if (form == WHOLE || !piece_is(&walk, "const")) {
             out = put(out, &walk);
             word = is_word_byte(*walk.at) ? word : out;
         }
@@ -139,11 +130,12 @@ bool name_forms_make(const char *name, struct name_forms *forms) {
         strchr(name, ' ') && (strstr(name, " thunk to ") || strstr(name, "clone for ") ||
                               strstr(name, " function for "));
     struct outline outline = find_outline(name, forms->generated);
-    forms->bare = write_whole(out, outline.name, outline.parameters);
+    forms->bare = write_form(out, outline.name, outline.parameters, WHOLE);
     forms->brief = write_bare(forms->bare, outline.name, outline.parameters);
-    forms->parameters = write_brief(forms->brief, outline.name, outline.parameters);
-    forms->brief_parameters = write_whole(forms->parameters, outline.parameters, name + length);
-    write_brief(forms->brief_parameters, outline.parameters, name + length);
+    forms->parameters = write_form(forms->brief, outline.name, outline.parameters, BRIEF);
+    forms->brief_parameters =
+        write_form(forms->parameters, outline.parameters, name + length, WHOLE);
+    write_form(forms->brief_parameters, outline.parameters, name + length, BRIEF);
     if (strcmp(forms->brief_parameters, "(void)") == 0)
         memcpy(forms->brief_parameters, "()", sizeof "()");
     return true;

@@ -148,18 +148,23 @@ static bool record(struct search *search, const struct pattern *pattern,
     return fit == FIT_NONE || list_push(search->hits, (struct hit){pattern, symbol, fit});
 }
 
-static bool try_raw_prefix(struct search *search, const struct symbol *symbol, size_t length) {
-    struct entry *entry = find(search->by_raw_name, symbol->raw_name, length);
-    for (size_t i = 0; entry && i < entry->patterns.count; i++)
-        if (!record(search, entry->patterns.items[i], symbol, FIT_EXACT))
+// Tries the patterns filed under a key: a raw name if `name` is NULL, and otherwise a form of it.
+static bool try_key(struct search *search, const struct symbol *symbol,
+                    const struct name_forms *name, const char *key, size_t length) {
+    struct entry *entry = find(name ? search->by_form : search->by_raw_name, key, length);
+    for (size_t i = 0; entry && i < entry->patterns.count; i++) {
+        const struct pattern *pattern = entry->patterns.items[i];
+        if (!record(search, pattern, symbol,
+                    name ? pattern_fit_literally(pattern, name) : FIT_EXACT))
             return false;
+    }
     return true;
 }
 
 static bool try_raw_name(struct search *search, const struct symbol *symbol, bool clone) {
     const char *name = symbol->raw_name;
     for (const char *dot = name; clone && (dot = strchr(dot + 1, '.'));)
-        if (!try_raw_prefix(search, symbol, (size_t)(dot - name)))
+        if (!try_key(search, symbol, NULL, name, (size_t)(dot - name)))
             return false;
     list_each (pattern, &search->for_all)
         if (!record(search, *pattern, symbol, FIT_GLOB))
@@ -171,24 +176,13 @@ static bool try_raw_name(struct search *search, const struct symbol *symbol, boo
             !record(search, glob->pattern, symbol, FIT_GLOB))
             return false;
     }
-    return try_raw_prefix(search, symbol, strlen(name));
-}
-
-static bool try_form(struct search *search, const struct symbol *symbol,
-                     const struct name_forms *name, const char *form) {
-    struct entry *entry = find(search->by_form, form, strlen(form));
-    for (size_t i = 0; entry && i < entry->patterns.count; i++) {
-        const struct pattern *pattern = entry->patterns.items[i];
-        if (!record(search, pattern, symbol, pattern_fit_literally(pattern, name)))
-            return false;
-    }
-    return true;
+    return try_key(search, symbol, NULL, name, strlen(name));
 }
 
 static bool try_each_scope(struct search *search, const struct symbol *symbol,
                            const struct name_forms *name, const char *form) {
     for (int scopes = 0; form && scopes <= NAME_MAX_SCOPES; scopes++) {
-        if (!try_form(search, symbol, name, form))
+        if (!try_key(search, symbol, name, form, strlen(form)))
             return false;
         form = name_without_scope(form);
     }
@@ -200,21 +194,12 @@ static bool try_forms(struct search *search, const struct symbol *symbol,
     bool has_brackets = strcmp(name->base, name->bare) != 0 || strcmp(name->base, name->brief) != 0;
     bool done = try_each_scope(search, symbol, name, name->bare);
     if (done && has_brackets)
-        done = try_form(search, symbol, name, name->base) &&
+        done = try_key(search, symbol, name, name->base, strlen(name->base)) &&
                try_each_scope(search, symbol, name, name->brief);
     list_each (glob, &search->globs)
         if (done && may_fit(glob, symbol->raw_name) &&
             spelling_suits_glob(spelling, glob->pattern->name))
             done = record(search, glob->pattern, symbol, pattern_fit_as_glob(glob->pattern, name));
-    return done;
-}
-
-static bool try_spelling(struct search *search, const struct symbol *symbol,
-                         const struct spelling *spelling) {
-    struct name_forms name = {0};
-    bool done =
-        name_forms_make(spelling->text, &name) && try_forms(search, symbol, spelling, &name);
-    name_forms_clear(&name);
     return done;
 }
 
@@ -232,8 +217,12 @@ static bool try_symbol(struct search *search, const struct symbol *symbol) {
     char *display = name_display(symbol->raw_name, search->go);
     struct spellings spellings = {0};
     bool done = display && spellings_make(display, &spellings);
-    list_each (spelling, &spellings)
-        done = done && try_spelling(search, symbol, spelling);
+    list_each (spelling, &spellings) {
+        struct name_forms name = {0};
+        done = done && name_forms_make(spelling->text, &name) &&
+               try_forms(search, symbol, spelling, &name);
+        name_forms_clear(&name);
+    }
     spellings_clear(&spellings);
     free(display);
     return done;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "binary/linking.h"
+#include "binary/sorted.h"
 #include "target/address_space.h"
 
 static const char in_vdso[] =
@@ -15,11 +16,9 @@ static const char in_vdso[] =
 // The symbols at the resolver's address.
 static struct symbols names_of(struct code_location resolver) {
     struct symbols all = object_symbols(resolver.object);
-    struct symbols names = {object_symbol_at(resolver.object, resolver.address), 0};
-    while (names.items && names.items + names.count < all.items + all.count &&
-           names.items[names.count].address == resolver.address)
-        names.count++;
-    return names;
+    size_t first = first_index_past(all.count, i, all.items[i].address < resolver.address);
+    size_t end = first_index_past(all.count, i, all.items[i].address <= resolver.address);
+    return (struct symbols){end > first ? all.items + first : NULL, end - first};
 }
 
 static bool has_name(struct symbols symbols, const char *name, bool ifunc) {

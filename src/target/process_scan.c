@@ -12,6 +12,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "binary/sorted.h"
 #include "target/procfs.h"
 
 // 0 when it is not a cgroup's directory.
@@ -62,10 +63,9 @@ int cgroup_find(const char *name, struct cgroup *cgroup, struct ebprof_error *er
     return 0;
 }
 
-static bool is_wanted(int entry, const char *comm) {
-    struct process_stat stat;
-    return procfs_stat(entry, &stat) == 0 && !stat.kernel_thread &&
-           (!comm || strncmp(stat.comm, comm, sizeof stat.comm - 1) == 0);
+static bool is_wanted(int entry, const char *comm, struct process_stat *stat) {
+    return procfs_stat(entry, stat) == 0 && !stat->kernel_thread &&
+           (!comm || strncmp(stat->comm, comm, sizeof stat->comm - 1) == 0);
 }
 
 static int add_pid(struct pids *pids, int pid) {
@@ -79,7 +79,7 @@ static int add_members(const char *directory, const char *comm, struct pids *pid
     int result = procfs_read_path(path, &text) == -ENOMEM ? -ENOMEM : 0;
     for (char *cursor = text, *line; result == 0 && (line = strsep(&cursor, "\n"));) {
         int pid = (int)strtol(line, NULL, 10), entry = procfs_entry(pid);
-        if (entry > 0 && is_wanted(entry, comm))
+        if (entry > 0 && is_wanted(entry, comm, &(struct process_stat){0}))
             result = add_pid(pids, pid);
     }
     free(text);
@@ -115,21 +115,8 @@ static int by_number(const void *left, const void *right) {
     return *(const int *)left - *(const int *)right;
 }
 
-// A process that moves meanwhile, or has threads in several groups, is listed more than once.
-static void drop_repeats(struct pids *pids, size_t first) {
-    if (pids->count - first < 2)
-        return;
-    qsort(pids->items + first, pids->count - first, sizeof *pids->items, by_number);
-    size_t kept = first + 1;
-    for (size_t i = kept; i < pids->count; i++)
-        if (pids->items[i] != pids->items[kept - 1])
-            pids->items[kept++] = pids->items[i];
-    pids->count = kept;
-}
-
 static int scan_cgroup(const struct cgroup *cgroup, const char *comm, struct pids *pids) {
     struct directories directories = {0};
-    size_t first = pids->count;
     int result = add_directory(&directories, strdup(cgroup->path));
     for (size_t i = 0; result == 0 && i < directories.count; i++) {
         result = add_members(directories.items[i], comm, pids);
@@ -139,7 +126,8 @@ static int scan_cgroup(const struct cgroup *cgroup, const char *comm, struct pid
     list_each (path, &directories)
         free(*path);
     list_free(&directories);
-    drop_repeats(pids, first);
+    // A process that moves meanwhile, or has threads in several groups, is listed more than once.
+    sort_and_thin(pids, by_number, kept, next, *next == *kept);
     return result;
 }
 
@@ -149,20 +137,6 @@ static int visible_pid(int entry) {
     return procfs_entry(pid) == entry ? pid : 0;
 }
 
-int scan_processes(const struct cgroup *cgroup, const char *comm, struct pids *pids) {
-    if (cgroup)
-        return scan_cgroup(cgroup, comm, pids);
-    DIR *listing = opendir("/proc");
-    if (!listing)
-        return -errno;
-    int result = 0;
-    for (int entry; result == 0 && (entry = procfs_next_entry(listing));)
-        if (is_wanted(entry, comm))
-            result = add_pid(pids, visible_pid(entry));
-    closedir(listing);
-    return result;
-}
-
 struct family {
     struct kin {
         int parent, child;
@@ -170,17 +144,25 @@ struct family {
     size_t count;
 };
 
-static int read_family(struct family *family) {
+static int read_family(const char *comm, struct family *family) {
     DIR *listing = opendir("/proc");
     if (!listing)
         return -errno;
     int result = 0;
     struct process_stat stat;
     for (int entry; result == 0 && (entry = procfs_next_entry(listing));)
-        if (procfs_stat(entry, &stat) == 0 && !stat.kernel_thread &&
-            !list_push(family, (struct kin){stat.parent, entry}))
+        if (is_wanted(entry, comm, &stat) && !list_push(family, (struct kin){stat.parent, entry}))
             result = -ENOMEM;
     closedir(listing);
+    return result;
+}
+
+int scan_processes(const struct cgroup *cgroup, const char *comm, struct pids *pids) {
+    struct family family = {0};
+    int result = cgroup ? scan_cgroup(cgroup, comm, pids) : read_family(comm, &family);
+    list_each (kin, &family)
+        result = result ?: add_pid(pids, visible_pid(kin->child));
+    list_free(&family);
     return result;
 }
 
@@ -188,7 +170,7 @@ static int read_family(struct family *family) {
 int scan_descendants(int pid, struct pids *pids) {
     struct family family = {0};
     int parent = procfs_entry(pid);
-    int result = parent < 0 ? parent : read_family(&family);
+    int result = parent < 0 ? parent : read_family(NULL, &family);
     for (size_t found = 0, visited = 0; result == 0; parent = family.items[visited++].child) {
         for (size_t i = found; result == 0 && i < family.count; i++) {
             struct kin kin = family.items[i];

@@ -17,8 +17,8 @@ struct cgroup {
 // `name` is a directory, or a path below the cgroup mount such as "system.slice/redis.service".
 int cgroup_find(const char *name, struct cgroup *cgroup, struct ebprof_error *error);
 
-// Appends every process in the cgroup or below it that has this name. Either may be NULL. Like the
-// kernel, it compares the first 15 bytes of a name.
+// Fills `pids` with each process in the cgroup or below it that has this name. Either may be NULL.
+// Like the kernel, it compares the first 15 bytes of a name.
 int scan_processes(const struct cgroup *cgroup, const char *comm, struct pids *pids);
 
 // Appends the children of a process, and theirs.
