@@ -76,7 +76,7 @@ uint64_t procfs_auxv(int entry, uint64_t type) {
     ssize_t length = procfs_read(entry, "auxv", &bytes);
     const Elf64_auxv_t *items = (const void *)bytes;
     uint64_t value = 0;
-    for (ssize_t i = 0; i < length / (ssize_t)sizeof *items; i++)
+    for (ssize_t i = 0; items && i < length / (ssize_t)sizeof *items; i++)
         if (items[i].a_type == type)
             value = items[i].a_un.a_val;
     free(bytes);

@@ -18,10 +18,10 @@ small='-O2 -w -Wl,-z,noseparate-code,-z,max-page-size=4096'
 cp packed sectionless
 dd if=/dev/zero of=sectionless bs=1 seek=40 count=8 conv=notrunc status=none
 
-objcopy --dump-section .debug_str=strings dwarf5 unterminated
-tr '\0' x <strings >endless
+objcopy --dump-section .debug_str=ended dwarf5 unterminated
+tr '\0' x <ended >endless
 objcopy --update-section .debug_str=endless unterminated
-rm strings endless
+rm ended endless
 
 objcopy --only-keep-debug packed symbols
 xz -0 symbols
