@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "arch/instruction.h"
 #include "base/error.h"
 #include "kernel/map.h"
 #include "kernel/silence.h"
@@ -24,8 +23,6 @@ enum {
     MAX_PROCESSES = 1 << 16,
     LISTED_PROCESSES = 1 << 12,
 };
-
-_Static_assert((int)TRAP_KINDS <= (int)TRAP_COSTS, "each kind of trap needs costs of its own");
 
 static uint32_t power_of_two_from(uint32_t least) {
     uint32_t power = 1;
