@@ -1,4 +1,4 @@
-// What frame_store.h and open_calls.h need of the kernel: the maps of frames, and the settings.
+// What frame_store.h and open_calls.h need of the kernel: maps, stacks and settings.
 #ifndef EBPROF_BPF_CALLS_PLATFORM_H
 #define EBPROF_BPF_CALLS_PLATFORM_H
 
@@ -13,6 +13,7 @@ HASH_MAP(spilled_frames, __u64, struct frame, 1 << 18);
 #define spill_insert(key) find_or_add(&spilled_frames, &(__u64){key})
 #define spill_delete(key) ((int)bpf_map_delete_elem(&spilled_frames, &(__u64){key}))
 #define spill_each(visit, context) bpf_for_each_map_elem(&spilled_frames, visit, context, 0)
+#define on_signal_stack(address) on_signal_stack_of(bpf_get_current_task_btf(), address)
 
 // An unwound call that passes for a caller does no harm to times, since its sums go on to the
 // true caller. It would put calls on wrong paths, though, and hide allocations.

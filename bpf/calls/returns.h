@@ -20,16 +20,17 @@ SHARED int report_new_code(__u32 pid) {
 // CALL_TIMED, or the loss to count. Only a session probe can decline a uretprobe.
 INLINE __u32 check_uretprobe(const struct thread *thread, const struct probe *probe,
                              int can_decline) {
-    if (bpf_get_current_task_btf()->utask->depth >= MAX_URETPROBE_DEPTH)
+    const struct task_struct *task = bpf_get_current_task_btf();
+    if (task->utask->depth >= MAX_URETPROBE_DEPTH)
         return LOSS_URETPROBE_DEPTH;
     if (probe->flags & PROBE_FORCED)
         return CALL_TIMED;
-    if ((probe->flags & PROBE_GUARDED) && current_code_pages() != thread->code_pages) {
+    if ((probe->flags & PROBE_GUARDED) && code_pages_of(task->mm) != thread->code_pages) {
         report_new_code(thread->pid);
         if (can_decline)
             return LOSS_NEW_CODE;
     }
-    if (can_decline && on_signal_stack(thread->cursor.position))
+    if (can_decline && on_signal_stack_of(task, thread->cursor.position))
         return LOSS_SIGNAL_STACK;
     return CALL_TIMED;
 }

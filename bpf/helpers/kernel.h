@@ -50,14 +50,12 @@ INLINE __u64 trampoline_address(void) {
     return address ? address : ~0ULL;
 }
 
-INLINE int on_signal_stack(__u64 address) {
-    const struct task_struct *task = bpf_get_current_task_btf();
+INLINE int on_signal_stack_of(const struct task_struct *task, __u64 address) {
     return address - task->sas_ss_sp < task->sas_ss_size;
 }
 
 // Every mapping of new code changes this count, so no probe on the loader is needed to notice one.
-INLINE __u64 current_code_pages(void) {
-    const struct mm_struct *mm = bpf_get_current_task_btf()->mm;
+INLINE __u64 code_pages_of(const struct mm_struct *mm) {
     return mm->exec_vm - (mm->uprobes_state.xol_area->vaddr ? 1 : 0); // Less the uprobes' page.
 }
 

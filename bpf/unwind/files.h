@@ -51,7 +51,7 @@ enum { VM_EXEC = 4, EBUSY = 16 };
 // with the heap probed this also notices one that takes the place of another of the same size.
 INLINE void note_layout(struct stack_walk *walk) {
     struct unwind_process *process = find_or_add(&unwind_spaces, ON_STACK(walk->pid));
-    __u64 code_pages = current_code_pages();
+    __u64 code_pages = code_pages_of(bpf_get_current_task_btf()->mm);
     if (process && process->code_pages != code_pages) {
         process->layout = __sync_fetch_and_add(&last_layout, 1) + 1;
         barrier_release();
