@@ -1,4 +1,8 @@
-/* What every part of the API shares: errors, lists and safe text. */
+/* What every part of the API shares: errors, lists and safe text.
+ *
+ * A struct that is called frozen is held by value or in arrays, and never changes. Any other may
+ * gain members at its end in a later release, so use the library's only through its pointers.
+ */
 #ifndef EBPROF_COMMON_H
 #define EBPROF_COMMON_H
 
@@ -14,20 +18,24 @@
 
 #define EBPROF_VERSION "0.1.0"
 
-/** A list of `count` items. */
+/** Ends a release's members of an option struct. Later ones are added after it, and so never sit
+ * in the padding that an older program may have left unset. */
+#define EBPROF_END_OF_OPTIONS __extension__ size_t : 0
+
+/** A list of `count` items. Frozen. */
 #define EBPROF_LIST(type) \
     struct {              \
         type *items;      \
         size_t count;     \
     }
 
-/** Strings that the caller owns. The library copies what it keeps. */
+/** Strings that the caller owns. The library copies what it keeps. Frozen. */
 struct ebprof_strings {
     const char *const *items;
     size_t count;
 };
 
-/** Why a call failed. */
+/** Why a call failed. Frozen. */
 struct ebprof_error {
     int code;           /**< The negative errno that the call returned. */
     bool usage;         /**< The request itself is malformed, whatever the machine's state. */

@@ -14,7 +14,7 @@ enum ebprof_event_kind {
     EBPROF_EVENT_LOSS = 1 << 5,
     EBPROF_EVENT_TARGET_EXIT = 1 << 6,
     EBPROF_EVENT_WARNING = 1 << 7, /**< Also kept in the profile. */
-    EBPROF_EVENT_STATUS = 1 << 8,  /**< News for the user, such as a library that has arrived. */
+    EBPROF_EVENT_STATUS = 1 << 8,  /**< For the user, such as that a library has arrived. */
     EBPROF_EVENT_PLAN = 1 << 9,    /**< What was chosen for a function, and why. */
 };
 
@@ -47,6 +47,7 @@ struct ebprof_listener_options {
     struct ebprof_strings functions; /**< Names or globs whose calls to hear of; none for all. */
     ebprof_listener_fn *callback;
     void *context;
+    EBPROF_END_OF_OPTIONS;
 };
 
 /** Adds a listener, before or after the start, and returns its ID, which is above 0.

@@ -13,6 +13,7 @@ struct ebprof_list_options {
     struct ebprof_strings debug_files;
     bool debuginfod;
     bool names_only; /**< Skip source lines and costs. */
+    EBPROF_END_OF_OPTIONS;
 };
 
 enum ebprof_probe_cost {

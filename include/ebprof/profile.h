@@ -8,12 +8,13 @@
 
 #include "common.h"
 
+/** Frozen. */
 struct ebprof_bucket {
     uint32_t index; /**< See ebprof_bucket_floor(). */
     uint64_t count;
 };
 
-/** Times or sizes. The four figures are exact; the buckets give quantiles within 1%. */
+/** Times or sizes. The four numbers are exact; the buckets give quantiles within 1%. Frozen. */
 struct ebprof_histogram {
     uint64_t count, sum, min, max;
     EBPROF_LIST(struct ebprof_bucket) buckets; /**< The ones in use, by rising index. */
@@ -82,6 +83,7 @@ struct ebprof_frame {
     uint64_t address; /**< Within the object. */
 };
 
+/** Frozen. */
 struct ebprof_stack {
     EBPROF_LIST(struct ebprof_frame *) frames; /**< Innermost first. */
     bool complete;                             /**< It reaches the start of the thread. */
@@ -107,6 +109,7 @@ struct ebprof_mark {
     int pid, tid;
 };
 
+/** Frozen. */
 struct ebprof_heap_totals {
     uint64_t allocations, frees, allocated_bytes, freed_bytes;
     uint64_t live_bytes, live_blocks, peak_bytes, mean_bytes;

@@ -59,6 +59,7 @@ struct ebprof_options {
     uint32_t max_blocks;     /**< --max-blocks */
     uint32_t max_sites;      /**< --max-sites */
     uint32_t ring_bytes;     /**< --ring-size */
+    EBPROF_END_OF_OPTIONS;
 };
 
 enum ebprof_state {

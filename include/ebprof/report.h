@@ -39,6 +39,7 @@ struct ebprof_write_options {
     size_t top;              /**< The most rows in a table; 0 for the format's default. */
     unsigned width;          /**< The terminal's columns, to which text is fitted; 0 for any. */
     bool heap_stacks;        /**< Folded output weighs the heap's stacks, not time. */
+    EBPROF_END_OF_OPTIONS;
 };
 
 /** The format called `name` ("json", "pprof"), or -EINVAL with the list of names. */
@@ -83,6 +84,7 @@ struct ebprof_diff_options {
     size_t top;
     bool has_limit;
     double limit_percent; /**< With `has_limit`: a real rise beyond this is a regression. */
+    EBPROF_END_OF_OPTIONS;
 };
 
 /** Writes what changed between two profiles, and returns the number of regressions. */
