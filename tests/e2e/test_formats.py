@@ -32,6 +32,15 @@ def undocumented(value, schema, definitions):
     return (value.keys() - known.keys()).union(*inner)
 
 
+def without_new_keys(value, old):
+    """`value`, less the keys that its older self does not have, at every depth."""
+    if isinstance(value, dict) and isinstance(old, dict):
+        return {key: without_new_keys(value[key], old[key]) for key in value if key in old}
+    if isinstance(value, list) and isinstance(old, list) and len(value) == len(old):
+        return list(map(without_new_keys, value, old))
+    return value
+
+
 class FormatCase(Case):
     def convert(self, ending, *options, source=SAVED):
         path = self.tmp / f"out.{ending}"
@@ -56,9 +65,9 @@ class SavedReport(FormatCase):
     def setUp(self):
         self.saved = Report.load(SAVED)
 
-    def test_version_1_keeps_every_figure(self):
+    def test_version_1_keeps_every_key_and_value(self):
         again = Report.load(self.convert("json"))
-        self.assertEqual({key: again[key] for key in self.saved}, self.saved)
+        self.assertEqual(without_new_keys(again, self.saved), self.saved)
 
     @needs_jsonschema
     def test_schema(self):
@@ -70,10 +79,11 @@ class SavedReport(FormatCase):
 
     def test_opens_after_an_editor(self):
         text = json.dumps(self.saved, indent="\t", sort_keys=True, ensure_ascii=False)
+        unedited = Report.load(self.convert("json"))
         for encoding in "utf-8-sig", "utf-16", "utf-16-be":
             edited = self.tmp / "edited.json"
             edited.write_text(text, encoding=encoding, newline="\r\n")
-            self.assertEqual(Report.load(self.convert("json", source=edited)), self.saved)
+            self.assertEqual(Report.load(self.convert("json", source=edited)), unedited)
 
     def test_csv(self):
         with self.convert("csv").open(newline="", encoding="utf-8") as file:

@@ -44,6 +44,13 @@ class Scenarios(Case):
     def listeners(self, scenario):
         self.check("listeners", scenario, "-fsanitize=leak")
 
+    def test_a_program_built_for_a_release_still_runs(self):
+        releases = sorted(ROOT.glob("tests/abi/*/include"))
+        self.assertTrue(releases)
+        for headers in releases:
+            with self.subTest(headers.parent.name):
+                self.check("released", "", f"-I{headers}")
+
     def test_pause_reset_and_mark(self):
         self.control("pause_reset_and_mark")
 

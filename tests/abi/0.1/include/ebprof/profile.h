@@ -1,0 +1,236 @@
+/* A profile: the unchanging result from which every output is drawn.
+ *
+ * Times are in nanoseconds. An `at_ns` counts from the start of the profile. Strings hold the
+ * target's own bytes: pass them through ebprof_printable() before showing them.
+ */
+#ifndef EBPROF_PROFILE_H
+#define EBPROF_PROFILE_H
+
+#include "common.h"
+
+struct ebprof_bucket {
+    uint32_t index; /**< See ebprof_bucket_floor(). */
+    uint64_t count;
+};
+
+/** Times or sizes. The four figures are exact; the buckets give quantiles within 1%. */
+struct ebprof_histogram {
+    uint64_t count, sum, min, max;
+    EBPROF_LIST(struct ebprof_bucket) buckets; /**< The ones in use, by rising index. */
+};
+
+/** The calls that returned in one stretch of the run. */
+struct ebprof_point {
+    uint64_t at_ns, length_ns;
+    uint64_t calls, sum_ns, median_ns, p99_ns;
+};
+
+/** One process's part of a row. */
+struct ebprof_share {
+    int pid;
+    char *comm;
+    uint64_t calls, total_ns, self_ns;
+};
+
+/** A function, a group, a span, or one category of any of them. */
+struct ebprof_row {
+    char *name;   /**< As a person writes it. A category has its key here. */
+    char *object; /**< The file's path; NULL unless the row is a function. */
+    char *build_id;
+    char *method; /**< Where its probes are and why, as a sentence; may be NULL. */
+
+    struct ebprof_histogram times; /**< Per call, callees included. `times.count` is the calls. */
+    uint64_t unfinished, untimed, warmup_calls, slow_calls;
+    uint64_t total_ns, self_ns, last_ns;
+    uint64_t probe_cost_ns; /**< What this row's probes cost the target. */
+    uint64_t resolution_ns; /**< Shorter times cannot be told from the probes' own noise. */
+    bool has_value;
+    double value_sum;
+    bool throttled;
+    uint64_t estimated_calls;
+
+    EBPROF_LIST(struct ebprof_row *) categories;
+    EBPROF_LIST(struct ebprof_share *) processes; /**< When several processes were profiled. */
+    EBPROF_LIST(struct ebprof_point *) history;   /**< For the busiest rows. */
+    EBPROF_LIST(char *) members;                  /**< Of a group. */
+
+    /* Derived from the members above. */
+    uint64_t median_ns, p90_ns, p99_ns;
+    double mean_ns, percent, wall_percent;
+    double root_percent, calls_per_loop, ns_per_loop;
+    double value_mean, value_percent, value_per_second;
+    bool too_short; /**< The median is under `resolution_ns`. */
+
+    /** `total_ns` with the calls that a throttled row missed. Root and loop figures rest on it. */
+    uint64_t estimated_total_ns;
+
+    char *allocator; /**< Whose function it is, in the heap's latencies; otherwise NULL. */
+};
+
+/** One path among the probed functions. A parent comes before its children. */
+struct ebprof_tree_node {
+    int64_t parent;  /**< An index into the tree; -1 at the top. */
+    size_t function; /**< An index into the profile's functions. */
+    uint64_t calls, total_ns, self_ns;
+};
+
+struct ebprof_frame {
+    char *function;   /**< Never NULL: "OBJECT+0xADDRESS" when there is no symbol. */
+    char *object;     /**< May be NULL. */
+    char *file;       /**< May be NULL. */
+    uint32_t line;    /**< 0 when unknown. */
+    uint64_t address; /**< Within the object. */
+};
+
+struct ebprof_stack {
+    EBPROF_LIST(struct ebprof_frame *) frames; /**< Innermost first. */
+    bool complete;                             /**< It reaches the start of the thread. */
+};
+
+/** A single call. Only slow calls have more than the first five members. */
+struct ebprof_call {
+    size_t function; /**< An index into the profile's functions, unless `span` is set. */
+    int pid, tid;
+    uint64_t at_ns, duration_ns;
+    char *thread_name, *category;
+    bool has_off_cpu, has_result;
+    uint64_t off_cpu_ns, result;
+    uint32_t known_arguments; /**< Bit N is set when `arguments[N]` was read. */
+    uint64_t arguments[6];
+    struct ebprof_stack stack;
+    char *span; /**< A slow span's name, or NULL. It has BEGIN's arguments and END's stack. */
+};
+
+struct ebprof_mark {
+    char *name;
+    uint64_t at_ns, live_bytes;
+    int pid, tid;
+};
+
+struct ebprof_heap_totals {
+    uint64_t allocations, frees, allocated_bytes, freed_bytes;
+    uint64_t live_bytes, live_blocks, peak_bytes, mean_bytes;
+    uint64_t unknown_frees, failed;
+    struct ebprof_histogram sizes, lifetimes;
+};
+
+struct ebprof_allocator {
+    char *name;
+    bool separate; /**< A pool or mmap, which the heap's own totals leave out. */
+    struct ebprof_heap_totals totals;
+};
+
+/** The allocations of one allocator from one stack. */
+struct ebprof_heap_site {
+    char *allocator;
+    struct ebprof_stack stack;
+    uint64_t allocations, allocated_bytes, live_bytes, live_blocks;
+    uint64_t short_lived; /**< Blocks freed within the heap's `short_lived_ns`. */
+    uint64_t mean_age_ns; /**< Of its live blocks. */
+    bool growing;         /**< Its live bytes kept rising through the run. */
+};
+
+/** The allocations made while one probed function was under way. */
+struct ebprof_heap_function {
+    size_t function; /**< An index into the profile's functions. */
+    uint64_t allocations, allocated_bytes;
+};
+
+struct ebprof_heap_point {
+    uint64_t at_ns, live_bytes;
+    uint64_t peak_bytes; /**< The most since the point before. */
+};
+
+struct ebprof_heap {
+    struct ebprof_heap_totals totals;
+    EBPROF_LIST(struct ebprof_allocator *) allocators;
+    EBPROF_LIST(struct ebprof_heap_site *) sites;
+    EBPROF_LIST(struct ebprof_row *) latencies; /**< A row for each allocator function. */
+    EBPROF_LIST(struct ebprof_heap_function *) functions;
+    EBPROF_LIST(struct ebprof_heap_point *) timeline;
+    uint64_t short_lived_ns;
+    uint64_t sample_bytes; /**< Above 0, the sites are estimates from a stack per so many bytes. */
+};
+
+/** Something that was not measured. */
+struct ebprof_loss {
+    char *reason; /**< A key in snake_case. Those that touch the heap begin with "heap_". */
+    uint64_t count;
+    char *advice; /**< What it affects, and the option that helps; may be NULL. */
+};
+
+struct ebprof_target {
+    int pid;
+    char *comm, *executable, *host;
+    bool exited;
+};
+
+/** An option that the run was given, such as "warmup" and "3". */
+struct ebprof_setting {
+    char *name, *value;
+};
+
+/** One figure of the calibration, such as "emulated_probe" and 640. */
+struct ebprof_cost {
+    char *name;
+    uint64_t ns;
+};
+
+struct ebprof_profile {
+    char *ebprof_version, *host, *kernel;
+    uint32_t cpus;
+    uint32_t runs;            /**< More than 1 after a merge. */
+    uint64_t started_unix_ns; /**< The wall-clock time at which `at_ns` is 0. */
+    uint64_t duration_ns;     /**< The time profiled, without pauses. */
+    uint64_t probe_cost_ns;   /**< What all probes together cost the targets. */
+    uint64_t target_cpu_ns;   /**< The targets' CPU time, probes included; 0 when unknown. */
+    bool raw;                 /**< The probes' cost was left in the times. */
+    bool interval;            /**< The difference of two snapshots: min and max are within 1%. */
+    bool targets_exited;      /**< Blocks that are still live have leaked. */
+    bool has_tree;            /**< The call tree was recorded, even if it is empty. */
+    bool has_calls;           /**< Single calls were recorded, even if there were none. */
+    uint64_t warmup;
+    uint64_t slow_ns; /**< 0 when slow calls were not asked for. */
+    char *root;       /**< The name of the root function, or NULL. */
+
+    EBPROF_LIST(struct ebprof_target *) targets;
+    EBPROF_LIST(struct ebprof_setting *) options;
+    EBPROF_LIST(struct ebprof_cost *) calibration;
+    EBPROF_LIST(struct ebprof_row *) functions;
+    EBPROF_LIST(struct ebprof_row *) groups;
+    EBPROF_LIST(struct ebprof_row *) spans;
+    EBPROF_LIST(struct ebprof_tree_node *) tree;
+    EBPROF_LIST(struct ebprof_call *) slow_calls; /**< Slowest first. */
+    EBPROF_LIST(struct ebprof_call *) calls;
+    EBPROF_LIST(struct ebprof_mark *) marks;
+    EBPROF_LIST(struct ebprof_point *) history; /**< All functions together. */
+    EBPROF_LIST(struct ebprof_loss *) lost;
+    EBPROF_LIST(char *) warnings;
+    struct ebprof_heap *heap; /**< NULL unless the heap was profiled. */
+};
+
+/** Frees a profile and all that it points to. NULL is allowed. */
+EBPROF_API void ebprof_profile_free(struct ebprof_profile *profile);
+
+/** The first function with this name, or NULL. */
+EBPROF_API const struct ebprof_row *ebprof_profile_function(const struct ebprof_profile *profile,
+                                                            const char *name);
+
+/** What happened between two snapshots of one run. `earlier` may be NULL for the start. */
+EBPROF_API int ebprof_profile_interval(const struct ebprof_profile *earlier,
+                                       const struct ebprof_profile *later,
+                                       struct ebprof_profile **interval,
+                                       struct ebprof_error *error);
+
+/** Adds runs together. Rows match by name and by the object's file name. */
+EBPROF_API int ebprof_profile_merge(const struct ebprof_profile *const *profiles, size_t count,
+                                    struct ebprof_profile **merged, struct ebprof_error *error);
+
+/** The value that a `fraction` (0 to 1) of the histogram does not exceed; 0 when it is empty. */
+EBPROF_API uint64_t ebprof_histogram_quantile(const struct ebprof_histogram *histogram,
+                                              double fraction);
+
+/** The least value in a bucket. A bucket ends where the next begins. */
+EBPROF_API uint64_t ebprof_bucket_floor(uint32_t index);
+
+#endif
