@@ -94,13 +94,8 @@ INLINE int handle_probe(struct pt_regs *regs, int can_decline) {
                        (!(flags & PROBE_INSTANT) && edge_taken(regs, probe)->kind != EDGE_NONE);
     __u64 now = may_end_call || settings.span_count || settings.heap ? bpf_ktime_get_ns() : 0;
     struct thread *thread = current_thread(bpf_get_current_task_btf());
-    if (!thread)
+    if (!thread || !cursor_takes_hit(&thread->cursor, regs_ip(regs), generation))
         return 0;
-    // While one link replaces another, both fire, and the kernel runs the newer first.
-    if (thread->last_generation > generation && thread->cursor.ip == regs_ip(regs))
-        return 0;
-    thread->last_generation = generation;
-    thread->cursor.ip = regs_ip(regs);
     thread->cursor.now = now;
     if (wants_registers() || (flags & PROBE_DESTRUCTOR))
         save_registers(&thread->registers, regs, flags & PROBE_GO_ARGUMENTS);

@@ -88,6 +88,7 @@ struct cursor {
     __u64 function; // At an entry, where the function starts.
     __u32 tid;
     __u32 kind;
+    __u32 generation; // Of the link that fired last.
 
     // For the steps of a loop.
     __u64 key;
@@ -97,6 +98,16 @@ struct cursor {
     bool has_abandoned;
     __u32 abandoned[FRAME_TALLIES][2]; // By tally, and by whether they had FRAME_UNTIMED.
 };
+
+// While one link replaces another, both fire, and the kernel runs the newer first. Returns false
+// for the older. Its generation is noted even so: if the change is rolled back, it fires alone
+// again.
+INLINE bool cursor_takes_hit(struct cursor *cursor, __u64 ip, __u32 generation) {
+    bool is_repeat = cursor->generation > generation && cursor->ip == ip;
+    cursor->generation = generation;
+    cursor->ip = ip;
+    return !is_repeat;
+}
 
 // What a finished call took, with the probes' cost taken out.
 struct timing {

@@ -58,8 +58,8 @@ SHARED int state_of_return_site(struct thread *thread, __u32 row, __u32 identity
     if (state)
         return (int)*state;
     if (find_or_add(&return_sites, &key) &&
-        !send_control_event(
-            (struct control_event){CONTROL_LANDING, thread->pid, 0, row, return_address, {key}}))
+        !send_control_event((struct control_event){
+            CONTROL_RETURN_SITE, thread->pid, 0, row, return_address, {key}}))
         bpf_map_delete_elem(&return_sites, &key);
     return RETURN_SITE_REQUESTED;
 }

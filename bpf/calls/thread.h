@@ -19,7 +19,6 @@ struct thread {
     __u64 work_ns;                // Spent in this hit on what the calibration does not cover.
     __u64 cost_ns;                // Of all its hits, for spans.
     __u64 stopped_at, stopped_in; // When it last waited for the launcher, and the key of the call.
-    __u32 last_generation;        // With the cursor's `ip`, the hit that was handled last.
     __u32 version;
     __u32 pid;
     __u32 process_flags;

@@ -318,7 +318,7 @@ enum control_event_kind {
     CONTROL_EXITED,   // `comm` is empty if it was no target at its end.
     CONTROL_NEW_CODE,
     CONTROL_URETPROBE_FAILED, // `detail` is the row.
-    CONTROL_LANDING,          // `address` is a return address that needs a probe.
+    CONTROL_RETURN_SITE,      // `address` is a return address that needs a probe.
 };
 
 struct control_event {

@@ -79,7 +79,7 @@ void watch_take_notice(const void *record, size_t size, void *context) {
                 "the trampoline could not see some of its calls";
             profiler->deployment.outdated = true;
         }
-    } else if (control_event->kind == CONTROL_LANDING) {
+    } else if (control_event->kind == CONTROL_RETURN_SITE) {
         if (target)
             note_return_site(profiler, target, control_event);
     } else if (control_event->kind == CONTROL_EXECUTED && profiler->launch &&

@@ -375,6 +375,25 @@ static void a_slot_that_changes_hands_is_not_swept(void **state) {
     assert_non_null(frame_find(other_key));
 }
 
+// The links at an instruction fire from the newest to the oldest. The set changes between hits, as
+// changes begin, commit and roll back.
+static void only_the_newest_link_takes_each_hit(void **state) {
+    (void)state;
+    enum { GENERATIONS = 4, HITS = 4000 };
+    struct cursor cursor = {0};
+    uint64_t seed = 1;
+    for (int hit = 0; hit < HITS; hit++) {
+        // Generation 0 stays throughout, as the link that a failed change falls back on.
+        __u64 links = random_below(&seed, 1 << GENERATIONS) | 1, ip = random_below(&seed, 2);
+        for (int generation = GENERATIONS - 1; generation >= 0; generation--)
+            if (links >> generation & 1)
+                assert_int_equal(cursor_takes_hit(&cursor, ip, (__u32)generation),
+                                 links >> generation == 1);
+    }
+    assert_true(cursor_takes_hit(&cursor, 8, 5));
+    assert_true(cursor_takes_hit(&cursor, 16, 4));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_with_tail_calls_and_loops),
@@ -390,6 +409,7 @@ int main(void) {
         cmocka_unit_test(attaching_while_calls_are_under_way),
         cmocka_unit_test(only_a_process_with_strays_is_searched_for),
         cmocka_unit_test(a_slot_that_changes_hands_is_not_swept),
+        cmocka_unit_test(only_the_newest_link_takes_each_hit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
