@@ -10,7 +10,6 @@
 
 #include "bpf/arch/arch.h"
 #include "fixture.h"
-#include "frame_store.h"
 #include "plan/planner.h"
 #include "random_code.h"
 #include "subject.h"
