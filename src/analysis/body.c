@@ -14,7 +14,10 @@ enum { BYTE_UNSEEN, BYTE_INNER, BYTE_FIRST };
 
 struct part {
     struct extent extent;
-    uint32_t *uses;
+    struct byte {
+        uint32_t use : 31;
+        bool in_table : 1;
+    } * bytes;
     bool swept, holds_data;
 };
 
@@ -61,10 +64,10 @@ static void visit(struct reader *reader, elf_address address) {
             reader->body->flaw = "its code has no known bounds, or is too large";
             return;
         }
-        struct part part = {*extent, calloc(extent->end - extent->start, sizeof *part.uses), false,
+        struct part part = {*extent, calloc(extent->end - extent->start, sizeof *part.bytes), false,
                             false};
-        if (!part.uses || !list_push(&reader->parts, part)) {
-            free(part.uses);
+        if (!part.bytes || !list_push(&reader->parts, part)) {
+            free(part.bytes);
             reader->failed = true;
             return;
         }
@@ -121,9 +124,9 @@ static void run_off_end(struct reader *reader, const struct instruction *last) {
 
 static void decode_from(struct reader *reader, elf_address address) {
     for (struct part *part; (part = part_at(reader, address)) && !reader->failed;) {
-        uint32_t *uses = part->uses + (address - part->extent.start);
+        struct byte *bytes = part->bytes + (address - part->extent.start);
         elf_address end = part->extent.end;
-        if (*uses >= BYTE_FIRST)
+        if (bytes->use >= BYTE_FIRST)
             return;
         struct vertex vertex = {0};
         if (!decode(&reader->code, address, &vertex.instruction) ||
@@ -132,9 +135,9 @@ static void decode_from(struct reader *reader, elf_address address) {
             return;
         }
         for (int i = 1; i < vertex.instruction.length; i++)
-            if (uses[i] == BYTE_UNSEEN)
-                uses[i] = BYTE_INNER;
-        *uses = BYTE_FIRST + (uint32_t)reader->body->vertices.count;
+            if (bytes[i].use == BYTE_UNSEEN)
+                bytes[i].use = BYTE_INNER;
+        bytes->use = BYTE_FIRST + (uint32_t)reader->body->vertices.count;
         bool continues = follow(reader, &vertex);
         reader->failed |= !list_push(&reader->body->vertices, vertex);
         address = instruction_end(&vertex.instruction);
@@ -154,15 +157,16 @@ static void decode_pending(struct reader *reader) {
 // other bytes.
 static bool decodes_cleanly(struct reader *reader, const struct part *part) {
     size_t size = part->extent.end - part->extent.start, at = 0;
-    while (at < size && part->uses[at] != BYTE_UNSEEN)
+    while (at < size && part->bytes[at].use != BYTE_UNSEEN)
         at++;
     if (at == size)
         return true;
     struct instruction instruction;
     for (at = 0; at < size; at += instruction.length) {
-        if (part->uses[at] >= BYTE_FIRST)
-            instruction = reader->body->vertices.items[part->uses[at] - BYTE_FIRST].instruction;
-        else if (part->uses[at] == BYTE_INNER ||
+        if (part->bytes[at].use >= BYTE_FIRST)
+            instruction =
+                reader->body->vertices.items[part->bytes[at].use - BYTE_FIRST].instruction;
+        else if (part->bytes[at].use == BYTE_INNER ||
                  !decode(&reader->code, part->extent.start + at, &instruction))
             return false;
     }
@@ -185,7 +189,7 @@ static void sweep(struct reader *reader, size_t number) {
     struct instruction instruction;
     for (elf_address at = part.extent.start; at < part.extent.end;
          at = instruction_end(&instruction)) {
-        if (part.uses[at - part.extent.start] != BYTE_UNSEEN) {
+        if (part.bytes[at - part.extent.start].use != BYTE_UNSEEN) {
             instruction = (struct instruction){.address = at, .length = 1};
             continue;
         }
@@ -203,8 +207,12 @@ static void note_table_entry(elf_address target, bool is_cold, void *context) {
     struct reader *reader = context;
     if (is_cold && !part_at(reader, target))
         visit(reader, target);
-    if (part_at(reader, target))
-        note(reader, &reader->entered_otherwise, target);
+    // Tables run into each other, so a large function meets each target thousands of times.
+    struct part *part = part_at(reader, target);
+    if (!part || part->bytes[target - part->extent.start].in_table)
+        return;
+    part->bytes[target - part->extent.start].in_table = true;
+    note(reader, &reader->entered_otherwise, target);
 }
 
 // Any address that a function with a computed jump mentions may be its table, or a label.
@@ -246,7 +254,7 @@ static void check_for_data(struct reader *reader) {
             continue;
         const struct part *part = part_at(reader, vertex->instruction.target);
         if (reader->has_computed_jump ||
-            part->uses[vertex->instruction.target - part->extent.start] != BYTE_UNSEEN)
+            part->bytes[vertex->instruction.target - part->extent.start].use != BYTE_UNSEEN)
             reader->body->flaw = "it mixes data with its code";
     }
 }
@@ -265,8 +273,8 @@ static bool sort_vertices(struct reader *reader) {
     size_t count = 0;
     list_each (part, &reader->parts)
         for (size_t i = 0; i < part->extent.end - part->extent.start; i++)
-            if (part->uses[i] >= BYTE_FIRST)
-                sorted[count++] = reader->body->vertices.items[part->uses[i] - BYTE_FIRST];
+            if (part->bytes[i].use >= BYTE_FIRST)
+                sorted[count++] = reader->body->vertices.items[part->bytes[i].use - BYTE_FIRST];
     free(reader->body->vertices.items);
     reader->body->vertices.items = sorted;
     return true;
@@ -292,7 +300,7 @@ bool body_read(struct code_index *index, elf_address entry, struct body *body) {
                   body_link(index, body, entry, &reader.entered_otherwise) &&
                   body_check_tail_jumps(body);
     list_each (part, &reader.parts)
-        free(part->uses);
+        free(part->bytes);
     list_free(&reader.parts);
     list_free(&reader.pending);
     list_free(&reader.entered_otherwise);

@@ -2,21 +2,15 @@
 #include "analysis/body_edges.h"
 
 #include "analysis/jumps.h"
+#include "binary/sorted.h"
 
 enum { MAX_PADDING = 64 };
 
 int32_t body_vertex_at(const struct body *body, elf_address address) {
-    for (size_t low = 0, high = body->vertices.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        elf_address there = body->vertices.items[middle].instruction.address;
-        if (there == address)
-            return (int32_t)middle;
-        if (there < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return NO_VERTEX;
+    const struct vertex *all = body->vertices.items;
+    size_t at = first_index_past(body->vertices.count, i, all[i].instruction.address < address);
+    return at < body->vertices.count && all[at].instruction.address == address ? (int32_t)at
+                                                                               : NO_VERTEX;
 }
 
 int32_t body_vertex_after(const struct body *body, int32_t vertex) {

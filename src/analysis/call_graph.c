@@ -191,7 +191,11 @@ int call_graph_explore(struct call_graph *graph, struct code_location location,
                        uint64_t deadline_ns, struct node **node) {
     graph->failed |= !(*node = node_at(graph, location));
     while (!graph->failed && graph->expanded < graph->fresh.count) {
-        graph->failed = !expand(graph, graph->fresh.items[graph->expanded++]);
+        struct node *next = graph->fresh.items[graph->expanded];
+        if (!routines_prepare(graph->routines, next->location.object, deadline_ns))
+            return -EAGAIN;
+        graph->expanded++;
+        graph->failed = !expand(graph, next);
         if (!graph->failed && clock_now_ns() > deadline_ns)
             return -EAGAIN;
     }

@@ -3,11 +3,12 @@
 #include <string.h>
 
 #include "analysis/jumps.h"
+#include "base/clock.h"
 #include "base/table.h"
 #include "binary/linking.h"
 #include "binary/symbols.h"
 
-enum { PAGE_BITS = 6, MAX_INDEXED_BYTES = 1 << 30 };
+enum { PAGE_BITS = 6, MAX_INDEXED_BYTES = 1 << 30, SCAN_STEP_BYTES = 1 << 18 };
 
 // Addresses count from the index's `base`.
 struct packed_reference {
@@ -43,6 +44,7 @@ struct code_index {
     bool scanned, incomplete;
     elf_address base;
     uint64_t size;
+    elf_address scanned_to;
     LIST(struct packed_reference) references;
     struct page *pages;
     struct import *imports;
@@ -150,16 +152,13 @@ static bool note_finding(const struct finding *finding, void *context) {
     return true;
 }
 
-static void scan(struct code_index *index) {
-    if (index->scanned)
-        return;
-    index->scanned = index->incomplete = true;
-    struct extents code = object_code(index->object);
+// False if the object cannot be indexed.
+static bool begin_scan(struct code_index *index, struct extents code) {
     if (!code.count || code.items[code.count - 1].end - code.items[0].start > MAX_INDEXED_BYTES)
-        return;
+        return false;
     uint64_t size = code.items[code.count - 1].end - code.items[0].start;
     if (!(index->pages = calloc((size >> PAGE_BITS) + 1, sizeof *index->pages)))
-        return;
+        return false;
     index->base = code.items[0].start;
     index->size = size;
     struct slots slots = object_slots(index->object);
@@ -168,15 +167,30 @@ static void scan(struct code_index *index) {
         if (page)
             page->taken |= bit_of(index, slot->target);
     }
-    list_each (section, &code)
-        if (!scan_code(index->object, *section, note_finding, index))
-            return;
-    index->incomplete = false;
+    return true;
+}
+
+bool code_index_prepare(struct code_index *index, uint64_t deadline_ns) {
+    if (index->scanned)
+        return true;
+    struct extents code = object_code(index->object);
+    index->incomplete = !index->pages && !begin_scan(index, code);
+    list_each (section, &code) {
+        while (!index->incomplete && index->scanned_to < section->end) {
+            elf_address start = counter_max(index->scanned_to, section->start);
+            index->scanned_to = start + counter_min(section->end - start, SCAN_STEP_BYTES);
+            index->incomplete = !scan_code(index->object, (struct extent){start, index->scanned_to},
+                                           note_finding, index);
+            if (!index->incomplete && clock_now_ns() > deadline_ns)
+                return false;
+        }
+    }
+    return index->scanned = true;
 }
 
 static const struct page *scanned_page(struct code_index *index, elf_address address) {
     static const struct page empty;
-    scan(index);
+    code_index_prepare(index, UINT64_MAX);
     const struct page *page = page_at(index, address);
     return page ? page : &empty;
 }
@@ -192,13 +206,13 @@ bool code_references_to(struct code_index *index, elf_address target, struct ref
     return true;
 }
 
-struct caller_search {
+struct jump_search {
     struct object *object;
     struct known_callers *known;
 };
 
 static bool note_short_jump(const struct finding *jump, void *context) {
-    struct caller_search *search = context;
+    struct jump_search *search = context;
     return jump->target != search->known->function || !is_jump(search->object, jump) ||
            list_push(&search->known->callers.references,
                      (struct reference){jump->source, FOUND_JUMP});
@@ -214,7 +228,7 @@ const struct callers *code_callers_of(struct code_index *index, elf_address func
     callers->references.count = 0;
     if (!code_references_to(index, function, &callers->references) ||
         (own &&
-         !scan_short_jumps(object, *own, note_short_jump, &(struct caller_search){object, known})))
+         !scan_short_jumps(object, *own, note_short_jump, &(struct jump_search){object, known})))
         return NULL;
     const struct symbol *symbol = object_symbol_at(object, function);
     // Without relocations, a pointer in the data looks like any number.
@@ -229,7 +243,7 @@ const struct callers *code_callers_of(struct code_index *index, elf_address func
 
 bool code_references_to_import(struct code_index *index, const char *name,
                                struct references *found) {
-    scan(index);
+    code_index_prepare(index, UINT64_MAX);
     struct import *import;
     HASH_FIND_STR(index->imports, name, import);
     for (size_t i = 0; import && i < import->uses.count; i++) {
@@ -267,7 +281,7 @@ bool code_never_returns(struct code_index *index, elf_address function) {
 }
 
 struct extents code_stack_loaders(struct code_index *index) {
-    scan(index);
+    code_index_prepare(index, UINT64_MAX);
     if (index->incomplete)
         return object_code(index->object);
     return (struct extents){index->stack_loaders.items, index->stack_loaders.count};

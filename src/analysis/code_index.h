@@ -11,6 +11,10 @@ struct code_index *code_index_new(struct object *object);
 void code_index_free(struct code_index *index);
 struct object *code_index_object(const struct code_index *index);
 
+// Scans the code, which any question below would otherwise do at once. False if the clock has
+// passed the deadline first; the next call goes on from there.
+bool code_index_prepare(struct code_index *index, uint64_t deadline_ns);
+
 // These come from a scan of bytes, not of instructions. So none with a long distance is missed,
 // but some are no instruction at all: decode before relying on one.
 struct reference {

@@ -59,6 +59,11 @@ struct code_index *routines_index(struct routines *routines, struct object *obje
     return known ? known->index : NULL;
 }
 
+bool routines_prepare(struct routines *routines, struct object *object, uint64_t deadline_ns) {
+    struct code_index *index = routines_index(routines, object);
+    return !index || code_index_prepare(index, deadline_ns);
+}
+
 static bool add_callee(struct routine *routine, struct callee callee) {
     enum { RECENT = 16 };
     size_t count = routine->callees.count;

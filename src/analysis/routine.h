@@ -28,6 +28,8 @@ void routines_free(struct routines *routines);
 void routines_forget(struct routines *routines, const struct object *object);
 // NULL when out of memory.
 struct code_index *routines_index(struct routines *routines, struct object *object);
+// As code_index_prepare(). Running out of memory is left for the next question to report.
+bool routines_prepare(struct routines *routines, struct object *object, uint64_t deadline_ns);
 
 // Of the extent that holds an address. NULL when out of memory.
 const struct routine *routine_at(struct routines *routines, struct object *object,

@@ -116,6 +116,8 @@ static const char *check_handler(struct safety_analysis *analysis, struct call_g
 // that takes none, by its callers.
 static const char *check_handlers_of(struct safety_analysis *analysis, struct call_graph *graph,
                                      struct object *object) {
+    if (!routines_prepare(analysis->routines, object, analysis->deadline_ns))
+        return UNFINISHED;
     struct code_index *index = routines_index(analysis->routines, object);
     static const char *const setters[] = {"sigaction", "signal", "__sysv_signal", "sigset", NULL};
     struct references calls = {0};

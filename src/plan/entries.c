@@ -60,10 +60,12 @@ static void describe(struct probe_spec *spec, const struct planned_probe *entry,
 static void plan_return(struct planning *planning, struct probe_spec *spec,
                         const struct outline *outline, struct safety safety,
                         struct planned_probe *probe) {
-    struct exit_plan exits = {spec->location, .outline = outline};
-    bool loops = outline->loops.count;
+    struct function_plan *function = &planning->function;
+    function->entry = probe;
+    function->exits = (struct exit_plan){spec->location, .outline = outline};
     bool insists = planning->input->returns == EBPROF_RETURNS_TRAMPOLINE && !spec->entry_only &&
-                   !outline->entry.distance && !loops && outline->entry.flow != FLOW_RETURN;
+                   !outline->entry.distance && !outline->loops.count &&
+                   outline->entry.flow != FLOW_RETURN;
     if (!insists)
         safety = entry_safety(planning, spec, outline, safety);
     spec->forced = insists && safety.verdict == VERDICT_UNSAFE;
@@ -74,21 +76,17 @@ static void plan_return(struct planning *planning, struct probe_spec *spec,
                                      : safety.verdict == VERDICT_CLOSED ? 0
                                                                         : PROBE_GUARDED);
     } else if (!spec->entry_only && outline->has_exits) {
-        plan_exits(planning, spec, &exits);
-        probe->wire.flags |= exits.cycles ? PROBE_TAIL_CYCLE : 0;
+        exits_begin(planning, &function->exits);
     } else {
         probe->wire.flags |= PROBE_NO_RETURN;
         if (!spec->entry_only)
             safety.reason = outline->flaw ? outline->flaw : "one of its exits cannot take a probe";
     }
-    if (probe->wire.edges[0].kind == EDGE_EXIT &&
-        (!(probe->wire.flags & PROBE_BRANCH) || probe->wire.edges[1].kind == EDGE_EXIT) && !loops)
-        probe->wire.flags |= PROBE_INSTANT;
-    describe(spec, probe, &exits, safety.reason);
-    exit_plan_free(&exits);
+    function->reason = safety.reason;
 }
 
-struct planned_probe *plan_spec(struct planning *planning, struct probe_spec *spec) {
+void function_begin(struct planning *planning, struct probe_spec *spec) {
+    planning->function.spec = spec;
     struct object *object = spec->location.object;
     struct safety safety = planning_safety(planning, spec->location);
     bool insists = planning->input->returns == EBPROF_RETURNS_TRAMPOLINE;
@@ -106,19 +104,19 @@ struct planned_probe *plan_spec(struct planning *planning, struct probe_spec *sp
                              .past_uretprobes = spec->avoids_uretprobes,
                              .for_uretprobe = insists});
     if (!outline || (spec->skipped = outline->skipped))
-        return NULL;
+        return;
     // Each jump back to the first instruction must announce itself, or it would count as a call.
     list_each (loop, &outline->loops)
         probe_set_edge(planning_probe(planning, object, *loop, spec->row), true,
                        (struct edge_action){.kind = EDGE_LOOP});
     struct planned_probe *probe = planning_probe(planning, object, outline->entry, spec->row);
     if (!probe)
-        return NULL;
+        return;
     if (spec->stops_for_loader)
         probe->wire.flags |= PROBE_LOADER;
     probe->wire.entry_distance = outline->entry.distance;
     if (spec->row == NO_ROW)
-        return NULL;
+        return;
     bool go = object_go_uses_registers(object, spec->location.address);
     probe->wire.row = spec->row;
     probe->wire.heap_row = spec->heap_row;
@@ -128,5 +126,30 @@ struct planned_probe *plan_spec(struct planning *planning, struct probe_spec *sp
                          (go ? PROBE_GO_ARGUMENTS : 0);
     spec->entry_trap = probe->wire.trap;
     plan_return(planning, spec, outline, safety, probe);
-    return probe;
+}
+
+bool function_advance(struct planning *planning) {
+    struct function_plan *function = &planning->function;
+    if (function->current) {
+        exits_advance(planning);
+        return true;
+    }
+    if (function->exits.blind_tails.count && callers_advance(planning))
+        return true;
+    if (!function->entry)
+        return false;
+    struct probe *wire = &function->entry->wire;
+    wire->flags |= function->exits.cycles ? PROBE_TAIL_CYCLE : 0;
+    if (wire->edges[0].kind == EDGE_EXIT &&
+        (!(wire->flags & PROBE_BRANCH) || wire->edges[1].kind == EDGE_EXIT) &&
+        !function->exits.outline->loops.count)
+        wire->flags |= PROBE_INSTANT;
+    describe(function->spec, function->entry, &function->exits, function->reason);
+    return false;
+}
+
+void function_clear(struct function_plan *function) {
+    exit_plan_free(&function->exits);
+    list_free(&function->search.references);
+    *function = (struct function_plan){0};
 }

@@ -56,22 +56,23 @@ static struct exit_plan *follow(struct planning *planning, struct code_location 
     return callee && callee->outline ? callee : NULL;
 }
 
-static void plan_tail(struct planning *planning, const struct probe_spec *spec,
-                      struct exit_plan *exits, const struct tail_jump *tail) {
+static bool may_take_uretprobe(const struct planning *planning, const struct tail_jump *tail) {
+    return tail->can_take_uretprobe && !planning->function.spec->no_uretprobe;
+}
+
+// `targets` is empty when they are not all known.
+static void plan_tail(struct planning *planning, struct exit_plan *exits,
+                      const struct tail_jump *tail, struct locations targets) {
+    const struct probe_spec *spec = planning->function.spec;
     struct object *object = exits->location.object;
     struct planned_probe *probe = planning_probe(planning, object, tail->point, spec->row);
     if (!probe)
         return;
     exits->stepped_exits += probe->wire.trap != TRAP_EMULATED && !(probe->wire.flags & PROBE_ENTRY);
-    struct code_location named = {object, tail->target};
-    struct locations targets = {&named, tail->target != 0}; // None when they are not all known.
-    if (tail->through_slot)
-        targets = planning_ask(planning, (struct question){named, ASK_SLOT_TARGETS});
     list_each (target, &targets)
         planning_push(planning, &planning->tail_targets, *target);
-    enum verdict verdict = tail->can_take_uretprobe && !spec->no_uretprobe
-                               ? tail_safety(planning, exits, targets)
-                               : VERDICT_UNSAFE;
+    enum verdict verdict =
+        may_take_uretprobe(planning, tail) ? tail_safety(planning, exits, targets) : VERDICT_UNSAFE;
     bool blind = !targets.count;
     if (verdict <= VERDICT_PLAIN) {
         probe->wire.flags |= PROBE_TAIL_URETPROBE | (verdict == VERDICT_CLOSED ? 0 : PROBE_GUARDED);
@@ -94,9 +95,26 @@ static void plan_tail(struct planning *planning, const struct probe_spec *spec,
     probe_set_edge(probe, true, (struct edge_action){.kind = blind ? EDGE_BLIND_TAIL : EDGE_TAIL});
 }
 
+static void plan_next_tail(struct planning *planning, struct exit_plan *exits) {
+    const struct tail_jump *tail = &exits->outline->tails.items[exits->planned_tails];
+    struct code_location named = {exits->location.object, tail->target};
+    struct locations targets = {&named, tail->target != 0};
+    if (tail->through_slot)
+        targets = planning_ask(planning, (struct question){named, ASK_SLOT_TARGETS});
+    list_each (target, &targets)
+        if (!outlines_prepare(planning, target->object) ||
+            (may_take_uretprobe(planning, tail) &&
+             !question_prepare(planning, (struct question){*target, ASK_SAFETY})))
+            return;
+    plan_tail(planning, exits, tail, targets);
+    exits->planned_tails++;
+}
+
 // Of the specification's function, or of a callee on its behalf.
-static void plan_own_exits(struct planning *planning, const struct probe_spec *spec,
-                           struct exit_plan *exits) {
+void exits_begin(struct planning *planning, struct exit_plan *exits) {
+    const struct probe_spec *spec = planning->function.spec;
+    planning->function.current = exits;
+    exits->first_use = planning->plan.uses.count;
     const struct outline *outline = exits->outline;
     uint8_t kind = is_callee(exits) ? EDGE_CALLEE_EXIT : EDGE_EXIT;
     list_each (exit, &outline->exits) {
@@ -108,8 +126,6 @@ static void plan_own_exits(struct planning *planning, const struct probe_spec *s
         else
             exits->emulated_exits++;
     }
-    list_each (tail, &outline->tails)
-        plan_tail(planning, spec, exits, tail);
 }
 
 // Tells a callee's other calls from the jump to it, or one of them could end a call that was
@@ -152,16 +168,19 @@ static void gather(struct planning *planning, struct exit_plan *exits, uint32_t 
         (*callee)->reached_from = NULL;
 }
 
-void plan_exits(struct planning *planning, const struct probe_spec *spec, struct exit_plan *exits) {
-    plan_own_exits(planning, spec, exits);
-    while (planning->unplanned.count && !planning->failed) {
-        struct exit_plan *callee = planning->unplanned.items[--planning->unplanned.count];
-        callee->first_use = planning->plan.uses.count;
-        plan_own_exits(planning, spec, callee);
-        plan_callee_entry(planning, callee, spec->row);
-        callee->end_use = planning->plan.uses.count;
+void exits_advance(struct planning *planning) {
+    struct function_plan *function = &planning->function;
+    struct exit_plan *exits = function->current;
+    if (exits->planned_tails < exits->outline->tails.count) {
+        plan_next_tail(planning, exits);
+        return;
     }
-    gather(planning, exits, spec->row);
-    if (exits->blind_tails.count)
-        plan_callers(planning, exits, spec->row);
+    if (is_callee(exits))
+        plan_callee_entry(planning, exits, function->spec->row);
+    exits->end_use = planning->plan.uses.count;
+    function->current = NULL;
+    if (planning->unplanned.count)
+        exits_begin(planning, planning->unplanned.items[--planning->unplanned.count]);
+    else
+        gather(planning, &function->exits, function->spec->row);
 }

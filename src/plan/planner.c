@@ -28,9 +28,8 @@ struct planner {
     LIST(uint64_t) serials; // Of its processes.
     LIST(struct planned_spec) specs;
     LIST(struct return_site_request) sites;
-    bool started, has_specs; // Whether the plan has been begun, and all its specifications are in.
-    struct answer
-        *unchecked; // From here on, answers came from other processes than the present ones.
+    bool started, has_specs;  // Whether the plan has been begun, and all its specifications are in.
+    struct answer *unchecked; // From here on, answers came from an earlier set of processes.
 };
 
 struct planner *planner_new(void) {
@@ -44,6 +43,7 @@ static void free_callee(struct exit_plan *callee) {
 
 static void drop_plan(struct planner *planner) {
     struct planning *planning = &planner->planning;
+    function_clear(&planning->function);
     plan_clear(&planning->plan);
     table_free(planning->callees, free_callee);
     list_free(&planning->unplanned);
@@ -159,28 +159,36 @@ static void finish_specs(struct planner *planner) {
 }
 
 // False when there was nothing left to do.
-static bool advance(struct planner *planner, uint64_t deadline_ns) {
+static bool advance(struct planner *planner) {
     struct planning *planning = &planner->planning;
     const struct plan_input *input = planning->input;
+    struct function_plan *function = &planning->function;
     if (planner->unchecked) {
         const struct answer *answer = planner->unchecked;
-        if (!question_prepare(planning, answer->question, deadline_ns))
+        if (!question_prepare(planning, answer->question))
             return true;
         planner->unchecked = answer->hh.next;
         if (!answer_still_holds(planning, answer))
             drop_answers(planner);
     } else if (!planner->started) {
         start_specs(planner);
+    } else if (function->spec) {
+        if (function_advance(planning))
+            return true;
+        planning_push(planning, &planner->specs,
+                      (struct planned_spec){input_of(function->spec), function->entry});
+        function_clear(function);
     } else if (planner->specs.count < input->request_count) {
         struct probe_spec *spec = input->requests[planner->specs.count];
-        if (!question_prepare(planning, (struct question){spec->location, ASK_SAFETY}, deadline_ns))
-            return true;
-        struct planned_probe *entry = plan_spec(planning, spec);
-        planning_push(planning, &planner->specs, (struct planned_spec){input_of(spec), entry});
+        if (outlines_prepare(planning, spec->location.object) &&
+            question_prepare(planning, (struct question){spec->location, ASK_SAFETY}))
+            function_begin(planning, spec);
     } else if (!planner->has_specs) {
         finish_specs(planner);
     } else if (planner->sites.count < input->return_site_count) {
         const struct return_site_request *site = &input->return_sites[planner->sites.count];
+        if (!outlines_prepare(planning, site->location.object))
+            return true;
         plan_requested_site(planning, site);
         planning_push(planning, &planner->sites, *site);
     } else {
@@ -191,7 +199,8 @@ static bool advance(struct planner *planner, uint64_t deadline_ns) {
 }
 
 int planner_run(struct planner *planner, uint64_t deadline_ns) {
-    while (!planner->planning.failed && advance(planner, deadline_ns))
+    planner->planning.deadline_ns = deadline_ns;
+    while (!planner->planning.failed && advance(planner))
         if (clock_now_ns() > deadline_ns)
             return 0;
     return planner->planning.failed ? -ENOMEM : 1;

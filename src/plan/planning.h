@@ -33,6 +33,7 @@ struct answer {
 struct exit_plan {
     struct code_location location;
     const struct outline *outline;
+    size_t planned_tails;
     size_t emulated_exits, stepped_exits, tail_uretprobes;
     bool cycles;                       // A tail jump may lead back to it.
     LIST(struct exit_plan *) followed; // Tail callees whose own exits are probed.
@@ -49,8 +50,29 @@ struct tail_return {
     enum return_site_state state;
 };
 
+// The search for the calls to a function that has blind tail jumps.
+struct caller_search {
+    bool started, may_be_jumped_to;
+    struct object *object;        // Whose references are being planned.
+    struct references references; // With `next`, a queue.
+    size_t next, callers, importers_searched;
+};
+
+// The specification that is being planned. One function can lead to thousands of others, so each of
+// its tail jumps and callers is a step of its own.
+struct function_plan {
+    struct probe_spec *spec;
+    struct planned_probe *entry; // NULL if it has none that counts.
+    const char *reason;          // For the way of seeing returns.
+    struct exit_plan exits;      // Its own, and in the end the sum with its tail callees'.
+    struct exit_plan *current;   // Whose tail jumps are being planned; NULL once all are.
+    struct caller_search search;
+};
+
 struct planning {
     const struct plan_input *input;
+    uint64_t deadline_ns;
+    struct function_plan function;
     struct outlines *outlines; // These two outlast a plan.
     struct answer *answers;
     struct plan plan;
@@ -83,22 +105,27 @@ void probe_set_edge(struct planned_probe *probe, bool taken, struct edge_action 
 struct safety planning_safety(struct planning *planning, struct code_location location);
 struct locations planning_ask(struct planning *planning, struct question question);
 
-// Works towards the answer, as safety_prepare() does.
-bool question_prepare(const struct planning *planning, struct question question,
-                      uint64_t deadline_ns);
+// These do the slow work that an answer or an object's outlines need. They return false if the
+// deadline has passed first, and the next call goes on from there.
+bool question_prepare(const struct planning *planning, struct question question);
+bool outlines_prepare(const struct planning *planning, struct object *object);
+
 bool answer_still_holds(struct planning *planning, const struct answer *answer);
 void answer_free(struct answer *answer);
 
 // ---- entries.c
 
-// Plans all of a specification's probes, and fills in its results. Returns the entry's, or NULL.
-struct planned_probe *plan_spec(struct planning *planning, struct probe_spec *spec);
+// Starts `planning->function`, and plans its entry.
+void function_begin(struct planning *planning, struct probe_spec *spec);
+// Takes a step, and returns whether there may be more. At the end it fills in the results.
+bool function_advance(struct planning *planning);
+void function_clear(struct function_plan *function);
 
 // ---- exits.c
 
-// Probes the function's own exits and tail jumps, and what those jumps lead to. `exits` starts with
-// its location and outline, and then sums up all of these.
-void plan_exits(struct planning *planning, const struct probe_spec *spec, struct exit_plan *exits);
+// Probes the function's own exits and tail jumps, and what those jumps lead to.
+void exits_begin(struct planning *planning, struct exit_plan *exits);
+void exits_advance(struct planning *planning);
 void exit_plan_free(struct exit_plan *exits);
 
 // ---- return_sites.c
@@ -106,8 +133,9 @@ void exit_plan_free(struct exit_plan *exits);
 // Whether only direct calls in its own object can reach a function, and not too many.
 bool callers_are_all_known(struct planning *planning, struct code_location location);
 
-// Probes after the direct calls to a function, for the sake of its blind tail jumps.
-void plan_callers(struct planning *planning, const struct exit_plan *exits, uint32_t row);
+// Probes after the direct calls to the function, for the sake of its blind tail jumps. Returns
+// whether there may be more.
+bool callers_advance(struct planning *planning);
 
 void plan_requested_site(struct planning *planning, const struct return_site_request *request);
 

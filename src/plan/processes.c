@@ -40,15 +40,18 @@ static struct safety worst_safety(const struct plan_input *input, struct code_lo
     return worst;
 }
 
-bool question_prepare(const struct planning *planning, struct question question,
-                      uint64_t deadline_ns) {
+bool question_prepare(const struct planning *planning, struct question question) {
     const struct plan_input *input = planning->input;
     for (size_t i = 0; question.kind == ASK_SAFETY && !ban_of(input) && i < input->process_count;
          i++)
         if (has_say(input->processes[i], question.location) &&
-            !safety_prepare(input->processes[i], question.location, deadline_ns))
+            !safety_prepare(input->processes[i], question.location, planning->deadline_ns))
             return false;
     return true;
+}
+
+bool outlines_prepare(const struct planning *planning, struct object *object) {
+    return routines_prepare(planning->input->routines, object, planning->deadline_ns);
 }
 
 static void add_once(struct planning *planning, struct locations *found,

@@ -3,14 +3,6 @@
 
 enum { MAX_CALLERS = 128, MAX_KEYS = 1 << 13 };
 
-struct search {
-    struct planning *planning;
-    const struct exit_plan *exits;
-    uint32_t row;
-    bool may_be_jumped_to;
-    size_t callers;
-};
-
 static const struct callers *callers_of(struct planning *planning, struct code_location function) {
     static const struct callers none;
     struct code_index *index = routines_index(planning->input->routines, function.object);
@@ -73,48 +65,62 @@ static void add_callers(struct planning *planning, struct code_location function
 }
 
 // A function that jumps to this one passes on its own callers' return addresses.
-static void plan_references(struct search *search, struct object *object,
-                            struct references *references) {
-    struct planning *planning = search->planning;
-    for (size_t i = 0; i < references->count && search->callers < MAX_CALLERS;
-         i++, search->callers++) {
-        struct reference reference = references->items[i];
-        const struct extent *jumper =
-            reference.kind == FOUND_JUMP ? object_extent_at(object, reference.source) : NULL;
-        if (jumper)
-            add_callers(planning, (struct code_location){object, jumper->start}, references);
-        const struct call_site *site =
-            reference.kind == FOUND_CALL
-                ? call_at(planning, (struct code_location){object, reference.source})
-                : NULL;
-        if (!site)
-            continue;
-        enum return_site_state state =
-            plan_site(planning, object, site, search->row, search->may_be_jumped_to);
-        list_each (tail, &search->exits->blind_tails)
-            if (planning->tail_returns.count < MAX_KEYS)
-                planning_push(planning, &planning->tail_returns,
-                              (struct tail_return){*tail, {object, site->return_address}, state});
-    }
-    list_free(references);
+static void plan_reference(struct planning *planning, struct reference reference) {
+    struct function_plan *function = &planning->function;
+    struct caller_search *search = &function->search;
+    struct code_location source = {search->object, reference.source};
+    const struct extent *jumper =
+        reference.kind == FOUND_JUMP ? object_extent_at(source.object, source.address) : NULL;
+    if (jumper)
+        add_callers(planning, (struct code_location){source.object, jumper->start},
+                    &search->references);
+    const struct call_site *site = reference.kind == FOUND_CALL ? call_at(planning, source) : NULL;
+    if (!site)
+        return;
+    enum return_site_state state =
+        plan_site(planning, source.object, site, function->spec->row, search->may_be_jumped_to);
+    list_each (tail, &function->exits.blind_tails)
+        if (planning->tail_returns.count < MAX_KEYS)
+            planning_push(
+                planning, &planning->tail_returns,
+                (struct tail_return){*tail, {source.object, site->return_address}, state});
 }
 
-void plan_callers(struct planning *planning, const struct exit_plan *exits, uint32_t row) {
-    struct code_location function = exits->location;
-    struct search search = {planning, exits, row, !callers_are_all_known(planning, function), 0};
-    struct references references = {0};
-    add_callers(planning, function, &references);
-    plan_references(&search, function.object, &references);
+// Queues the references of the next object that may import the function. False when none is left.
+static bool search_next_importer(struct planning *planning, struct code_location function) {
+    struct caller_search *search = &planning->function.search;
     const struct symbol *symbol = object_symbol_at(function.object, function.address);
-    if (!symbol || !symbol->exported || search.callers == MAX_CALLERS)
-        return;
+    if (!symbol || !symbol->exported)
+        return false;
     struct locations importers = planning_ask(planning, (struct question){function, ASK_IMPORTERS});
-    list_each (importer, &importers) {
-        struct code_index *index = routines_index(planning->input->routines, importer->object);
-        planning->failed |=
-            !index || !code_references_to_import(index, symbol->raw_name, &references);
-        plan_references(&search, importer->object, &references);
+    if (search->importers_searched == importers.count)
+        return false;
+    search->object = importers.items[search->importers_searched].object;
+    if (!outlines_prepare(planning, search->object))
+        return true;
+    search->importers_searched++;
+    search->references.count = search->next = 0;
+    struct code_index *index = routines_index(planning->input->routines, search->object);
+    planning->failed |=
+        !index || !code_references_to_import(index, symbol->raw_name, &search->references);
+    return true;
+}
+
+bool callers_advance(struct planning *planning) {
+    struct caller_search *search = &planning->function.search;
+    struct code_location function = planning->function.exits.location;
+    if (!search->started) {
+        *search = (struct caller_search){true, !callers_are_all_known(planning, function),
+                                         .object = function.object};
+        add_callers(planning, function, &search->references);
     }
+    if (search->callers == MAX_CALLERS)
+        return false;
+    if (search->next == search->references.count)
+        return search_next_importer(planning, function);
+    search->callers++;
+    plan_reference(planning, search->references.items[search->next++]);
+    return true;
 }
 
 void plan_requested_site(struct planning *planning, const struct return_site_request *request) {

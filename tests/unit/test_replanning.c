@@ -300,11 +300,44 @@ static void small_changes_take_few_steps(void **state) {
     assert_int_equal(plan(world, true), 1);
 }
 
+// The first function needs an index of all the code, which a large program takes long to make.
+static void the_index_is_made_in_steps(void **state) {
+    (void)state;
+    enum { MEGABYTES = 4 };
+    fixture_shell("echo '.globl f, g; .type f, @function; .type g, @function; f: ret; "
+                  ".fill %d << 20, 1, 0x90; g: call f; ret' | "
+                  "gcc -shared -Wl,-Bsymbolic -nostdlib -x assembler - -o wide.so",
+                  MEGABYTES);
+    struct object *object = fixture_open("wide.so", NULL);
+    struct routines *routines = routines_new();
+    struct probe_spec spec = {{object, fixture_address(object, "f")}, .row = 1};
+    struct plan_input input = {routines,
+                               &subject.analysis,
+                               1,
+                               EBPROF_RETURNS_SITES,
+                               .requests = &(struct probe_spec *){&spec},
+                               .request_count = 1};
+    struct planner *planner = planner_new();
+    planner_begin(planner, &input);
+    size_t steps = 0;
+    while (planner_run(planner, 0) == 0)
+        steps += !spec.planned_before;
+    assert_true(steps >= (size_t)4 * MEGABYTES);
+    const struct callers *callers =
+        code_callers_of(routines_index(routines, object), spec.location.address);
+    assert_int_equal(callers->references.count, 1);
+    assert_int_equal(callers->references.items[0].source, fixture_address(object, "g"));
+    planner_free(planner);
+    routines_free(routines);
+    object_close(object);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(any_changes_end_in_the_plan_of_the_last_input, open_world,
                                         close_world),
         cmocka_unit_test_setup_teardown(small_changes_take_few_steps, open_world, close_world),
+        cmocka_unit_test(the_index_is_made_in_steps),
     };
     return cmocka_run_group_tests(tests, fixture_enter, fixture_leave);
 }
