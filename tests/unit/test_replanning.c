@@ -312,11 +312,8 @@ static void the_index_is_made_in_steps(void **state) {
     struct routines *routines = routines_new();
     struct probe_spec spec = {{object, fixture_address(object, "f")}, .row = 1};
     struct plan_input input = {routines,
-                               &subject.analysis,
-                               1,
-                               EBPROF_RETURNS_SITES,
-                               .requests = &(struct probe_spec *){&spec},
-                               .request_count = 1};
+
+                               .requests = &(struct probe_spec *){&spec}, .request_count = 1};
     struct planner *planner = planner_new();
     planner_begin(planner, &input);
     size_t steps = 0;
