@@ -55,7 +55,7 @@ INLINE int follow_edge(struct thread *thread, const struct pt_regs *regs, const 
     if (kind == EDGE_NONE && !cost_ns)
         return 0;
     __u64 sp = regs_sp(regs), fp = regs_fp(regs);
-    sp = (action->from_bp ? fp : sp) + action->distance;
+    sp = (action->from_fp ? fp : sp) + action->distance;
     place_cursor(thread, regs, probe->flags, sp);
 
     int uretprobe = 0;

@@ -113,7 +113,7 @@ enum edge_action_kind {
 struct edge_action {
     __s32 distance; // From SP, or the frame pointer, to where SP was at the function's entry.
     __u16 kind;
-    __u16 from_bp;
+    __u16 from_fp;
 };
 
 // A probed instruction. It never changes while it is attached; the cookie holds its index.

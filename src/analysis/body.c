@@ -5,7 +5,6 @@
 
 #include "analysis/body_edges.h"
 #include "analysis/jumps.h"
-#include "base/counter.h"
 #include "binary/frames.h"
 
 enum { MAX_PARTS = 64, MAX_PART_BYTES = 4 << 20 };
@@ -259,17 +258,12 @@ static void check_for_data(struct reader *reader) {
     }
 }
 
-static int compare_parts(const void *left, const void *right) {
-    const struct part *a = left, *b = right;
-    return ORDER_OF(a->extent.start, b->extent.start);
-}
-
 // The parts have the vertices by address already.
 static bool sort_vertices(struct reader *reader) {
     struct vertex *sorted = malloc((reader->body->vertices.count + 1) * sizeof *sorted);
     if (!sorted)
         return false;
-    list_sort(&reader->parts, compare_parts);
+    list_sort(&reader->parts, compare_addresses);
     size_t count = 0;
     list_each (part, &reader->parts)
         for (size_t i = 0; i < part->extent.end - part->extent.start; i++)

@@ -104,10 +104,8 @@ struct code_location call_graph_resolve_slot(struct call_graph *graph, struct co
 // What the symbols at a location say, under any of their names.
 static struct known_function known_at(struct code_location location) {
     struct known_function result = {0};
-    struct symbols symbols = object_symbols(location.object);
-    for (const struct symbol *symbol = object_symbol_at(location.object, location.address);
-         symbol && symbol < symbols.items + symbols.count && symbol->address == location.address;
-         symbol++) {
+    struct symbols aliases = object_aliases_at(location.object, location.address);
+    list_each (symbol, &aliases) {
         struct known_function known = known_function(symbol->raw_name, location.object);
         result.known |= known.known;
         result.traits |= known.traits;

@@ -252,7 +252,7 @@ bool code_references_to_import(struct code_index *index, const char *name,
         if (!object_in_plt(index->object, source) && !list_push(found, use->reference))
             return false;
         for (elf_address stub = source - LONGEST_PLT_PREAMBLE; stub <= source; stub++)
-            if (stub % PLT_ALIGNMENT == 0 && plt_slot_at(index->object, stub) == use->slot &&
+            if (stub % PLT_ALIGNMENT == 0 && object_plt_word(index->object, stub) == use->slot &&
                 !code_references_to(index, stub, found))
                 return false;
     }

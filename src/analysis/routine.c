@@ -85,7 +85,7 @@ static bool add_direct(struct code_index *index, struct routine *routine, struct
         if (instruction->target != extent.start)
             routine->traits |= TRAIT_READS_RETURN | TRAIT_INDIRECT;
     }
-    elf_address slot = plt_slot_at(object, instruction->target);
+    elf_address slot = object_plt_word(object, instruction->target);
     return add_callee(routine,
                       (struct callee){slot ? slot : instruction->target, slot != 0, by_jump,
                                       by_jump && !slot && !jump_is_tail_call(object, instruction),

@@ -12,9 +12,6 @@ bool returns_from_signal(struct object *object, elf_address address);
 // Whether a return that follows these two instructions is a jump.
 bool pushes_label(const struct instruction *before, const struct instruction *push);
 
-// The slot through which a PLT entry jumps; 0 if the address is no such entry.
-elf_address plt_slot_at(struct object *object, elf_address address);
-
 // Whether a jump is a return in disguise, as -mfunction-return=thunk writes it.
 bool jump_is_return(struct decoder *code, const struct instruction *jump);
 

@@ -9,7 +9,7 @@
 
 enum { REMEMBERED_LIMIT = 16, OPERAND_MASK = 0x3f };
 
-enum saved { SAVED_SAME, SAVED_UNDEFINED, SAVED_AT_CFA, SAVED_AT_BP, SAVED_OTHER };
+enum saved { SAVED_SAME, SAVED_UNDEFINED, SAVED_AT_CFA, SAVED_AT_FP, SAVED_OTHER };
 
 struct column {
     enum saved saved;
@@ -19,7 +19,7 @@ struct column {
 struct row {
     enum frame_base base;
     uint64_t offset;
-    struct column bp, return_address;
+    struct column fp, return_address;
 };
 
 struct machine {
@@ -48,11 +48,11 @@ static struct frame_rule rule_of(const struct machine *machine, elf_address star
         return rule;
     rule.base = row->base;
     rule.offset = (int32_t)row->offset;
-    if ((row->bp.saved == SAVED_AT_CFA || row->bp.saved == SAVED_AT_BP) &&
-        fits_rule(row->bp.offset)) {
-        rule.saved_bp = row->bp.saved == SAVED_AT_CFA ? BP_AT_CFA : BP_AT_BP;
-        rule.bp_offset = (int32_t)row->bp.offset;
-    } else if (row->bp.saved != SAVED_SAME) {
+    if ((row->fp.saved == SAVED_AT_CFA || row->fp.saved == SAVED_AT_FP) &&
+        fits_rule(row->fp.offset)) {
+        rule.saved_bp = row->fp.saved == SAVED_AT_CFA ? BP_AT_CFA : BP_AT_BP;
+        rule.bp_offset = (int32_t)row->fp.offset;
+    } else if (row->fp.saved != SAVED_SAME) {
         rule.saved_bp = BP_LOST;
     }
     return rule;
@@ -60,22 +60,22 @@ static struct frame_rule rule_of(const struct machine *machine, elf_address star
 
 static void set_column(struct machine *machine, uint64_t number, enum saved saved,
                        uint64_t offset) {
-    if (number == DWARF_REGISTER_BP)
-        machine->row.bp = (struct column){saved, offset};
+    if (number == DWARF_REGISTER_FP)
+        machine->row.fp = (struct column){saved, offset};
     else if (number == DWARF_REGISTER_RETURN)
         machine->row.return_address = (struct column){saved, offset};
 }
 
 static void restore_column(struct machine *machine, uint64_t number) {
     struct column initial =
-        number == DWARF_REGISTER_BP ? machine->initial.bp : machine->initial.return_address;
+        number == DWARF_REGISTER_FP ? machine->initial.fp : machine->initial.return_address;
     set_column(machine, number, initial.saved, initial.offset);
 }
 
 static void set_base_register(struct machine *machine) {
     uint64_t number = cursor_unsigned(&machine->code);
     machine->row.base = number == DWARF_REGISTER_SP   ? FRAME_SP
-                        : number == DWARF_REGISTER_BP ? FRAME_BP
+                        : number == DWARF_REGISTER_FP ? FRAME_BP
                                                       : FRAME_UNKNOWN;
 }
 
@@ -89,7 +89,7 @@ static void set_base_expression(struct machine *machine) {
     if (abi_is_plt_expression(expression)) {
         machine->row.base = FRAME_PLT;
         machine->row.offset = ABI_RETURN_ADDRESS_SIZE;
-    } else if (cursor_number(&expression, 1) == DW_OP_breg0 + DWARF_REGISTER_BP) {
+    } else if (cursor_number(&expression, 1) == DW_OP_breg0 + DWARF_REGISTER_FP) {
         machine->row.offset = cursor_signed(&expression);
         if (cursor_number(&expression, 1) == DW_OP_deref && !cursor_left(&expression))
             machine->row.base = FRAME_BP_SAVED;
@@ -98,10 +98,10 @@ static void set_base_expression(struct machine *machine) {
 
 static void set_column_expression(struct machine *machine, uint64_t number) {
     struct cursor expression = take_expression(machine);
-    bool from_bp = cursor_number(&expression, 1) == DW_OP_breg0 + DWARF_REGISTER_BP;
+    bool from_fp = cursor_number(&expression, 1) == DW_OP_breg0 + DWARF_REGISTER_FP;
     uint64_t offset = cursor_signed(&expression);
-    bool simple = from_bp && !expression.failed && !cursor_left(&expression);
-    set_column(machine, number, simple ? SAVED_AT_BP : SAVED_OTHER, offset);
+    bool simple = from_fp && !expression.failed && !cursor_left(&expression);
+    set_column(machine, number, simple ? SAVED_AT_FP : SAVED_OTHER, offset);
 }
 
 // The instructions whose first operand is a register.

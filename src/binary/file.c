@@ -1,5 +1,6 @@
 #include "binary/file.h"
 
+#include <gelf.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -125,72 +126,66 @@ void build_id_format(const struct build_id *id, char hex[2 * BUILD_ID_LIMIT + 1]
         snprintf(hex + 2 * i, 3, "%02x", id->bytes[i]);
 }
 
-static bool note_is_from(struct cursor name, const char *owner) {
-    return cursor_left(&name) > strlen(owner) && memcmp(name.at, owner, strlen(owner) + 1) == 0;
-}
-
-void notes_parse(struct cursor notes, uint64_t alignment, struct build_id *id, bool *go) {
-    uint64_t mask = alignment == 8 ? 7 : 3;
-    while (cursor_left(&notes)) {
-        uint64_t name_size = cursor_number(&notes, 4), content_size = cursor_number(&notes, 4);
-        uint64_t type = cursor_number(&notes, 4);
-        struct cursor name = cursor_take(&notes, name_size);
-        cursor_take(&notes, -(sizeof(Elf64_Nhdr) + name_size) & mask);
-        struct cursor content = cursor_take(&notes, content_size);
-        cursor_take(&notes, -content_size & mask);
-        *go |= note_is_from(name, "Go");
-        if (!content.failed && type == NT_GNU_BUILD_ID && note_is_from(name, "GNU") &&
-            content_size <= BUILD_ID_LIMIT) {
-            memcpy(id->bytes, content.at, content_size);
-            id->size = content_size;
-        }
+static void read_notes(struct elf_file *file, Elf *elf, uint64_t offset, uint64_t size,
+                       uint64_t alignment) {
+    Elf_Type type = alignment == 8 ? ELF_T_NHDR8 : ELF_T_NHDR;
+    Elf_Data *notes =
+        size <= NOTES_LIMIT ? elf_getdata_rawchunk(elf, (int64_t)offset, size, type) : NULL;
+    GElf_Nhdr note;
+    for (size_t at = 0, name, content; (at = gelf_getnote(notes, at, &note, &name, &content));) {
+        const char *bytes = notes->d_buf;
+        file->go_note |= note.n_namesz >= sizeof "Go" && !memcmp(bytes + name, "Go", sizeof "Go");
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU" &&
+            !memcmp(bytes + name, "GNU", sizeof "GNU") && note.n_descsz <= BUILD_ID_LIMIT)
+            memcpy(file->build_id.bytes, bytes + content, file->build_id.size = note.n_descsz);
     }
 }
 
-static void read_notes(struct elf_file *file, uint64_t offset, uint64_t size, uint64_t alignment) {
-    uint8_t *bytes = size <= NOTES_LIMIT ? file_load(file, offset, size) : NULL;
-    notes_parse(cursor_over(bytes, size), alignment, &file->build_id, &file->go_note);
-    free(bytes);
-}
-
 // Sections come first, since the segments of a debug file describe the file it was split from.
-static void read_all_notes(struct elf_file *file) {
+static void read_all_notes(struct elf_file *file, Elf *elf) {
     size_t tried = 0;
     list_each (section, &file->sections)
         if (section->sh_type == SHT_NOTE && tried++ < SEGMENT_LIMIT)
-            read_notes(file, section->sh_offset, section->sh_size, section->sh_addralign);
+            read_notes(file, elf, section->sh_offset, section->sh_size, section->sh_addralign);
     list_each (segment, &file->segments)
         if (segment->p_type == PT_NOTE && !tried)
-            read_notes(file, segment->p_offset, segment->p_filesz, segment->p_align);
+            read_notes(file, elf, segment->p_offset, segment->p_filesz, segment->p_align);
 }
 
-static bool read_segments(struct elf_file *file) {
-    size_t count = file->header.e_phnum;
-    if (count == 0)
-        return true;
-    if (count > SEGMENT_LIMIT || file->header.e_phentsize != sizeof(Elf64_Phdr))
-        return false;
-    file->segments.items = file_load(file, file->header.e_phoff, count * sizeof(Elf64_Phdr));
-    file->segments.count = count;
-    return file->segments.items != NULL;
-}
-
-static bool read_sections(struct elf_file *file) {
-    const Elf64_Ehdr *header = &file->header;
-    // Numbers too big for the file's header are in the first section's.
-    Elf64_Shdr first = {0};
-    file_read(file, header->e_shoff, &first, sizeof first);
-    uint64_t count = header->e_shnum ? header->e_shnum : first.sh_size;
-    uint64_t names = header->e_shstrndx == SHN_XINDEX ? first.sh_link : header->e_shstrndx;
-    if (header->e_shoff == 0 || count == 0)
-        return true;
-    if (count > SECTION_LIMIT || header->e_shentsize != sizeof first || names >= count ||
-        !(file->sections.items = file_load(file, header->e_shoff, count * sizeof first)))
-        return false;
-    file->sections.count = count;
+// libelf takes a table that is cut off for a shorter one, so the counts are the header's own.
+static bool copy_headers(struct elf_file *file, Elf *elf, size_t section_count) {
+    GElf_Phdr segment;
+    for (int i = 0; i < file->header.e_phnum; i++)
+        if (!gelf_getphdr(elf, i, &segment) || !list_push(&file->segments, segment))
+            return false;
+    GElf_Shdr section;
+    for (size_t i = 0; i < section_count; i++)
+        if (!gelf_getshdr(elf_getscn(elf, i), &section) || !list_push(&file->sections, section))
+            return false;
+    size_t names;
+    if (!section_count || elf_getshdrstrndx(elf, &names) != 0 || names >= section_count)
+        return !section_count;
     file->section_names = file_load_section(file, &file->sections.items[names]);
     file->section_names_size = file->sections.items[names].sh_size;
     return file->section_names != NULL;
+}
+
+static bool read_tables(struct elf_file *file) {
+    const Elf64_Ehdr *header = &file->header;
+    // A count too big for the file's header is in the first section's.
+    Elf64_Shdr first = {0};
+    file_read(file, header->e_shoff, &first, sizeof first);
+    uint64_t section_count = header->e_shoff ? header->e_shnum ?: first.sh_size : 0;
+    if (header->e_phnum > SEGMENT_LIMIT || section_count > SECTION_LIMIT)
+        return false;
+    elf_version(EV_CURRENT);
+    Elf *elf = file->memory ? elf_memory((char *)file->memory, file->size)
+                            : elf_begin(file->fd, ELF_C_READ, NULL);
+    bool whole = elf && copy_headers(file, elf, section_count);
+    if (whole)
+        read_all_notes(file, elf);
+    elf_end(elf);
+    return whole;
 }
 
 static int read_headers(struct elf_file *file, const char *path, struct ebprof_error *error) {
@@ -207,14 +202,13 @@ static int read_headers(struct elf_file *file, const char *path, struct ebprof_e
         return fail(error, -ENOEXEC, "%s is %s; only " ABI_NAME " code can be profiled", path,
                     identity[EI_CLASS] == ELFCLASS32 ? "a 32-bit file" : "for another processor");
     errno = 0;
-    if (!read_segments(file) || !read_sections(file))
+    if (!read_tables(file))
         return errno && errno != ENXIO // Which only says that the rest is a hole.
                    ? fail(error, -errno, "cannot read the headers of %s: %m", path)
                    : fail(error, -ENOEXEC,
                           "%s is truncated or corrupt: its headers reach past its end, or are "
                           "malformed or too many; use a whole copy",
                           path);
-    read_all_notes(file);
     return 0;
 }
 

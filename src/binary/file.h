@@ -1,11 +1,9 @@
 // The headers and raw bytes of an ELF file. Nothing is mapped: the file's owner can truncate it
 // at any moment, which would turn a read into SIGBUS.
 //
-// libelf's ELF_C_READ is safe from that, but believes the file. It took 420 MB to open a sparse
-// file that claims two million sections, and 240 MB for a symbol table that is a hole; this takes
-// under 4 MB for either. Checking first is no guard, since the owner can rewrite the file in
-// between. It also reads a section whole and keeps it (50 MB for one function of libLLVM), hence
-// mirror.c.
+// libelf reads the headers and notes. It allocates whatever a file claims, so their counts are
+// checked first, and it is not given the large tables: it would fill memory with the holes of a
+// sparse file, and read and keep all of a section for the sake of one function (see mirror.h).
 #ifndef EBPROF_BINARY_FILE_H
 #define EBPROF_BINARY_FILE_H
 
@@ -62,8 +60,6 @@ uint64_t file_locate(const struct elf_file *file, elf_address address, uint64_t 
 bool file_read_at(const struct elf_file *file, elf_address address, void *buffer, size_t size);
 void *file_load_at(const struct elf_file *file, elf_address address, uint64_t size);
 
-// Sets what these notes tell: a build ID, and that the Go linker made the file.
-void notes_parse(struct cursor notes, uint64_t alignment, struct build_id *id, bool *go);
 bool build_id_equal(const struct build_id *a, const struct build_id *b);
 void build_id_format(const struct build_id *id, char hex[2 * BUILD_ID_LIMIT + 1]);
 

@@ -35,7 +35,7 @@ static bool next_run(struct object *object, struct value_run *run) {
     object->go.steps++;
     size_t size = cursor_left(&step);
     uint32_t change = (uint32_t)cursor_unsigned(&step);
-    uint64_t length = cursor_unsigned(&step);
+    uint64_t length = cursor_unsigned(&step) * ABI_SHORTEST_INSTRUCTION;
     // Only the first step may leave the value as it is.
     if (step.failed || length == 0 || (change == 0 && run->start))
         return false;

@@ -131,8 +131,7 @@ struct source_line object_line_at(struct object *object, elf_address address) {
     Dwarf_Die unit;
     if (!source || !source_unit_at(source, address, &unit))
         return (struct source_line){0};
-    const struct symbol *symbol = object_symbol_at(object, address);
-    Dwarf_Line *row = symbol && symbol->address == address ? heading_row(&unit, address) : NULL;
+    Dwarf_Line *row = object_aliases_at(object, address).count ? heading_row(&unit, address) : NULL;
     if (!row)
         row = dwarf_getsrc_die(&unit, address);
     int line = 0;

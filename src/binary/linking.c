@@ -160,3 +160,7 @@ bool object_in_plt(struct object *object, elf_address address) {
     return extent_holding(&object->code, address) && !object_extent_at(object, address) &&
            object_looks_like_plt(object, address);
 }
+
+elf_address object_plt_word(struct object *object, elf_address entry) {
+    return object_in_plt(object, entry) ? abi_plt_word(object, entry) : 0;
+}

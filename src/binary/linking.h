@@ -29,4 +29,7 @@ struct ebprof_strings object_needed(struct object *object);
 
 bool object_in_plt(struct object *object, elf_address address);
 
+// The address of the slot through which a PLT entry jumps; 0 if the code there is no such entry.
+elf_address object_plt_word(struct object *object, elf_address entry);
+
 #endif

@@ -189,11 +189,14 @@ const struct object_facts *object_facts(const struct object *object) {
     return &object->facts;
 }
 
-bool object_has_build_id_in(const struct object *object, const void *notes, size_t size,
-                            uint64_t alignment) {
-    struct build_id id = {0};
-    notes_parse(cursor_over(notes, size), alignment, &id, &(bool){false});
-    return build_id_equal(&id, &object->file->build_id);
+bool object_has_build_id_in(const struct object *object, const void *notes, size_t size) {
+    const struct build_id *id = &object->file->build_id;
+    struct {
+        Elf64_Nhdr header;
+        char owner[sizeof "GNU"];
+        struct build_id id;
+    } note = {{sizeof "GNU", (Elf64_Word)id->size, NT_GNU_BUILD_ID}, "GNU", *id};
+    return memmem(notes, size, &note, sizeof note - sizeof *id + id->size);
 }
 
 void object_trim(struct object *object) {

@@ -41,8 +41,7 @@ void object_close(struct object *object);
 const struct object_facts *object_facts(const struct object *object);
 
 // Whether these ELF notes, as a PT_NOTE segment has them, name the object's build.
-bool object_has_build_id_in(const struct object *object, const void *notes, size_t size,
-                            uint64_t alignment);
+bool object_has_build_id_in(const struct object *object, const void *notes, size_t size);
 
 // The first table that has read as empty or short, because it is damaged, over 1 GiB or past the
 // memory at hand, such as "symbol table"; NULL if none has. Its absences then prove nothing.

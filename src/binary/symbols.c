@@ -170,6 +170,13 @@ struct symbols object_symbols(struct object *object) {
     return (struct symbols){object->symbols.items, object->symbols.count};
 }
 
+struct symbols object_aliases_at(struct object *object, elf_address address) {
+    struct symbols all = object_symbols(object);
+    size_t first = first_index_past(all.count, i, all.items[i].address < address);
+    size_t end = first_index_past(all.count, i, all.items[i].address <= address);
+    return (struct symbols){end > first ? all.items + first : NULL, end - first};
+}
+
 const struct symbol *object_symbol_at(struct object *object, elf_address address) {
     struct symbols symbols = object_symbols(object);
     const struct symbol *symbol = sorted_floor(&symbols, address);

@@ -24,6 +24,9 @@ struct symbols object_symbols(struct object *object);
 // The first symbol of the function that holds the address, or NULL.
 const struct symbol *object_symbol_at(struct object *object, elf_address address);
 
+// Those that start at the address: a function's aliases.
+struct symbols object_aliases_at(struct object *object, elf_address address);
+
 // The symbol with this raw name, preferring an exported one of the default version; or NULL.
 const struct symbol *object_symbol_named(struct object *object, const char *raw_name);
 

@@ -37,8 +37,9 @@ static bool add_tail(const struct body *body, int32_t vertex, struct outline *ou
                              .can_take_uretprobe = can_take_uretprobe(body, vertex),
                              .operand = jump_operand_at(body->object, jump->address)};
     if (jump->flow != FLOW_JUMP_INDIRECT) {
-        elf_address address =
-            jump->flow == FLOW_JUMP_SLOT ? jump->target : plt_slot_at(body->object, jump->target);
+        elf_address address = jump->flow == FLOW_JUMP_SLOT
+                                  ? jump->target
+                                  : object_plt_word(body->object, jump->target);
         const struct slot *slot = address ? object_slot_at(body->object, address) : NULL;
         tail.through_slot = slot && slot->got;
         tail.target = tail.through_slot ? address : address ? 0 : jump->target;

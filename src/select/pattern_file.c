@@ -1,30 +1,13 @@
 #include "select/pattern_file.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/encoding.h"
 #include "base/error.h"
 #include "base/list.h"
+#include "target/procfs.h"
 
 enum { MAX_MEBIBYTES = 16, MAX_BYTES = MAX_MEBIBYTES << 20 };
-
-// The file may be a pipe, so its size is only known by reading. Untouched room costs nothing.
-static ssize_t read_bounded(const char *path, char *bytes) {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    if (fd < 0)
-        return -errno;
-    ssize_t size = 0;
-    while (size >= 0 && size <= MAX_BYTES) {
-        ssize_t count = read(fd, bytes + size, (size_t)(MAX_BYTES + 1 - size));
-        if (count == 0)
-            break;
-        size = count < 0 ? -errno : size + count;
-    }
-    close(fd);
-    return size;
-}
 
 static int decode(const char *bytes, size_t size, const char *path, char **text,
                   struct ebprof_error *error) {
@@ -38,19 +21,15 @@ static int decode(const char *bytes, size_t size, const char *path, char **text,
 
 int pattern_file_read(const char *path, char **text, struct ebprof_error *error) {
     *text = NULL;
-    char *bytes = calloc(MAX_BYTES + 1, 1);
-    if (!bytes)
-        return fail_memory(error);
-    ssize_t size = read_bounded(path, bytes);
-    int result = 0;
+    char *bytes;
+    ssize_t size = read_whole_file(path, MAX_BYTES, &bytes);
+    if (size == -EFBIG)
+        return fail(error, -EFBIG, "%s is over the limit of %d MiB for a list of functions", path,
+                    MAX_MEBIBYTES);
     if (size < 0)
-        result = fail(error, (int)size, "cannot read the list of functions %s: %s", path,
-                      strerror((int)-size));
-    else if (size > MAX_BYTES)
-        result = fail(error, -EFBIG, "%s is over the limit of %d MiB for a list of functions", path,
-                      MAX_MEBIBYTES);
-    else
-        result = decode(bytes, (size_t)size, path, text, error);
+        return fail(error, (int)size, "cannot read the list of functions %s: %s", path,
+                    strerror((int)-size));
+    int result = decode(bytes, (size_t)size, path, text, error);
     free(bytes);
     if (result < 0) {
         free(*text);

@@ -116,14 +116,9 @@ static bool claim_names(const struct address_space *space, struct object *object
     return done;
 }
 
-static const struct symbol *symbol_starting_at(struct code_location location) {
-    const struct symbol *symbol = object_symbol_at(location.object, location.address);
-    return symbol && symbol->address == location.address ? symbol : NULL;
-}
-
 char *select_name_at(struct code_location location) {
     const struct object_facts *facts = object_facts(location.object);
-    const struct symbol *symbol = symbol_starting_at(location);
+    const struct symbol *symbol = object_aliases_at(location.object, location.address).items;
     return symbol ? name_display(symbol->raw_name, facts->go)
                   : text_format("%s+0x%" PRIx64, text_file_name(facts->path), location.address);
 }
@@ -133,7 +128,7 @@ static int claim_address(struct object *object, const struct pattern *pattern, b
                          struct claims *claims, struct ebprof_error *error) {
     const char *path = object_facts(object)->path;
     struct claim claim = {{object, pattern->address}, .pattern = pattern, .excludes = excludes};
-    claim.symbol = symbol_starting_at(claim.location);
+    claim.symbol = object_aliases_at(object, pattern->address).items;
     const struct extent *extent = object_extent_at(object, pattern->address);
     if (!claim.symbol && !extent)
         return fail(error, -EINVAL,

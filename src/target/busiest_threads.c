@@ -18,8 +18,7 @@ struct threads {
 };
 
 static bool add_threads(int pid, struct threads *threads) {
-    char path[PROCFS_PATH_SIZE];
-    DIR *listing = opendir(procfs_path(path, procfs_entry(pid), "task"));
+    DIR *listing = procfs_open_threads(procfs_entry(pid));
     if (!listing)
         return true;
     bool done = true;

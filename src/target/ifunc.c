@@ -7,19 +7,10 @@
 #include <unistd.h>
 
 #include "binary/linking.h"
-#include "binary/sorted.h"
 #include "target/address_space.h"
 
 static const char in_vdso[] =
     "it is an IFUNC that leads into the kernel's vDSO, which takes no probes";
-
-// The symbols at the resolver's address.
-static struct symbols names_of(struct code_location resolver) {
-    struct symbols all = object_symbols(resolver.object);
-    size_t first = first_index_past(all.count, i, all.items[i].address < resolver.address);
-    size_t end = first_index_past(all.count, i, all.items[i].address <= resolver.address);
-    return (struct symbols){end > first ? all.items + first : NULL, end - first};
-}
 
 static bool has_name(struct symbols symbols, const char *name, bool ifunc) {
     list_each (symbol, &symbols)
@@ -33,13 +24,14 @@ static bool is_choice_of(const struct address_space *space, struct code_location
                          const char *name, struct run_address value) {
     struct code_location location = space_locate(space, value);
     return !location.object ||
-           (location.object == resolver.object && !has_name(names_of(location), name, false));
+           (location.object == resolver.object &&
+            !has_name(object_aliases_at(location.object, location.address), name, false));
 }
 
 static struct run_address find_bound_slot(const struct address_space *space,
                                           struct code_location resolver,
                                           const struct loaded_object *loaded) {
-    struct symbols names = names_of(resolver);
+    struct symbols names = object_aliases_at(resolver.object, resolver.address);
     struct slots slots = object_slots(loaded->object);
     list_each (slot, &slots) {
         bool ours = slot->symbol ? has_name(names, slot->symbol, true)
@@ -73,7 +65,7 @@ static int match_own_copy(struct dl_phdr_info *info, size_t size, void *context)
         // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers.
         const uint8_t *notes = (const uint8_t *)(info->dlpi_addr + header->p_vaddr);
         same = header->p_type == PT_NOTE &&
-               object_has_build_id_in(copy->object, notes, header->p_memsz, header->p_align);
+               object_has_build_id_in(copy->object, notes, header->p_memsz);
     }
     if (same) {
         copy->path = info->dlpi_name;
@@ -108,7 +100,7 @@ static void *own_choice(const struct own_copy *copy, struct code_location resolv
     void *library = dlopen(copy->path, RTLD_LAZY | RTLD_NOLOAD), *choice = NULL;
     if (!library)
         return NULL;
-    struct symbols names = names_of(resolver);
+    struct symbols names = object_aliases_at(resolver.object, resolver.address);
     list_each (symbol, &names)
         if (!choice && symbol->ifunc && symbol->exported && !symbol->old_version)
             choice = dlsym(library, symbol->raw_name);

@@ -40,7 +40,7 @@ static bool maps_alike(int fd, const struct mapping *mapping) {
         return false;
     char *text;
     bool same = false;
-    procfs_read_path("/proc/thread-self/maps", &text);
+    read_whole_file("/proc/thread-self/maps", SIZE_MAX, &text);
     struct maps_line line;
     for (char *cursor = text; maps_next_line(&cursor, &line);)
         if (line.mapping.start.value == (uintptr_t)page)

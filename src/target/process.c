@@ -16,17 +16,12 @@
 
 enum { READ_ATTEMPTS = 20, RETRY_MICROSECONDS = 500 };
 
-static DIR *open_threads(int entry) {
-    char path[PROCFS_PATH_SIZE];
-    return opendir(procfs_path(path, entry, "task"));
-}
-
 // The entry of a thread that still has the address space, the main one if it can be.
 static int find_live_thread(int entry, struct thread_status *status) {
     int result = procfs_status(entry, status);
     if (result < 0 || status->alive)
         return result < 0 ? result : entry;
-    DIR *threads = open_threads(entry);
+    DIR *threads = procfs_open_threads(entry);
     if (!threads)
         return errno == ENOENT ? -ESRCH : -errno;
     int thread;
@@ -42,7 +37,7 @@ static int find_live_thread(int entry, struct thread_status *status) {
 
 // Seccomp filters and CET shadow stacks are each thread's own.
 static void read_restrictions(int entry, struct process *process) {
-    DIR *threads = open_threads(entry);
+    DIR *threads = procfs_open_threads(entry);
     if (!threads)
         return;
     struct thread_status status;

@@ -1,6 +1,6 @@
 #include "target/process_scan.h"
 
-#include <fcntl.h>
+#include <fts.h>
 #include <limits.h>
 #include <linux/magic.h>
 #include <mntent.h>
@@ -76,7 +76,7 @@ static int add_pid(struct pids *pids, int pid) {
 static int add_members(const char *directory, const char *comm, struct pids *pids) {
     char path[PATH_MAX], *text;
     snprintf(path, sizeof path, "%s/cgroup.procs", directory);
-    int result = procfs_read_path(path, &text) == -ENOMEM ? -ENOMEM : 0;
+    int result = read_whole_file(path, SIZE_MAX, &text) == -ENOMEM ? -ENOMEM : 0;
     for (char *cursor = text, *line; result == 0 && (line = strsep(&cursor, "\n"));) {
         int pid = (int)strtol(line, NULL, 10), entry = procfs_entry(pid);
         if (entry > 0 && is_wanted(entry, comm, &(struct process_stat){0}))
@@ -86,46 +86,22 @@ static int add_members(const char *directory, const char *comm, struct pids *pid
     return result;
 }
 
-struct directories {
-    char **items;
-    size_t count;
-};
-
-static int add_directory(struct directories *directories, char *path) {
-    if (path && list_push(directories, path))
-        return 0;
-    free(path);
-    return -ENOMEM;
-}
-
-static int add_subgroups(const char *directory, struct directories *directories) {
-    DIR *listing = opendir(directory);
-    if (!listing)
-        return errno == ENOENT || errno == EACCES ? 0 : -errno;
-    int result = 0;
-    for (struct dirent *item; result == 0 && (item = readdir(listing));)
-        if (item->d_type == DT_DIR && strcmp(item->d_name, ".") != 0 &&
-            strcmp(item->d_name, "..") != 0)
-            result = add_directory(directories, text_format("%s/%s", directory, item->d_name));
-    closedir(listing);
-    return result;
-}
-
 static int by_number(const void *left, const void *right) {
     return *(const int *)left - *(const int *)right;
 }
 
 static int scan_cgroup(const struct cgroup *cgroup, const char *comm, struct pids *pids) {
-    struct directories directories = {0};
-    int result = add_directory(&directories, strdup(cgroup->path));
-    for (size_t i = 0; result == 0 && i < directories.count; i++) {
-        result = add_members(directories.items[i], comm, pids);
-        if (result == 0)
-            result = add_subgroups(directories.items[i], &directories);
-    }
-    list_each (path, &directories)
-        free(*path);
-    list_free(&directories);
+    FTS *tree =
+        fts_open((char *[]){cgroup->path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+    if (!tree)
+        return -errno;
+    int result = 0;
+    for (FTSENT *item; result == 0 && (item = fts_read(tree));)
+        if (item->fts_info == FTS_D)
+            result = add_members(item->fts_path, comm, pids);
+        else if (item->fts_errno != ENOENT && item->fts_errno != EACCES)
+            result = -item->fts_errno;
+    fts_close(tree);
     // A process that moves meanwhile, or has threads in several groups, is listed more than once.
     sort_and_thin(pids, by_number, kept, next, *next == *kept);
     return result;

@@ -20,9 +20,8 @@ char *procfs_path(char path[PROCFS_PATH_SIZE], int entry, const char *name) {
     return path;
 }
 
-static ssize_t read_to_end(int fd, char **text) {
-    size_t used = 0, room = 0;
-    for (;;) {
+static ssize_t read_to_end(int fd, size_t limit, char **text) {
+    for (size_t used = 0, room = 0; used <= limit;) {
         if (used + 1 >= room) {
             room = room ? room * 2 : 4096;
             char *grown = realloc(*text, room);
@@ -30,24 +29,23 @@ static ssize_t read_to_end(int fd, char **text) {
                 return -ENOMEM;
             *text = grown;
         }
-        ssize_t count = read(fd, *text + used, room - used - 1);
-        if (count == 0) {
-            (*text)[used] = '\0';
-            return (ssize_t)used;
-        }
-        if (count > 0)
-            used += (size_t)count;
-        else if (errno != EINTR)
+        ssize_t count = TEMP_FAILURE_RETRY(read(fd, *text + used, room - used - 1));
+        if (count < 0)
             return -errno;
+        used += (size_t)count;
+        (*text)[used] = '\0';
+        if (count == 0)
+            return (ssize_t)used;
     }
+    return -EFBIG;
 }
 
-ssize_t procfs_read_path(const char *path, char **text) {
+ssize_t read_whole_file(const char *path, size_t limit, char **text) {
     *text = NULL;
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (fd < 0)
         return -errno;
-    ssize_t length = read_to_end(fd, text);
+    ssize_t length = read_to_end(fd, limit, text);
     close(fd);
     if (length < 0) {
         free(*text);
@@ -58,8 +56,13 @@ ssize_t procfs_read_path(const char *path, char **text) {
 
 ssize_t procfs_read(int entry, const char *name, char **text) {
     char path[PROCFS_PATH_SIZE];
-    ssize_t length = procfs_read_path(procfs_path(path, entry, name), text);
+    ssize_t length = read_whole_file(procfs_path(path, entry, name), SIZE_MAX, text);
     return length == -ENOENT ? -ESRCH : length;
+}
+
+DIR *procfs_open_threads(int entry) {
+    char path[PROCFS_PATH_SIZE];
+    return opendir(procfs_path(path, entry, "task"));
 }
 
 int procfs_next_entry(DIR *directory) {

@@ -19,10 +19,12 @@ int procfs_pid(int entry);
 
 char *procfs_path(char path[PROCFS_PATH_SIZE], int entry, const char *name);
 
-// The whole file with a NUL added, for the caller to free. Returns its length, or a negative errno.
-ssize_t procfs_read_path(const char *path, char **text);
+// The whole file with a NUL added, for the caller to free. Returns its length, or a negative errno:
+// -EFBIG past `limit`. It may be a pipe or in /proc, whose size is only known by reading.
+ssize_t read_whole_file(const char *path, size_t limit, char **text);
 ssize_t procfs_read(int entry, const char *name, char **text);
 
+DIR *procfs_open_threads(int entry);
 // The next number in a listing of /proc or of a task directory; 0 at the end.
 int procfs_next_entry(DIR *directory);
 

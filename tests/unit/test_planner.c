@@ -92,7 +92,7 @@ static const char *pass_probe(struct call *call, const struct probe *probe, cons
                      branch_is_taken(probe->condition, (uint64_t)now[REG_EFL])];
     if (action.kind == EDGE_NONE || action.kind == EDGE_CALL)
         return NULL;
-    REQUIRE(now[action.from_bp ? REG_RBP : REG_RSP] + action.distance == steps[0][REG_RSP]);
+    REQUIRE(now[action.from_fp ? REG_RBP : REG_RSP] + action.distance == steps[0][REG_RSP]);
     if (action.kind == EDGE_EXIT || (action.kind == EDGE_CALLEE_EXIT && call->tailed)) {
         REQUIRE(call->entries == 1);
         REQUIRE(!call->spec->wants_result || now[REG_RAX] == call->end[REG_RAX]);

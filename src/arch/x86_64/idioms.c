@@ -1,7 +1,6 @@
 #include "arch/idioms.h"
 
 #include "arch/x86_64/operands.h"
-#include "binary/linking.h"
 
 enum { ENTRIES_TRIED = 8 };
 
@@ -31,20 +30,6 @@ bool returns_from_signal(struct object *object, elf_address address) {
 bool pushes_label(const struct instruction *before, const struct instruction *push) {
     return push->operation == OP_PUSH &&
            (push->has_immediate || (before->takes_address && before->destination == push->source));
-}
-
-elf_address plt_slot_at(struct object *object, elf_address address) {
-    if (!object_in_plt(object, address))
-        return 0;
-    // Linkers put at most an endbr64 and a mov before the jump.
-    struct decoder code = {.object = object};
-    struct instruction instruction;
-    for (int i = 0; i < 3 && decode(&code, address, &instruction); i++) {
-        if (instruction.flow != FLOW_NEXT)
-            return instruction.flow == FLOW_JUMP_SLOT ? instruction.target : 0;
-        address = instruction_end(&instruction);
-    }
-    return 0;
 }
 
 // The thunk calls past a trap for speculation, drops that return address, and returns.
