@@ -1,4 +1,4 @@
-// The one door to what depends on the processor. Each architecture defines the same names.
+// All that depends on the processor. Each architecture defines the same names.
 #ifndef EBPROF_BPF_ARCH_ARCH_H
 #define EBPROF_BPF_ARCH_ARCH_H
 

@@ -94,7 +94,7 @@ struct cursor {
     __u64 key;
     __u32 row;
 
-    bool has_strays; // It may have left frames to which `thread_top` does not lead.
+    bool has_strays; // It may have left frames that cannot be reached from `thread_top`.
     bool has_abandoned;
     __u32 abandoned[FRAME_TALLIES][2]; // By tally, and by whether they had FRAME_UNTIMED.
 };

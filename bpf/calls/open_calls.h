@@ -82,7 +82,7 @@ static long climb_step(__u32 round, struct cursor **context) {
     int in_handler = on_signal_stack(cursor->position);
     int above = in_handler == on_signal_stack(frame->position) ? frame->position >= cursor->position
                                                                : in_handler;
-    // The calls at the cursor are the ones being handled, and a uretprobe has used their word.
+    // Frames at the cursor are not checked: a uretprobe may have consumed their return address.
     if (frame->position == cursor->position || (above && !must_verify_callers()))
         return STOP;
     int alive = is_on_stack(cursor, frame);
@@ -128,7 +128,7 @@ SHARED int climb_anchors(struct cursor *cursor) {
         from = cursor->thread_top;
         climb(cursor, from);
     }
-    // The climb may have released the frame that the way to its callers began with.
+    // The climb may have released the frame that was recorded as the innermost.
     if (from && from != cursor->key)
         set_top(cursor, frame_find(cursor->key));
     return 0;
@@ -186,7 +186,7 @@ SHARED int open_calls_discard(struct cursor *cursor) {
 enum arrival { ARRIVED_BY_CALL, ARRIVED_BY_TAIL_JUMP, ARRIVED_BY_LOOP };
 
 // Whether a call that has jumped to unknown code would have been seen to return since.
-INLINE int is_still_away(const struct frame *first) {
+INLINE int is_in_blind_tail_call(const struct frame *first) {
     return (first->flags & (FRAME_BLIND | FRAME_UNTIMED)) == FRAME_BLIND;
 }
 
@@ -207,7 +207,7 @@ INLINE int came_by_tail_jump(const struct cursor *cursor, const struct frame *fi
     if (first->entry_ip == cursor->ip)
         return (probe_flags & PROBE_TAIL_CYCLE) && (first->flags & FRAME_JUMPING);
     return ((probe_flags & PROBE_TAIL_TARGET) && (first->flags & FRAME_JUMPING)) ||
-           is_still_away(first);
+           is_in_blind_tail_call(first);
 }
 
 // Says how control reached an entry where there is a frame, and clears that away if it is stale.
@@ -256,7 +256,7 @@ INLINE struct frame *open_calls_push(struct cursor *cursor, struct frame *first,
 // not just jumped, it was unwound, and this is a new call from the same place.
 SHARED int open_calls_pass_callee(struct cursor *cursor) {
     struct frame *first = cursor ? frame_find(key_here(cursor)) : 0;
-    if (!first || (first->flags & FRAME_URETPROBE) || is_still_away(first))
+    if (!first || (first->flags & FRAME_URETPROBE) || is_in_blind_tail_call(first))
         return 0;
     if ((first->flags & (FRAME_JUMPING | FRAME_BLIND)) == FRAME_JUMPING)
         first->flags &= ~FRAME_JUMPING;
@@ -291,7 +291,7 @@ INLINE void open_calls_unwind_to(struct cursor *cursor, const struct frame *firs
         climb_anchors(cursor);
     } else if (cursor->thread_top != first->key) {
         climb(cursor, cursor->thread_top);
-        // The call was not this thread's innermost, so its end may cut others off.
+        // The call was not this thread's innermost, so its end may leave frames unreachable.
         cursor->has_strays |= cursor->key != tail_key(first->key, first->tail_calls);
     }
 }

@@ -58,7 +58,7 @@ SHARED int renew_thread(void) {
         thread->cursor.thread_top = 0;
     thread->cursor.address_space = address_space;
     thread->exec_id = task->self_exec_id;
-    // An old version brings the next hit here, to announce the process.
+    // A stale version makes the next hit call this again, which retries the announcement.
     thread->version = version - (record && (record->flags & PROCESS_UNANNOUNCED));
     thread->is_target = is_target;
     thread->pid = thread->walk.pid = pid;

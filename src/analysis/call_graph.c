@@ -18,7 +18,7 @@ struct node {
     unsigned own_traits, traits;
     LIST(struct edge) edges;
     LIST(struct node *) callers; // Those that were explored together with it.
-    uint64_t search;             // The last that met it.
+    uint64_t search;             // The last search that reached it.
     unsigned distance;
     bool settled, marked;
     UT_hash_handle hh;
@@ -42,7 +42,7 @@ struct call_graph {
     bool closure_only, failed;
     struct node *table;
     struct binding *bindings;
-    struct nodes fresh; // Met, but not settled.
+    struct nodes fresh; // Their traits are not final yet.
     size_t expanded;    // How many of those.
     uint64_t searches;
 };
@@ -89,7 +89,8 @@ static const struct binding *binding_of(struct call_graph *graph, struct code_lo
     const struct slot *relocation = object_slot_at(slot.object, slot.address);
     if (relocation && relocation->symbol)
         binding->known = known_function(relocation->symbol, library);
-    // System libraries are taken at their word, which saves decoding them.
+    // A system library is assumed to have no hazards but those listed in traits.c, and is not
+    // decoded.
     if (!binding->known.known &&
         (!library || (library != slot.object && is_system_library(library))))
         binding->known = (struct known_function){true, TRAIT_OPAQUE};
@@ -118,7 +119,7 @@ static unsigned traits_through(unsigned traits, struct edge edge) {
         traits &= ~(unsigned)TRAIT_READS_RETURN;
     if (edge.final)
         traits &= ~(unsigned)(TRAIT_LOADS_CODE | TRAIT_SETJMP);
-    // An error that is reported and then jumped out of is no crash.
+    // A backtrace in code that never returns is a crash report, unless that code leaves by longjmp.
     if (edge.final && !(edge.to && (edge.to->own_traits & TRAIT_LONGJMP)))
         traits &= ~(unsigned)TRAIT_WALKS_STACK;
     return traits;

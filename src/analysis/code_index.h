@@ -36,7 +36,7 @@ bool code_references_to_import(struct code_index *index, const char *name,
 bool code_references_to_names(struct code_index *index, const char *const *names,
                               struct references *found);
 
-// Whether code in another extent may call, jump to or take the address of this place.
+// Whether code in another extent may call, jump to or take the address of this location.
 bool code_is_entered_at(struct code_index *index, elf_address address);
 
 struct callers {
@@ -46,7 +46,8 @@ struct callers {
 // NULL when out of memory.
 const struct callers *code_callers_of(struct code_index *index, elf_address function);
 
-// Some call to it is the last instruction of a function, so a compiler was told that it is final.
+// Some call to it is the last instruction of a function, so the compiler knew that it never
+// returns.
 bool code_never_returns(struct code_index *index, elf_address function);
 
 // The extents that may hold an instruction that loads or saves SP.

@@ -14,7 +14,7 @@ bool has_open_frame(struct object *object, elf_address address);
 
 bool is_cold_part(struct object *object, elf_address address);
 
-// Whether decoding bears out what a scan took for a direct jump.
+// Whether decoding confirms what a scan took for a direct jump.
 bool is_jump(struct object *object, const struct finding *finding);
 
 // For a direct jump to another extent: false if that is only a part of the same function.

@@ -112,7 +112,7 @@ static bool read_pointers(struct routines *routines, struct object *object,
     return whole;
 }
 
-// A function that saves its own place and goes to another is how such coroutines take turns.
+// A function that calls both setjmp and longjmp is probably the switch between two coroutines.
 static bool read_setjmps(struct code_index *index, struct process_traits *traits) {
     struct object *object = code_index_object(index);
     struct references saves = {0}, jumps = {0};

@@ -81,7 +81,7 @@ static bool add_direct(struct code_index *index, struct routine *routine, struct
     if (extent_holds(&extent, instruction->target)) {
         if (by_jump)
             return true;
-        // A call into its own middle is a way to play with the return address.
+        // Code calls into its own middle only to read or replace the return address.
         if (instruction->target != extent.start)
             routine->traits |= TRAIT_READS_RETURN | TRAIT_INDIRECT;
     }

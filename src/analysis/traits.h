@@ -25,7 +25,7 @@ struct known_function {
     unsigned traits;
 };
 
-// What a function of this name does. A promise that it is harmless counts only in a system library.
+// What a function of this name does. The name proves it harmless only in a system library.
 struct known_function known_function(const char *raw_name, const struct object *object);
 
 // A library on the reviewed list. Some of these can throw or switch stacks, but only when the

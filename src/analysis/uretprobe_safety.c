@@ -224,8 +224,9 @@ bool is_widely_used(struct routines *routines, struct code_location location) {
     return wide;
 }
 
-// A wrapper around a pointer is where a plug-in is called. A utility's pointer is an allocator or
-// a comparison, and where uretprobes can be declined, new code is noticed in time anyway.
+// A thin wrapper around an indirect call often calls a plug-in, which may throw. In a widely used
+// function the pointer is more likely an allocator or a comparison; and a kernel that can decline a
+// uretprobe does so once new code is loaded.
 static bool is_utility(struct safety_analysis *analysis, struct code_location location) {
     return analysis->kernel.can_decline_uretprobes && !analysis->traits.points_at_return_reader &&
            is_widely_used(analysis->routines, location);

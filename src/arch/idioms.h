@@ -12,7 +12,7 @@ bool returns_from_signal(struct object *object, elf_address address);
 // Whether a return that follows these two instructions is a jump.
 bool pushes_label(const struct instruction *before, const struct instruction *push);
 
-// Whether a jump is a return in disguise, as -mfunction-return=thunk writes it.
+// Whether a jump is really a return, as -mfunction-return=thunk writes it.
 bool jump_is_return(struct decoder *code, const struct instruction *jump);
 
 // Whether an indirect jump goes through a table of places in its own function.

@@ -65,7 +65,7 @@ struct instruction {
     bool follows_pointer : 1; // To memory that is not the stack, a global or Go's own goroutine.
 };
 
-// Keeps its place in an object's bytes, which are slow to look up. It starts as zeros but for
+// Caches a view of an object's bytes, which are slow to look up. It starts as zeros but for
 // `object`, and must not be kept across object_trim().
 struct decoder {
     struct object *object;
@@ -74,7 +74,7 @@ struct decoder {
     size_t size;
 };
 
-// NULL outside the file's image. `available` covers any instruction that is there.
+// NULL outside the file's segments. `available` covers any instruction that is there.
 static inline const uint8_t *decoder_bytes(struct decoder *decoder, elf_address address,
                                            size_t *available) {
     if (address - decoder->start >= decoder->size ||

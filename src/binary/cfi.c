@@ -23,7 +23,7 @@ struct row {
 };
 
 struct machine {
-    const struct unwind_common *common;
+    const struct cie *cie;
     struct cursor code;
     struct row row, initial, remembered[REMEMBERED_LIMIT];
     size_t depth;
@@ -38,8 +38,8 @@ static struct frame_rule rule_of(const struct machine *machine, elf_address star
     struct frame_rule rule = {.start = start};
     if (machine->code.failed)
         return rule;
-    if (machine->common->signal_frame || row->return_address.saved == SAVED_UNDEFINED) {
-        rule.base = machine->common->signal_frame ? FRAME_SIGNAL : FRAME_OUTERMOST;
+    if (machine->cie->signal_frame || row->return_address.saved == SAVED_UNDEFINED) {
+        rule.base = machine->cie->signal_frame ? FRAME_SIGNAL : FRAME_OUTERMOST;
         return rule;
     }
     if (row->base == FRAME_UNKNOWN || !fits_rule(row->offset) ||
@@ -107,7 +107,7 @@ static void set_column_expression(struct machine *machine, uint64_t number) {
 // The instructions whose first operand is a register.
 static void run_column_instruction(struct machine *machine, uint8_t opcode) {
     struct cursor *code = &machine->code;
-    uint64_t number = cursor_unsigned(code), factor = machine->common->data_factor;
+    uint64_t number = cursor_unsigned(code), factor = machine->cie->data_factor;
     switch (opcode) {
     case DW_CFA_offset_extended:
         set_column(machine, number, SAVED_AT_CFA, cursor_unsigned(code) * factor);
@@ -162,7 +162,7 @@ static void run_row_instruction(struct machine *machine, uint8_t opcode) {
         set_base_register(machine);
         __attribute__((fallthrough));
     case DW_CFA_def_cfa_offset_sf:
-        machine->row.offset = cursor_signed(code) * machine->common->data_factor;
+        machine->row.offset = cursor_signed(code) * machine->cie->data_factor;
         break;
     case DW_CFA_def_cfa_register:
         set_base_register(machine);
@@ -191,13 +191,13 @@ static uint64_t step(struct machine *machine) {
     uint8_t opcode = (uint8_t)cursor_number(code, 1);
     uint8_t kind = opcode & ~OPERAND_MASK, operand = opcode & OPERAND_MASK;
     if (kind == DW_CFA_advance_loc)
-        return operand * machine->common->code_factor;
+        return operand * machine->cie->code_factor;
     if (opcode >= DW_CFA_advance_loc1 && opcode <= DW_CFA_advance_loc4)
         return cursor_number(code, 1U << (opcode - DW_CFA_advance_loc1)) *
-               machine->common->code_factor;
+               machine->cie->code_factor;
     if (kind == DW_CFA_offset)
         set_column(machine, operand, SAVED_AT_CFA,
-                   cursor_unsigned(code) * machine->common->data_factor);
+                   cursor_unsigned(code) * machine->cie->data_factor);
     else if (kind == DW_CFA_restore)
         restore_column(machine, operand);
     else
@@ -205,10 +205,10 @@ static uint64_t step(struct machine *machine) {
     return 0;
 }
 
-bool eh_frame_each_rule(const struct eh_frame *table, const struct unwind_entry *entry,
-                        rule_visitor *visit, void *context) {
-    const struct unwind_common *common = &table->commons.items[entry->common];
-    struct machine machine = {.common = common, .code = common->instructions};
+bool eh_frame_each_rule(const struct eh_frame *table, const struct fde *entry, rule_visitor *visit,
+                        void *context) {
+    const struct cie *cie = &table->cies.items[entry->cie];
+    struct machine machine = {.cie = cie, .code = cie->instructions};
     while (cursor_left(&machine.code))
         step(&machine);
     machine.initial = machine.row;

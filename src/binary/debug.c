@@ -32,7 +32,7 @@ static struct elf_file *read_descriptor(int fd) {
 }
 
 // Links cannot lead out of `root`, which is -1 for our own. Opening a device or a FIFO has effects,
-// so the file is only pointed at until it is known to be regular.
+// so the file is held by O_PATH until it is known to be regular.
 static struct elf_file *open_in(int root, const char *path) {
     struct open_how how = {.flags = O_PATH | O_CLOEXEC,
                            .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
@@ -68,7 +68,7 @@ static bool is_of_build(const struct elf_file *file, const struct wanted *wanted
     return wanted->name[0] && checksum_of(file, 0, file->size) == wanted->checksum;
 }
 
-// An unstripped copy needs no build ID to prove itself.
+// Recognises an unstripped copy that has no build ID.
 static bool has_same_code(const struct elf_file *copy, const struct elf_file *file) {
     const Elf64_Shdr *a = file_section(copy, ".text"), *b = file_section(file, ".text");
     if (!a || !b || a->sh_addr != b->sh_addr || a->sh_size != b->sh_size)

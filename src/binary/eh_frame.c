@@ -7,7 +7,7 @@
 
 enum {
     // Each entry runs its CIE's instructions again, so these must be few.
-    COMMON_SIZE_LIMIT = 256,
+    CIE_SIZE_LIMIT = 256,
     FORMAT_MASK = 0x0f,
     RELATIVE_MASK = 0x70,
 };
@@ -45,51 +45,50 @@ static elf_address read_pointer(struct cursor *cursor, uint8_t encoding, elf_add
     return value;
 }
 
-static bool read_augmentation(struct eh_frame *table, const Dwarf_CIE *cie,
-                              struct unwind_common *common) {
-    struct cursor data = cursor_over(cie->augmentation_data, cie->augmentation_data_size);
-    common->augmented = cie->augmentation[0] == 'z';
-    if (!common->augmented)
-        return cie->augmentation[0] == '\0';
-    for (const char *letter = cie->augmentation + 1; *letter; letter++) {
+static bool read_augmentation(struct eh_frame *table, const Dwarf_CIE *record, struct cie *cie) {
+    struct cursor data = cursor_over(record->augmentation_data, record->augmentation_data_size);
+    cie->augmented = record->augmentation[0] == 'z';
+    if (!cie->augmented)
+        return record->augmentation[0] == '\0';
+    for (const char *letter = record->augmentation + 1; *letter; letter++) {
         if (*letter == 'R') {
-            common->pointer_encoding = (uint8_t)cursor_number(&data, 1);
+            cie->pointer_encoding = (uint8_t)cursor_number(&data, 1);
         } else if (*letter == 'P') {
             read_encoded(&data, (uint8_t)cursor_number(&data, 1));
         } else if (*letter == 'L') {
             cursor_take(&data, 1);
             table->has_handlers = true;
         } else if (*letter == 'S') {
-            common->signal_frame = true;
+            cie->signal_frame = true;
         }
     }
     return !data.failed;
 }
 
-static bool add_common(struct eh_frame *table, uint64_t offset, const Dwarf_CIE *cie) {
-    struct unwind_common common = {
+static bool add_cie(struct eh_frame *table, uint64_t offset, const Dwarf_CIE *record) {
+    struct cie cie = {
         .offset = offset,
-        .instructions = {cie->initial_instructions, cie->initial_instructions_end, false},
-        .code_factor = cie->code_alignment_factor,
-        .data_factor = (uint64_t)cie->data_alignment_factor,
+        .instructions = {record->initial_instructions, record->initial_instructions_end, false},
+        .code_factor = record->code_alignment_factor,
+        .data_factor = (uint64_t)record->data_alignment_factor,
     };
-    return cursor_left(&common.instructions) <= COMMON_SIZE_LIMIT &&
-           read_augmentation(table, cie, &common) && list_push(&table->commons, common);
+    return cursor_left(&cie.instructions) <= CIE_SIZE_LIMIT &&
+           read_augmentation(table, record, &cie) && list_push(&table->cies, cie);
 }
 
-static bool add_entry(struct eh_frame *table, const Dwarf_FDE *fde) {
-    const struct unwind_common *common = sorted_floor(&table->commons, fde->CIE_pointer);
-    if (!common || common->offset != fde->CIE_pointer || fde->start > fde->end)
+static bool add_fde(struct eh_frame *table, const Dwarf_FDE *record) {
+    const struct cie *cie = sorted_floor(&table->cies, record->CIE_pointer);
+    if (!cie || cie->offset != record->CIE_pointer || record->start > record->end)
         return false;
-    struct cursor fields = {fde->start, fde->end, false};
+    struct cursor fields = {record->start, record->end, false};
     elf_address here = table->address + (uint64_t)(fields.at - table->bytes);
-    struct unwind_entry entry = {.start = read_pointer(&fields, common->pointer_encoding, here)};
-    entry.end = entry.start + read_encoded(&fields, common->pointer_encoding);
-    if (common->augmented)
+    struct fde entry = {.start = read_pointer(&fields, cie->pointer_encoding, here)};
+    entry.end = entry.start + read_encoded(&fields, cie->pointer_encoding);
+    if (cie->augmented)
         cursor_take(&fields, cursor_unsigned(&fields));
     entry.instructions = (uint32_t)(fields.at - table->bytes);
     entry.instructions_size = (uint32_t)cursor_left(&fields);
-    entry.common = (uint32_t)(common - table->commons.items);
+    entry.cie = (uint32_t)(cie - table->cies.items);
     return !fields.failed && (entry.end <= entry.start || list_push(&table->entries, entry));
 }
 
@@ -133,8 +132,8 @@ static bool read_records(struct eh_frame *table, const unsigned char *identity, 
         int status = dwarf_next_cfi(identity, &data, true, offset, &next, &record);
         if (status != 0 || next <= offset)
             return ok && status == 1;
-        ok &= dwarf_cfi_cie_p(&record) ? add_common(table, offset, &record.cie)
-                                       : add_entry(table, &record.fde);
+        ok &= dwarf_cfi_cie_p(&record) ? add_cie(table, offset, &record.cie)
+                                       : add_fde(table, &record.fde);
     }
     return ok;
 }
@@ -157,7 +156,7 @@ bool eh_frame_load(const struct elf_file *file, struct eh_frame *table) {
 
 void eh_frame_free(struct eh_frame *table) {
     free(table->bytes);
-    free(table->commons.items);
+    free(table->cies.items);
     free(table->entries.items);
     *table = (struct eh_frame){0};
 }

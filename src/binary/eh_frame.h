@@ -6,8 +6,8 @@
 #include "binary/file.h"
 #include "binary/frames.h"
 
-// A CIE: what many entries have in common.
-struct unwind_common {
+// A common information entry: what many FDEs share.
+struct cie {
     uint64_t offset;
     struct cursor instructions;
     uint64_t code_factor, data_factor;
@@ -15,19 +15,19 @@ struct unwind_common {
     bool augmented, signal_frame;
 };
 
-// An FDE.
-struct unwind_entry {
+// A frame description entry.
+struct fde {
     elf_address start, end;
     uint32_t instructions, instructions_size; // Within the table.
-    uint32_t common;
+    uint32_t cie;
 };
 
 struct eh_frame {
     uint8_t *bytes;
     elf_address address;
-    LIST(struct unwind_common) commons;
-    LIST(struct unwind_entry) entries; // Sorted, with no overlap.
-    bool has_handlers;                 // Some function runs code while it is unwound.
+    LIST(struct cie) cies;
+    LIST(struct fde) entries; // Sorted, with no overlap.
+    bool has_handlers;        // Some function runs code while it is unwound.
 };
 
 // False when the table is there, but some of it cannot be read.
@@ -36,7 +36,7 @@ void eh_frame_free(struct eh_frame *table);
 
 // Visits an entry's rules in order. Stops, and returns false, when `visit` does.
 typedef bool rule_visitor(const struct frame_rule *rule, void *context);
-bool eh_frame_each_rule(const struct eh_frame *table, const struct unwind_entry *entry,
-                        rule_visitor *visit, void *context);
+bool eh_frame_each_rule(const struct eh_frame *table, const struct fde *entry, rule_visitor *visit,
+                        void *context);
 
 #endif

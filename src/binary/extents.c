@@ -47,7 +47,7 @@ static bool add_piece(struct division *division, elf_address start, uint64_t siz
     return list_push(&object->extents, (struct extent){start, end});
 }
 
-static bool is_plt(struct object *object, const struct unwind_entry *entry) {
+static bool is_plt(struct object *object, const struct fde *entry) {
     return object->file->sections.count ? extent_holding(&object->plts, entry->start) != NULL
                                         : object_looks_like_plt(object, entry->start);
 }
@@ -63,7 +63,7 @@ static bool divide(struct object *object) {
             const struct symbol *symbol = &symbols.items[s++];
             ok = add_piece(&division, symbol->address, symbol->size, true);
         } else {
-            const struct unwind_entry *entry = &table->entries.items[e++];
+            const struct fde *entry = &table->entries.items[e++];
             ok = is_plt(object, entry) ||
                  add_piece(&division, entry->start, entry->end - entry->start, false);
         }

@@ -22,7 +22,7 @@ static void start_rules(struct recent_rules *recent, elf_address start, elf_addr
 static void read_rules_around(struct object *object, elf_address address) {
     struct recent_rules *recent = &object->recent_rules;
     const struct eh_frame *table = object_eh_frame(object);
-    const struct unwind_entry *entry = sorted_floor(&table->entries, address);
+    const struct fde *entry = sorted_floor(&table->entries, address);
     struct go_function function;
     if (entry && address < entry->end) {
         start_rules(recent, entry->start, entry->end);

@@ -17,7 +17,7 @@ static int compare_names(const void *left, const void *right) {
 // A function and the wrapper that adapts its calling convention have one name in the table. As in
 // the linker's symbols, the one with arguments on the stack gets a suffix: that is the function if
 // it is in assembly, and the wrapper if not.
-static bool tell_twins_apart(struct object *object, struct symbol *symbols, size_t count) {
+static bool suffix_abi0_names(struct object *object, struct symbol *symbols, size_t count) {
     qsort(symbols, count, sizeof *symbols, compare_names);
     for (size_t i = 0; i + 1 < count && go_pass_may_go_on(object); i++) {
         struct symbol *wrapper = &symbols[i], *wrapped = &symbols[i + 1];
@@ -57,7 +57,7 @@ bool go_add_symbols(struct object *object) {
                                                    .raw_name = name,
                                                    .global = true});
     }
-    ok = ok && (!found.count || tell_twins_apart(object, found.items, found.count));
+    ok = ok && (!found.count || suffix_abi0_names(object, found.items, found.count));
     size_t known_count = object->symbols.count;
     list_each (symbol, &found) {
         const struct symbol *known =

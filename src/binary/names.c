@@ -49,8 +49,8 @@ static bool is_outlined(const char *name, size_t length) {
     return memmem(name, length, mark, strlen(mark)) && without_number(name, length) == length;
 }
 
-// Returns the length of the name without its clone suffixes. Of several, the one that says the
-// least of a function decides the kind.
+// Returns the length of the name without its clone suffixes. Of several, the one that is least like
+// a whole function decides the kind.
 static size_t split_clone(const char *name, bool go, enum clone_kind *kind) {
     size_t length = strlen(name);
     *kind = CLONE_NONE;
@@ -131,7 +131,7 @@ static size_t operator_length(const char *text) {
     for (size_t i = 0; i < COUNT_OF(signs); i++)
         if (text_starts_with(sign, signs[i]))
             return spaces + strlen(signs[i]);
-    if (*sign == ',') // In "operator,other" it parts two names.
+    if (*sign == ',') // In "operator,other" it separates two names.
         return !sign[1] || strchr("(<,", sign[1]) ? spaces + 1 : 0;
     if (text_starts_with(sign, "new[]") || text_starts_with(sign, "delete[]"))
         return spaces + strcspn(sign, "]") + 1;

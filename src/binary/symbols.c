@@ -13,8 +13,7 @@ static bool is_function(struct object *object, const Elf64_Sym *entry) {
     unsigned type = ELF64_ST_TYPE(entry->st_info);
     if (type != STT_NOTYPE || ELF64_ST_BIND(entry->st_info) == STB_LOCAL)
         return type == STT_FUNC || type == STT_GNU_IFUNC;
-    const struct unwind_entry *unwind =
-        sorted_floor(&object_eh_frame(object)->entries, entry->st_value);
+    const struct fde *unwind = sorted_floor(&object_eh_frame(object)->entries, entry->st_value);
     return unwind && unwind->start == entry->st_value;
 }
 
@@ -104,7 +103,7 @@ static int compare_identity(const void *left, const void *right) {
 }
 
 // Lower is more likely the name that a person knows.
-static uint64_t obscurity(const struct symbol *symbol) {
+static uint64_t alias_rank(const struct symbol *symbol) {
     size_t underscores = strspn(symbol->raw_name, "_");
     return (uint64_t)symbol->old_version << 63 | (uint64_t)!symbol->exported << 62 |
            (uint64_t)(underscores < 3 ? underscores : 3) << 60 | (uint64_t)!symbol->global << 59 |
@@ -112,7 +111,7 @@ static uint64_t obscurity(const struct symbol *symbol) {
 }
 
 static int compare_aliases(const void *left, const void *right) {
-    uint64_t a = obscurity(left), b = obscurity(right);
+    uint64_t a = alias_rank(left), b = alias_rank(right);
     return ORDER_OF(a, b) ?: compare_identity(left, right);
 }
 

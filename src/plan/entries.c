@@ -8,7 +8,7 @@
 #include "binary/symbols.h"
 
 // Why the entry gets no uretprobe, whatever the processes say; or NULL.
-static const char *own_objection(const struct probe_spec *spec, const struct outline *outline) {
+static const char *why_no_uretprobe(const struct probe_spec *spec, const struct outline *outline) {
     if (outline->flaw)
         return outline->flaw;
     if (outline->loops.count)
@@ -26,8 +26,8 @@ static struct safety entry_safety(const struct planning *planning, const struct 
     if (outline->is_instant && (!planning->input->raw || outline->entry.flow == FLOW_RETURN))
         return (struct safety){VERDICT_UNSAFE,
                                "it is so short that one probe sees both its entry and its return"};
-    const char *objection = safety.verdict == VERDICT_UNSAFE ? NULL : own_objection(spec, outline);
-    return objection ? (struct safety){VERDICT_UNSAFE, objection} : safety;
+    const char *reason = safety.verdict == VERDICT_UNSAFE ? NULL : why_no_uretprobe(spec, outline);
+    return reason ? (struct safety){VERDICT_UNSAFE, reason} : safety;
 }
 
 static void describe(struct probe_spec *spec, const struct planned_probe *entry,
@@ -63,16 +63,16 @@ static void plan_return(struct planning *planning, struct probe_spec *spec,
     struct function_plan *function = &planning->function;
     function->entry = probe;
     function->exits = (struct exit_plan){spec->location, .outline = outline};
-    bool insists = planning->input->returns == EBPROF_RETURNS_TRAMPOLINE && !spec->entry_only &&
-                   !outline->entry.distance && !outline->loops.count &&
-                   outline->entry.flow != FLOW_RETURN;
-    if (!insists)
+    bool force_uretprobe = planning->input->returns == EBPROF_RETURNS_TRAMPOLINE &&
+                           !spec->entry_only && !outline->entry.distance && !outline->loops.count &&
+                           outline->entry.flow != FLOW_RETURN;
+    if (!force_uretprobe)
         safety = entry_safety(planning, spec, outline, safety);
-    spec->forced = insists && safety.verdict == VERDICT_UNSAFE;
-    spec->has_uretprobe = insists || safety.verdict <= VERDICT_PLAIN;
+    spec->forced = force_uretprobe && safety.verdict == VERDICT_UNSAFE;
+    spec->has_uretprobe = force_uretprobe || safety.verdict <= VERDICT_PLAIN;
     if (spec->has_uretprobe) {
         probe->wire.flags |=
-            PROBE_ENTRY_URETPROBE | (insists                            ? PROBE_FORCED
+            PROBE_ENTRY_URETPROBE | (force_uretprobe                    ? PROBE_FORCED
                                      : safety.verdict == VERDICT_CLOSED ? 0
                                                                         : PROBE_GUARDED);
     } else if (!spec->entry_only && outline->has_exits) {
@@ -89,10 +89,10 @@ void function_begin(struct planning *planning, struct probe_spec *spec) {
     planning->function.spec = spec;
     struct object *object = spec->location.object;
     struct safety safety = planning_safety(planning, spec->location);
-    bool insists = planning->input->returns == EBPROF_RETURNS_TRAMPOLINE;
+    bool force_uretprobe = planning->input->returns == EBPROF_RETURNS_TRAMPOLINE;
     // The entry must not move with the way of seeing returns, which can change during a run.
     if (!spec->planned_before)
-        spec->avoids_uretprobes = !insists && safety.verdict == VERDICT_UNSAFE;
+        spec->avoids_uretprobes = !force_uretprobe && safety.verdict == VERDICT_UNSAFE;
     spec->planned_before = true;
     spec->forced = spec->has_uretprobe = false;
     spec->method[0] = '\0';
@@ -102,10 +102,10 @@ void function_begin(struct planning *planning, struct probe_spec *spec) {
         (struct outline_key){.arguments = (uint16_t)(spec->arguments | spec->is_destructor),
                              .wants_result = spec->wants_result,
                              .past_uretprobes = spec->avoids_uretprobes,
-                             .for_uretprobe = insists});
+                             .for_uretprobe = force_uretprobe});
     if (!outline || (spec->skipped = outline->skipped))
         return;
-    // Each jump back to the first instruction must announce itself, or it would count as a call.
+    // Each jump back to the first instruction needs a probe, or it would count as a call.
     list_each (loop, &outline->loops)
         probe_set_edge(planning_probe(planning, object, *loop, spec->row), true,
                        (struct edge_action){.kind = EDGE_LOOP});

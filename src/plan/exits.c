@@ -26,7 +26,8 @@ static enum verdict tail_safety(struct planning *planning, const struct exit_pla
     }
     if (targets.count)
         return worst;
-    // Return sites risk nothing, so they come first where they are sure to be complete.
+    // Probes at return sites cannot harm the target, so they are preferred when all callers are
+    // known.
     if (planning_safety(planning, (struct code_location){0}).verdict == VERDICT_UNSAFE ||
         (!is_callee(exits) && callers_are_all_known(planning, exits->location)))
         return VERDICT_UNSAFE;
@@ -34,7 +35,7 @@ static enum verdict tail_safety(struct planning *planning, const struct exit_pla
 }
 
 // Such a callee needs a probe at its entry, which a loop to there would hit in every round.
-static bool is_dear_to_follow(const struct planning *planning, const struct exit_plan *callee) {
+static bool is_costly_to_follow(const struct planning *planning, const struct exit_plan *callee) {
     return callee->outline->loops.count && callee->outline->may_be_unwound &&
            !locations_contain(&planning->requested, callee->location);
 }
@@ -48,7 +49,7 @@ static struct exit_plan *follow(struct planning *planning, struct code_location 
         struct outline_key key = {.kind = OUTLINE_CALLEE, .wants_result = planning->wants_results};
         if (!callee || !(callee->outline = planning_outline(planning, location, key)))
             return NULL;
-        if (callee->outline->has_exits && !is_dear_to_follow(planning, callee))
+        if (callee->outline->has_exits && !is_costly_to_follow(planning, callee))
             planning_push(planning, &planning->unplanned, callee);
         else
             callee->outline = NULL;

@@ -33,7 +33,7 @@ struct probe_point point_at(const struct body *body, int32_t vertex, int32_t dis
 struct probe_point place_entry(const struct body *body, int32_t start,
                                struct placement_rules rules);
 
-// The same, but after SP has moved if that is no dearer. The kernel runs every tool's uretprobe at
+// The same, but after SP has moved if that costs no more. The kernel runs every tool's uretprobe at
 // an instruction in any process that traps there, and none can be at such a point.
 struct probe_point place_entry_past_uretprobes(const struct body *body,
                                                struct placement_rules rules);

@@ -1,4 +1,4 @@
-// Works out what a new input leaves standing, and plans the rest a little at a time.
+// Works out how much of the plan a new input leaves valid, and plans the rest a little at a time.
 //
 // Functions share probes and tail callees in too many ways for one to be taken out of a plan. So
 // when the specifications or the processes' answers have changed, the plan is put together again,
@@ -27,7 +27,7 @@ struct planner {
     struct plan_input last; // Its arrays may be gone.
     LIST(uint64_t) serials; // Of its processes.
     LIST(struct planned_spec) specs;
-    LIST(struct return_site_request) sites;
+    LIST(struct return_site_request) return_sites;
     bool started, has_specs;  // Whether the plan has been begun, and all its specifications are in.
     struct answer *unchecked; // From here on, answers came from an earlier set of processes.
 };
@@ -52,7 +52,7 @@ static void drop_plan(struct planner *planner) {
     list_free(&planning->requested);
     list_free(&planning->tail_targets);
     list_free(&planner->specs);
-    list_free(&planner->sites);
+    list_free(&planner->return_sites);
     planner->started = planner->has_specs = false;
 }
 
@@ -74,7 +74,7 @@ void planner_free(struct planner *planner) {
 void planner_forget(struct planner *planner, const struct object *object) {
     // Every probe comes from an outline.
     bool is_named = outlines_forget(&planner->planning.outlines, object);
-    list_each (site, &planner->sites)
+    list_each (site, &planner->return_sites)
         is_named |= site->location.object == object;
     table_each (answer, planner->planning.answers)
         list_each (location, &answer->locations)
@@ -92,16 +92,17 @@ static struct spec_input input_of(const struct probe_spec *spec) {
                                flags};
 }
 
-static bool only_appends_sites(const struct planner *planner, const struct plan_input *input) {
+static bool only_appends_return_sites(const struct planner *planner,
+                                      const struct plan_input *input) {
     bool same = planner->has_specs && input->request_count == planner->specs.count &&
-                input->return_site_count >= planner->sites.count;
+                input->return_site_count >= planner->return_sites.count;
     for (size_t i = 0; same && i < planner->specs.count; i++) {
         struct spec_input now = input_of(input->requests[i]);
         same = memcmp(&now, &planner->specs.items[i].input, sizeof now) == 0;
     }
-    for (size_t i = 0; same && i < planner->sites.count; i++) {
+    for (size_t i = 0; same && i < planner->return_sites.count; i++) {
         const struct return_site_request *now = &input->return_sites[i],
-                                         *old = &planner->sites.items[i];
+                                         *old = &planner->return_sites.items[i];
         same = now->row == old->row && memcmp(&now->key, &old->key, sizeof now->key) == 0 &&
                memcmp(&now->location, &old->location, sizeof now->location) == 0;
     }
@@ -122,7 +123,7 @@ void planner_begin(struct planner *planner, const struct plan_input *input) {
         input->no_uretprobe != last->no_uretprobe)
         drop_answers(planner);
     if (avoid_calls != planning->avoid_calls || input->raw != last->raw ||
-        !only_appends_sites(planner, input))
+        !only_appends_return_sites(planner, input))
         drop_plan(planner);
     if (!same_processes)
         planner->unchecked = planning->answers;
@@ -185,12 +186,12 @@ static bool advance(struct planner *planner) {
             function_begin(planning, spec);
     } else if (!planner->has_specs) {
         finish_specs(planner);
-    } else if (planner->sites.count < input->return_site_count) {
-        const struct return_site_request *site = &input->return_sites[planner->sites.count];
+    } else if (planner->return_sites.count < input->return_site_count) {
+        const struct return_site_request *site = &input->return_sites[planner->return_sites.count];
         if (!outlines_prepare(planning, site->location.object))
             return true;
         plan_requested_site(planning, site);
-        planning_push(planning, &planner->sites, *site);
+        planning_push(planning, &planner->return_sites, *site);
     } else {
         list_return_sites(planning);
         return false;

@@ -28,7 +28,7 @@ struct probe_spec {
     const char *skipped;    // Why it has no probe.
     char method[METHOD_SIZE];
     const char *reason; // For the way of seeing returns. It points into `method`.
-    bool forced;        // It has a uretprobe on the user's word alone.
+    bool forced;        // It has a uretprobe that is unsafe, because the user asked.
     enum trap_kind entry_trap;
     bool has_uretprobe;
 };
@@ -104,7 +104,7 @@ void planner_forget(struct planner *planner, const struct object *object);
 bool plan_make(const struct plan_input *input, struct plan *plan);
 void plan_clear(struct plan *plan);
 
-// Marks as wanted the sites that some chosen row needs, and no others.
+// Marks as wanted the probes that some chosen row needs, and no others.
 void plan_want(struct plan *plan, bool (*is_chosen)(uint32_t row, const void *context),
                const void *context);
 

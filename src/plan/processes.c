@@ -7,13 +7,13 @@
 
 enum { MAX_SLOT_TARGETS = 8 };
 
-// Why no process has a say in where uretprobes go; NULL if they do.
+// Why uretprobes are ruled out whatever the processes are like; NULL if they are not.
 static const char *ban_of(const struct plan_input *input) {
     return input->returns == EBPROF_RETURNS_SITES ? "--returns sites was given"
                                                   : input->no_uretprobe;
 }
 
-static bool has_say(const struct safety_analysis *analysis, struct code_location location) {
+static bool maps_location(const struct safety_analysis *analysis, struct code_location location) {
     return !location.object || space_find_object(safety_space(analysis), location.object);
 }
 
@@ -23,7 +23,7 @@ static struct safety worst_safety(const struct plan_input *input, struct code_lo
     bool may_get_code = false;
     for (size_t i = 0; i < input->process_count; i++) {
         struct safety_analysis *analysis = input->processes[i];
-        if (!has_say(analysis, location))
+        if (!maps_location(analysis, location))
             continue;
         struct safety safety = location.object ? safety_of_function(analysis, location)
                                                : safety_of_unknown_function(analysis);
@@ -44,7 +44,7 @@ bool question_prepare(const struct planning *planning, struct question question)
     const struct plan_input *input = planning->input;
     for (size_t i = 0; question.kind == ASK_SAFETY && !ban_of(input) && i < input->process_count;
          i++)
-        if (has_say(input->processes[i], question.location) &&
+        if (maps_location(input->processes[i], question.location) &&
             !safety_prepare(input->processes[i], question.location, planning->deadline_ns))
             return false;
     return true;
@@ -67,7 +67,7 @@ static struct locations ask_each(struct planning *planning, struct question ques
     struct locations found = {0};
     for (size_t i = 0; i < planning->input->process_count; i++) {
         struct safety_analysis *analysis = planning->input->processes[i];
-        if (!has_say(analysis, at))
+        if (!maps_location(analysis, at))
             continue;
         if (question.kind == ASK_IMPORTERS) {
             const char *name = object_symbol_at(at.object, at.address)->raw_name;

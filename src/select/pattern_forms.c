@@ -11,7 +11,7 @@ static bool piece_is(const struct name_walk *walk, const char *text) {
            memcmp(walk->at, text, walk->length) == 0;
 }
 
-static bool parts_scopes(const struct name_walk *walk) {
+static bool separates_scopes(const struct name_walk *walk) {
     return piece_is(walk, "::") || *walk->at == '.' || *walk->at == '/';
 }
 
@@ -19,16 +19,16 @@ const char *name_without_scope(const char *form) {
     if (!strpbrk(form, ":./"))
         return NULL;
     for (struct name_walk walk = {.at = form}; name_walk_next(&walk);)
-        if (walk.depth == 0 && parts_scopes(&walk) && walk.at[walk.length])
+        if (walk.depth == 0 && separates_scopes(&walk) && walk.at[walk.length])
             return walk.at + walk.length;
     return NULL;
 }
 
-struct outline {
+struct layout {
     const char *name, *parameters;
 };
 
-static struct outline find_outline(const char *text, bool generated) {
+static struct layout find_layout(const char *text, bool generated) {
     const char *name = text, *parameters = NULL, *after_space = text;
     bool in_operator = false;
     struct name_walk walk = {.at = text};
@@ -41,13 +41,13 @@ static struct outline find_outline(const char *text, bool generated) {
         } else if (*walk.at == '(' && walk.at > text && !strchr(".:", walk.at[-1])) {
             parameters = walk.at;
             name = after_space;
-        } else if (parts_scopes(&walk) || text_starts_with(walk.at, "[clone")) {
+        } else if (separates_scopes(&walk) || text_starts_with(walk.at, "[clone")) {
             parameters = NULL;
         }
     }
     if (!parameters)
-        return (struct outline){text, walk.at};
-    return (struct outline){generated ? text : name, parameters};
+        return (struct layout){text, walk.at};
+    return (struct layout){generated ? text : name, parameters};
 }
 
 static char *put(char *out, const struct name_walk *walk) {
@@ -78,7 +78,7 @@ static char *write_form(char *out, const char *text, const char *end, enum form 
             continue;
         if (is_decoration(&walk)) {
             name_walk_skip_group(&walk);
-        } else if (form == BRIEF && walk.depth > 0 && parts_scopes(&walk)) {
+        } else if (form == BRIEF && walk.depth > 0 && separates_scopes(&walk)) {
             out = word;
         } else if (form == WHOLE || !piece_is(&walk, "const")) {
             out = put(out, &walk);
@@ -129,13 +129,13 @@ bool name_forms_make(const char *name, struct name_forms *forms) {
     forms->generated =
         strchr(name, ' ') && (strstr(name, " thunk to ") || strstr(name, "clone for ") ||
                               strstr(name, " function for "));
-    struct outline outline = find_outline(name, forms->generated);
-    forms->bare = write_form(out, outline.name, outline.parameters, WHOLE);
-    forms->brief = write_bare(forms->bare, outline.name, outline.parameters);
-    forms->parameters = write_form(forms->brief, outline.name, outline.parameters, BRIEF);
+    struct layout layout = find_layout(name, forms->generated);
+    forms->bare = write_form(out, layout.name, layout.parameters, WHOLE);
+    forms->brief = write_bare(forms->bare, layout.name, layout.parameters);
+    forms->parameters = write_form(forms->brief, layout.name, layout.parameters, BRIEF);
     forms->brief_parameters =
-        write_form(forms->parameters, outline.parameters, name + length, WHOLE);
-    write_form(forms->brief_parameters, outline.parameters, name + length, BRIEF);
+        write_form(forms->parameters, layout.parameters, name + length, WHOLE);
+    write_form(forms->brief_parameters, layout.parameters, name + length, BRIEF);
     if (strcmp(forms->brief_parameters, "(void)") == 0)
         memcpy(forms->brief_parameters, "()", sizeof "()");
     return true;

@@ -169,7 +169,8 @@ static bool try_raw_name(struct search *search, const struct symbol *symbol, boo
     list_each (pattern, &search->for_all)
         if (!record(search, *pattern, symbol, FIT_GLOB))
             return false;
-    // Only a glob that speaks of mangling or of a suffix is tried, or "*v" would fit every f().
+    // Only a mangled glob, or one with a suffix, is tried on raw names, or "*v" would fit every
+    // f().
     list_each (glob, &search->globs) {
         const char *text = glob->pattern->name;
         if ((name_is_mangled(text) || (clone && strchr(text, '.'))) && glob_matches(text, name) &&
@@ -252,7 +253,7 @@ static bool may_be_name(const struct pattern *pattern) {
     return !pattern->glob || strpbrk(pattern->name, "[(<\\") || strstr(pattern->name, "operator");
 }
 
-// Each glob is tried on each symbol, so a pattern that has fitted as a name is spared that.
+// Each glob is tried on each symbol, so a pattern that has fitted as a name is not tried as one.
 bool pattern_search(const struct pattern_refs *patterns, struct symbols symbols, bool go,
                     struct hits *hits) {
     struct search names = {.go = go, .hits = hits}, globs = names;

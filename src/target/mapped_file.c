@@ -33,7 +33,7 @@ int open_regular_file(const char *path) {
 }
 
 // On overlayfs and btrfs, maps and fstat() give one file different numbers. So map it here, and
-// compare like with like.
+// compare the two lines of maps.
 static bool maps_alike(int fd, const struct mapping *mapping) {
     void *page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fd, 0);
     if (page == MAP_FAILED)

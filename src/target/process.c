@@ -151,7 +151,7 @@ static int read_steadily(int pid, int entry, struct process *process) {
         result = read_address_space(entry, process);
         if (result != -EAGAIN)
             return result;
-        if (attempt == READ_ATTEMPTS) // A busy JIT never holds still.
+        if (attempt == READ_ATTEMPTS) // A busy JIT changes its mappings all the time.
             return process->executable ? 0 : -ESRCH;
         process_clear(process);
         usleep(RETRY_MICROSECONDS);

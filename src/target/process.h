@@ -59,7 +59,7 @@ bool process_loader_order(const struct process *process, struct biases *biases);
 // Whether an environment variable began with the value that it has in ebprof, or is unset in both.
 bool process_shares_variable(const struct process *process, const char *name);
 
-// A look that is cheap enough to take many times a second, and takes no lock in the target.
+// A poll that is cheap enough to take many times a second, and takes no lock in the target.
 struct process_poll {
     // The kernel's count of executable pages (mm->exec_vm), without the page that uprobes add.
     // The kernel adds that page at the first probe hit, so a poll may be one over.

@@ -35,7 +35,7 @@ INLINE struct heap_frame *heap_frame_of(const struct frame *frame) {
     return (struct heap_frame *)(frame + 1);
 }
 
-// Room for a block that is on its way out of the accounting.
+// Scratch space for a block that has been taken out of the map.
 INLINE struct heap_block *stale_block(struct thread *thread) {
     _Static_assert(sizeof(struct heap_block) <= sizeof thread->scratch, "it must fit");
     return (struct heap_block *)thread->scratch;
@@ -306,8 +306,8 @@ INLINE void accounts_allocated(struct heap_accounts *accounts, __u64 address, __
     struct heap_frame *heap = accounts->heap;
     if (!counts_thread(accounts->thread))
         return;
-    struct heap_block *block =
-        &heap->call.old; // The old block is counted by now, and the BPF stack is small.
+    // The BPF stack is small, so this reuses the room of the old block, which is counted by now.
+    struct heap_block *block = &heap->call.old;
     *block = (struct heap_block){bytes, accounts->thread->cursor.now, heap->site};
     if (!(block->site & HEAP_SITE_NONE) &&
         (block->site <= HEAP_SITE_ALLOCATOR || !find_or_add(&heap_sites, ON_STACK(block->site)))) {
