@@ -315,7 +315,7 @@ class Output(CliCase):
         result = self.ebprof("-p", self.target().pid, "-f", "work", *options)
         self.assertEqual(Report(json.loads(result.stdout)).names(), ["work"])
         self.assertEqual(len(re.findall("(?m)^ebprof: attached", result.stderr)), 1)
-        self.assertRegex(result.stderr, r"(?m)^ebprof: .*work")
+        self.assertRegex(result.stderr, r"(?m)^ebprof: work in .*: entry at ")
 
     def test_json_lines_add_up_to_the_run(self):
         target = self.target()

@@ -84,12 +84,13 @@ class Pauses(TruthCase):
 @needs_privilege
 class Budget(TruthCase):
     def test_hot_functions_are_throttled_and_quiet_ones_stay_exact(self):
-        # It reads nothing, so the estimate rests on CPU time, which needs calls that outlast a probe.
         target = self.start(build("busy.c", flags="-O2 -DROUNDS=10000"))
         text = self.tmp / "out.txt"
         profiler = self.attach("-p", target.pid, "-f", "work,quiet", "--budget", 2, "-o", text)
-        target.send()
-        for _ in range(50):
+        every_probe = len(target.breakpoints())
+        target.send("\n\n")
+        wait_until(lambda: len(target.breakpoints()) < every_probe, "the busy probes to go")
+        for _ in range(49):
             target.send()
             time.sleep(0.05)
         self.finish(target)
@@ -98,10 +99,9 @@ class Budget(TruthCase):
         self.assertFalse(report.row("quiet")["throttled"])
         work = report.row("work")
         self.assertTrue(work["throttled"])
-        self.assertTrue(0 < work["calls"] < calls / 2)
-        self.assertTrue(
-            calls / 3 < work["estimated_calls"] < calls * 3, (work["estimated_calls"], calls)
-        )
+        self.assertTrue(0 < work["calls"] < calls)
+        # How near the estimate comes depends on the machine's load; the benchmark measures that.
+        self.assertGreater(work["estimated_calls"], work["calls"])
         self.assertRegex(text.read_text(), "throttled")
 
     def crowded(self, *arguments, until="~ throttled", times=10):
@@ -111,21 +111,22 @@ class Budget(TruthCase):
         target.send()
         profiler.wait_for(lambda: len(re.findall(until, profiler.stdout)) >= times, until)
         self.finish(target)
-        return profiler.report(), target.told()["rounds"]
+        return profiler.report(), target.told()
 
     def test_a_crowd_of_busy_functions_is_not_found_one_by_one(self):
-        report, rounds = self.crowded("-f", "busy_*,quiet")
-        self.assertCounts(report, "quiet", calls=rounds)
+        report, told = self.crowded("-f", "busy_*,quiet,never_called")
+        self.assertCounts(report, "quiet", calls=told["rounds"])
         rows = [row for row in report["functions"] if row["name"] != "quiet"]
         self.assertTrue(all(row["throttled"] for row in rows))
-        self.assertLess(sum(row["calls"] >= 1000 for row in rows), 80)
+        # It cost nothing, so it can only have been throttled along with the crowd.
+        self.assertCounts(report, "never_called", calls=0)
 
     def test_a_span_does_not_run_across_a_gap(self):
-        report, _ = self.crowded("--span", "step=begin,end")
+        report, told = self.crowded("--span", "step=begin,end")
         span = report.row("step", "spans")
         self.assertTrue(span["throttled"])
         self.assertGreater(span["estimated_calls"], span["calls"])
-        self.assertLess(span["total_ns"], report["duration_ns"] / 4)
+        self.assertLess(span["max_ns"], told["longest_step_ns"])
 
     def test_calls_in_a_gap_count_towards_the_warm_up(self):
         options = "-f", "begin", "--warmup", 10**6

@@ -164,10 +164,17 @@ class Shapes(TruthCase):
             self.assertCounts(report, "flow_entered_midway", calls=10)
 
     def check_counted_or_explained(self, report, name):
-        if name in report.names() and report.entries(name):
-            self.assertEqual((report.entries(name), report.row(name)["unfinished"]), (10, 0))
+        """Only a function with no instruction that can take a probe may go uncounted."""
+        row = report.row(name)
+        if name == "refused_wholly":
+            self.assertCounts(report, name, calls=0)
+            self.assertEqual(report.losses().get("functions_skipped"), 1)
+            reason = "no instruction near its entry can take a probe"
+            self.assertIn(f"{name} is skipped: {reason}", report["warnings"])
         else:
-            self.assertIn(name, " ".join(report["warnings"]) + report.stderr)
+            self.assertEqual((report.entries(name), row["unfinished"]), (10, 0))
+        if row["untimed"]:
+            self.assertGreaterEqual(report.losses().get("exits_not_found", 0), row["untimed"])
 
     @guests_too
     def test_refused_instructions_cost_no_other_function(self):
@@ -217,4 +224,4 @@ class Shapes(TruthCase):
                 self.assertEqual(profiler.stdout, "ok\n")
                 self.assertCounts(report, "outer", calls=100)
                 self.assertCounts(report, "main", calls=1)
-                self.assertRegex(profiler.stderr, r"\b_start\b")
+                self.assertRegex(profiler.stderr, r"_start is skipped: .*no caller")

@@ -9,6 +9,7 @@ from harness import (
     FIXTURES, Case, build, guest_only, guests_too, needs_privilege, needs_program, wait_until,
 )  # fmt: skip
 from harness_heap import heaptrack_peak, valgrind_totals
+from harness_truth import MS, SLACK
 
 PAGE = 4096
 HEAP_C = {
@@ -122,13 +123,18 @@ class Totals(HeapCase):
         self.assertFigures(inside, allocations=90, allocated_bytes=90000)
 
     def test_growth_age_and_mean(self):
-        heap = self.heap(cases("growing"))
+        report = self.profile(cases("growing"), "--heap")
+        self.assertEqual(report.losses(), {})
+        heap = report["heap"]
         leak, churn = heap["sites"]
         self.assertFigures(leak, growing=True, live_blocks=100, short_lived=0)
         self.assertFalse(churn["growing"])
         self.assertGreater(churn["short_lived"], 50)
         self.assertGreater(leak["mean_age_ns"], 500e6)
-        self.assertTrue(10000 < heap["mean_bytes"] < 90000, heap["mean_bytes"])
+        # A block comes every 10 ms or later. So on average each is live, and each is yet to come,
+        # for at least half a second, however long the run took.
+        least = leak["live_bytes"] * 500 * MS * SLACK / report["duration_ns"]
+        self.assertTrue(least < heap["mean_bytes"] < heap["peak_bytes"] - least, heap["mean_bytes"])
 
     def phases(self, *signals):
         target = self.start(*cases("phases"))

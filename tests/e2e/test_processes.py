@@ -387,7 +387,7 @@ class NoFunctionsNamed(Case):
         called = {row["name"] for row in report["functions"] if row["calls"]}
         self.assertEqual(called, {"heavy", "light"}, profiler)
         self.assertNotIn("main", report.names())
-        self.assertRegex(profiler.stderr, "heavy")
+        self.assertRegex(profiler.stderr, r"(?m)^ebprof: chose, .*\bheavy\b")
 
     def test_hot_takes_the_first_that_is_not_left_out(self):
         self.assertEqual(self.hot(build("hot_spots.c"), "--hot", 1)[1].names(), ["heavy"])

@@ -258,7 +258,7 @@ class SlowCalls(TruthCase):
         self.assertEqual(report.row("uneven")["slow_calls"], len(calls))
         for call in map(calls.get, (17, 18, 19)):
             self.assertGreater(call["duration_ns"], 20 * MS * SLACK)
-            self.assertGreater(call["off_cpu_ns"], call["duration_ns"] / 2)
+            self.assertGreater(call["off_cpu_ns"], 20 * MS * SLACK)
             self.assertGreater(call["tid"], 0)
             self.assertIn("main", [frame["function"] for frame in call["stack"]])
 

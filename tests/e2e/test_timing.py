@@ -145,7 +145,7 @@ class Output(TruthCase):
         for source, way in ("hazards/recurse.c", "recurs"), ("hazards/throw.cc", "throw"):
             with self.subTest(source=source):
                 report = self.observe(build(source), "-v", "-f", "work")
-                self.assertRegex(report.stderr, rf"\bwork\b.*{way}")
+                self.assertRegex(report.stderr, rf"(?m)^ebprof: work in .*, because .*{way}")
 
     def test_a_target_that_is_killed_still_gives_a_report(self):
         target = self.start(build("rounds.c"))
