@@ -6,7 +6,8 @@
 FUZZERS := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_SECONDS ?= 60
-FUZZ_FLAGS ?= -timeout=10 -rss_limit_mb=2048
+FUZZ_VERBOSITY ?= 1
+FUZZ_FLAGS ?= -timeout=10 -rss_limit_mb=2048 -verbosity=$(FUZZ_VERBOSITY) -print_final_stats=1
 
 # Reached through fuzz-NAME, which builds the library with coverage and sanitizers.
 $(FUZZERS:%=$(BUILD)/tests/fuzz/%): %: %.o $(BUILD)/tests/unit/support.a $(BUILD)/internal.a

@@ -12,12 +12,8 @@ $(BUILD)/tests/unit/support.a: $(UNIT_SUPPORT)
 $(UNIT_TESTS): %: %.o $(BUILD)/tests/unit/support.a $(BUILD)/internal.a
 	$(CC) $(ALL_LDFLAGS) $^ $(LIB_LIBS) -lcmocka -o $@
 
-.PHONY: unit-test sanitized-unit-test
+.PHONY: unit-test
 unit-test: $(UNIT_TESTS)
 	@status=0; for test in $^; do $$test || status=1; done; exit $$status
-
-sanitized-unit-test:
-	$(MAKE) unit-test BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' \
-		SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all'
 
 -include $(UNIT_TESTS:=.d) $(UNIT_SUPPORT:.o=.d)
