@@ -7,8 +7,8 @@
 #include "base/error.h"
 #include "model/combine.h"
 #include "model/histogram.h"
-#include "model/lookup.h"
 #include "model/profile.h"
+#include "model/record.h"
 
 #define STANDARD_ERRORS 2.33 // 99% on each side.
 #define LEAST_PERCENT 2.0    // Each quantile is known to within 1%.
@@ -99,7 +99,7 @@ static uint64_t calls_of(const struct ebprof_row *row) {
     return row ? row->times.count : 0;
 }
 
-static void judge(struct row_change *change, const struct ebprof_diff_options *options) {
+static void compare_row(struct row_change *change, const struct ebprof_diff_options *options) {
     uint64_t before = calls_of(change->before), after = calls_of(change->after);
     change->verdict = !change->before    ? VERDICT_NEW
                       : !change->after   ? VERDICT_GONE
@@ -122,50 +122,40 @@ static void judge(struct row_change *change, const struct ebprof_diff_options *o
     }
 }
 
-static void key_row(struct lookup *lookup, const struct ebprof_row *row) {
-    lookup_key_text(lookup, row->name);
-    lookup_key_text(lookup, object_name(row->object));
-}
-
-static bool match_rows(struct diff *diff, const char *kind, struct ebprof_row *const *before,
-                       size_t before_count, struct ebprof_row *const *after, size_t after_count) {
-    struct lookup places = {0};
+// `before` and `after` are the addresses of lists of rows. A category has a `parent`.
+static bool match_rows(struct diff *diff, const char *kind, const void *before, const void *after,
+                       const struct ebprof_row *parent) {
+    struct index index = INDEX(&row_layout, before, KEY_ACROSS_RUNS);
+    struct pointers earlier = pointers_at(before), later = pointers_at(after);
+    size_t first = diff->rows.count;
     bool ok = true;
-    for (size_t i = 0; ok && i < before_count; i++) {
-        key_row(&places, before[i]);
-        lookup_place(&places, diff->rows.count);
-        ok = list_push(&diff->rows, (struct row_change){.kind = kind, .before = before[i]});
-    }
-    for (size_t i = 0; ok && i < after_count; i++) {
-        key_row(&places, after[i]);
-        size_t place = lookup_find(&places);
-        if (place < diff->rows.count)
-            diff->rows.items[place].after = after[i];
+    list_each (row, &earlier)
+        ok = ok && list_push(&diff->rows,
+                             (struct row_change){.kind = kind, .before = *row, .parent = parent});
+    for (size_t i = 0; ok && i < later.count; i++) {
+        size_t place = index_find(&index, later.items[i]);
+        if (place != LOOKUP_NONE)
+            diff->rows.items[first + place].after = later.items[i];
         else
-            ok = list_push(&diff->rows, (struct row_change){.kind = kind, .after = after[i]});
+            ok = list_push(
+                &diff->rows,
+                (struct row_change){.kind = kind, .after = later.items[i], .parent = parent});
     }
-    return lookup_end(&places) && ok;
+    return index_end(&index, NULL) && ok;
 }
 
-#define MATCH(diff, kind, list)                                                    \
-    match_rows(diff, kind, (diff)->before->list.items, (diff)->before->list.count, \
-               (diff)->after->list.items, (diff)->after->list.count)
-
-// Of the rows that both runs split.
-static bool match_categories(struct diff *diff) {
-    for (size_t i = 0, rows = diff->rows.count; i < rows; i++) {
-        const struct ebprof_row *before = diff->rows.items[i].before,
-                                *after = diff->rows.items[i].after;
-        if (!before || !after || !before->categories.count || !after->categories.count)
-            continue;
-        size_t first = diff->rows.count;
-        if (!match_rows(diff, "category", before->categories.items, before->categories.count,
-                        after->categories.items, after->categories.count))
-            return false;
-        while (first < diff->rows.count)
-            diff->rows.items[first++].parent = after;
+static bool match_profiles(struct diff *diff) {
+    const struct ebprof_profile *old = diff->before, *new = diff->after;
+    bool ok = match_rows(diff, "function", &old->functions, &new->functions, NULL) &&
+              match_rows(diff, "group", &old->groups, &new->groups, NULL) &&
+              match_rows(diff, "span", &old->spans, &new->spans, NULL);
+    for (size_t i = 0, rows = diff->rows.count; ok && i < rows; i++) {
+        const struct ebprof_row *before = diff->rows.items[i].before;
+        const struct ebprof_row *after = diff->rows.items[i].after;
+        if (before && after && before->categories.count && after->categories.count)
+            ok = match_rows(diff, "category", &before->categories, &after->categories, after);
     }
-    return true;
+    return ok;
 }
 
 // The time that the change costs or saves over the calls of the later run.
@@ -241,7 +231,11 @@ static bool compare_totals(struct diff *diff, const char *allocator,
 static bool tally_sites(struct diff *diff, struct lookup *places,
                         const struct ebprof_profile *profile) {
     list_each (site, &profile->heap->sites) {
-        lookup_key_site(places, *site, false);
+        lookup_key_text(places, (*site)->allocator);
+        list_each (frame, &(*site)->stack.frames) {
+            lookup_key_text(places, (*frame)->function);
+            lookup_key_text(places, object_name((*frame)->object));
+        }
         size_t place = lookup_place(places, diff->sites.count);
         if (place == LOOKUP_NONE ||
             (place == diff->sites.count && !list_push(&diff->sites, (struct site_change){0})))
@@ -333,12 +327,10 @@ int diff_profiles(struct diff *diff, const struct ebprof_profile *before,
                      ?: profile_merge(&after, 1, &diff->after, error);
     if (status < 0)
         return status;
-    if (!MATCH(diff, "function", functions) || !MATCH(diff, "group", groups) ||
-        !MATCH(diff, "span", spans) || !match_categories(diff) ||
-        (before->heap && after->heap && !compare_heaps(diff, options)))
+    if (!match_profiles(diff) || (before->heap && after->heap && !compare_heaps(diff, options)))
         return fail_memory(error);
     list_each (change, &diff->rows) {
-        judge(change, options);
+        compare_row(change, options);
         diff->regressions += change->regression;
     }
     list_sort(&diff->rows, compare_changes);

@@ -1,4 +1,4 @@
-// The figures that follow from a profile's counters, and the order of its lists.
+// The statistics that follow from a profile's counters, and the order of its lists.
 #include "base/counter.h"
 #include "model/histogram.h"
 #include "model/items.h"

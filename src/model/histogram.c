@@ -54,15 +54,15 @@ bool histogram_add_bucket(struct ebprof_histogram *histogram, uint32_t index, ui
 }
 
 // Call it before adding the buckets.
-static void add_figures(struct ebprof_histogram *histogram, uint64_t sum, uint64_t min,
-                        uint64_t max) {
+static void add_sum_and_ends(struct ebprof_histogram *histogram, uint64_t sum, uint64_t min,
+                             uint64_t max) {
     histogram->min = histogram->count ? counter_min(histogram->min, min) : min;
     histogram->max = counter_max(histogram->max, max);
     counter_add(&histogram->sum, sum);
 }
 
 bool histogram_record(struct ebprof_histogram *histogram, uint64_t value) {
-    add_figures(histogram, value, value, value);
+    add_sum_and_ends(histogram, value, value, value);
     return histogram_add_bucket(histogram, bucket_index(value), 1);
 }
 
@@ -78,7 +78,7 @@ bool histogram_add_octave(struct ebprof_histogram *histogram, unsigned octave,
         last--;
     min = held_to_bucket(min, base + first);
     max = held_to_bucket(max, base + last);
-    add_figures(histogram, sum, counter_min(min, max), counter_max(min, max));
+    add_sum_and_ends(histogram, sum, counter_min(min, max), counter_max(min, max));
     for (unsigned i = first; i <= last; i++)
         if (!histogram_add_bucket(histogram, base + i, counts[i]))
             return false;
@@ -88,7 +88,7 @@ bool histogram_add_octave(struct ebprof_histogram *histogram, unsigned octave,
 bool histogram_add(struct ebprof_histogram *histogram, const struct ebprof_histogram *from) {
     if (from->count == 0)
         return true;
-    add_figures(histogram, from->sum, from->min, from->max);
+    add_sum_and_ends(histogram, from->sum, from->min, from->max);
     list_each (bucket, &from->buckets)
         if (!histogram_add_bucket(histogram, bucket->index, bucket->count))
             return false;

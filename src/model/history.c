@@ -3,6 +3,7 @@
 #include "base/counter.h"
 #include "model/histogram.h"
 #include "model/items.h"
+#include "model/record.h"
 
 enum { MOST_POINTS = 128, MOST_ROWS = 12 };
 
@@ -200,37 +201,31 @@ bool history_note(struct history *history, const struct ebprof_profile *snapshot
     return ok;
 }
 
-static struct ebprof_point *point_new(const struct history *history, const struct track *track,
-                                      size_t index) {
-    const struct ebprof_histogram *times = &track->points[index];
-    struct ebprof_point *point = malloc(sizeof *point);
-    if (point)
-        *point = (struct ebprof_point){
-            .at_ns = start_of(history, index),
-            .length_ns = history->ends_ns[index] - start_of(history, index),
+static bool fill_points(const struct history *history, const struct track *track, void *list) {
+    records_free(&point_layout, list);
+    for (size_t i = track->first_point; i < history->point_count; i++) {
+        const struct ebprof_histogram *times = &track->points[i];
+        struct ebprof_point point = {
+            .at_ns = start_of(history, i),
+            .length_ns = history->ends_ns[i] - start_of(history, i),
             .calls = times->count,
             .sum_ns = times->sum,
             .median_ns = histogram_quantile(times, 0.5),
             .p99_ns = histogram_quantile(times, 0.99),
         };
-    return point;
+        if (!records_push_copy(&point_layout, list, &point))
+            return false;
+    }
+    return true;
 }
 
 bool history_fill(const struct history *history, struct ebprof_profile *profile) {
     if (profile->started_unix_ns != history->started_unix_ns || profile->functions.count == 0)
         return true;
-    items_free(&profile->history, free);
-    for (size_t i = 0; i < history->point_count; i++)
-        if (!items_adopt(&profile->history, point_new(history, &history->all, i), free))
-            return false;
-    list_each (track, &history->rows) {
-        if ((*track)->function >= profile->functions.count)
-            continue;
-        struct ebprof_row *row = profile->functions.items[(*track)->function];
-        items_free(&row->history, free);
-        for (size_t i = (*track)->first_point; i < history->point_count; i++)
-            if (!items_adopt(&row->history, point_new(history, *track, i), free))
-                return false;
-    }
-    return true;
+    bool ok = fill_points(history, &history->all, &profile->history);
+    list_each (track, &history->rows)
+        if (ok && (*track)->function < profile->functions.count)
+            ok = fill_points(history, *track,
+                             &profile->functions.items[(*track)->function]->history);
+    return ok;
 }

@@ -8,34 +8,22 @@
 // Only the sites that hold the most are carried over, since a summary shows no more.
 enum { MOST_SITES = 10 };
 
-// Finds the earlier self of each row in a list.
-struct ancestors {
-    struct pointers rows;
-    struct lookup places; // Filled at the first row that has moved.
-};
-
-static void key_row(struct lookup *lookup, const struct ebprof_row *row) {
-    lookup_key_text(lookup, row->name);
-    lookup_key_text(lookup, row->object);
+// The record as it was in the earlier snapshot; `none` if it is new.
+static const void *earlier_self(struct index *earlier, const void *record, const void *none) {
+    size_t place = index_find(earlier, record);
+    return place == LOOKUP_NONE ? none : pointers_at(earlier->list).items[place];
 }
 
-static const struct ebprof_row *ancestor_of(struct ancestors *ancestors,
-                                            const struct ebprof_row *row, size_t place) {
+// Rows seldom move, and their place tells namesakes in one object apart.
+static const struct ebprof_row *earlier_row(struct index *earlier, const struct ebprof_row *row,
+                                            size_t place) {
     static const struct ebprof_row none;
-    struct pointers rows = ancestors->rows;
+    struct pointers rows = pointers_at(earlier->list);
     const struct ebprof_row *same = place < rows.count ? rows.items[place] : NULL;
     if (same && name_compare(same->name, row->name) == 0 &&
         name_compare(same->object, row->object) == 0)
         return same;
-    if (!ancestors->places.entries) {
-        for (size_t i = 0; i < rows.count; i++) {
-            key_row(&ancestors->places, rows.items[i]);
-            lookup_place(&ancestors->places, i);
-        }
-    }
-    key_row(&ancestors->places, row);
-    place = lookup_find(&ancestors->places);
-    return place < rows.count ? rows.items[place] : &none;
+    return earlier_self(earlier, row, &none);
 }
 
 // Appends the difference to a list, and returns it; NULL when out of memory.
@@ -48,21 +36,14 @@ static void *push_difference(const struct layout *layout, void *list, const void
 static bool subtract_shares(struct ebprof_row *row, const struct ebprof_row *earlier,
                             const struct ebprof_row *later) {
     static const struct ebprof_share none;
-    struct lookup places = {0};
-    for (size_t i = 0; i < earlier->processes.count; i++) {
-        lookup_key_number(&places, (uint64_t)earlier->processes.items[i]->pid);
-        lookup_place(&places, i);
-    }
+    struct index index = INDEX(&share_layout, &earlier->processes, KEY_IN_RUN);
     bool ok = true;
     list_each (share, &later->processes) {
-        lookup_key_number(&places, (uint64_t)(*share)->pid);
-        size_t place = lookup_find(&places);
-        const struct ebprof_share *before =
-            place < earlier->processes.count ? earlier->processes.items[place] : &none;
+        const struct ebprof_share *before = earlier_self(&index, *share, &none);
         if ((*share)->calls > before->calls)
             ok = ok && push_difference(&share_layout, &row->processes, before, *share);
     }
-    return lookup_end(&places) && ok;
+    return index_end(&index, NULL) && ok;
 }
 
 static bool subtract_rows(void *list, const void *earlier, const void *later);
@@ -82,12 +63,12 @@ static bool subtract_row(void *list, const struct ebprof_row *earlier,
 
 // Each argument is the address of a list of rows.
 static bool subtract_rows(void *list, const void *earlier, const void *later) {
-    struct ancestors ancestors = {.rows = pointers_at(earlier)};
+    struct index index = INDEX(&row_layout, earlier, KEY_IN_RUN);
     struct pointers rows = pointers_at(later);
     bool ok = true;
     for (size_t i = 0; ok && i < rows.count; i++)
-        ok = subtract_row(list, ancestor_of(&ancestors, rows.items[i], i), rows.items[i]);
-    return lookup_end(&ancestors.places) && ok;
+        ok = subtract_row(list, earlier_row(&index, rows.items[i], i), rows.items[i]);
+    return index_end(&index, NULL) && ok;
 }
 
 static bool subtract_allocator(struct ebprof_heap *heap, const struct ebprof_heap *earlier,
@@ -137,45 +118,16 @@ static bool subtract_loss(struct ebprof_profile *profile, const struct ebprof_pr
                             later->advice);
 }
 
-static void key_moment(struct lookup *lookup, const char *what, uint64_t at_ns, int tid) {
-    lookup_key_text(lookup, what);
-    lookup_key_number(lookup, at_ns);
-    lookup_key_number(lookup, (uint64_t)tid);
-}
-
-// The slow calls, marks and warnings that the earlier snapshot did not have.
-static bool copy_new_events(struct ebprof_profile *profile, const struct ebprof_profile *earlier,
-                            const struct ebprof_profile *later) {
-    struct lookup old = {0};
-    list_each (call, &earlier->slow_calls) {
-        key_moment(&old, (*call)->span, (*call)->at_ns, (*call)->tid);
-        lookup_place(&old, 0);
-    }
-    list_each (mark, &earlier->marks) {
-        key_moment(&old, (*mark)->name, (*mark)->at_ns, (*mark)->tid);
-        lookup_place(&old, 0);
-    }
-    list_each (warning, &earlier->warnings) {
-        lookup_key_text(&old, *warning);
-        lookup_place(&old, 0);
-    }
+// Copies the records of the list `later` that the list `earlier` lacks.
+static bool copy_new(const struct layout *layout, void *list, const void *earlier,
+                     const void *later) {
+    struct index index = INDEX(layout, earlier, KEY_IN_RUN);
+    struct pointers records = pointers_at(later);
     bool ok = true;
-    list_each (call, &later->slow_calls) {
-        key_moment(&old, (*call)->span, (*call)->at_ns, (*call)->tid);
-        if (lookup_find(&old) == LOOKUP_NONE)
-            ok = ok && records_push_copy(&slow_call_layout, &profile->slow_calls, *call);
-    }
-    list_each (mark, &later->marks) {
-        key_moment(&old, (*mark)->name, (*mark)->at_ns, (*mark)->tid);
-        if (lookup_find(&old) == LOOKUP_NONE)
-            ok = ok && records_push_copy(&mark_layout, &profile->marks, *mark);
-    }
-    list_each (warning, &later->warnings) {
-        lookup_key_text(&old, *warning);
-        if (lookup_find(&old) == LOOKUP_NONE)
-            ok = ok && profile_add_warning(profile, *warning);
-    }
-    return lookup_end(&old) && ok;
+    list_each (record, &records)
+        if (index_find(&index, *record) == LOOKUP_NONE)
+            ok = ok && records_push_copy(layout, list, *record);
+    return index_end(&index, NULL) && ok;
 }
 
 struct ebprof_profile *profile_interval(const struct ebprof_profile *earlier,
@@ -197,7 +149,10 @@ struct ebprof_profile *profile_interval(const struct ebprof_profile *earlier,
               subtract_rows(&profile->groups, &earlier->groups, &later->groups) &&
               subtract_rows(&profile->spans, &earlier->spans, &later->spans) &&
               (!later->heap || subtract_heap(profile, earlier->heap, later->heap)) &&
-              copy_new_events(profile, earlier, later);
+              copy_new(&slow_call_layout, &profile->slow_calls, &earlier->slow_calls,
+                       &later->slow_calls) &&
+              copy_new(&mark_layout, &profile->marks, &earlier->marks, &later->marks) &&
+              copy_new(NULL, &profile->warnings, &earlier->warnings, &later->warnings);
     list_each (loss, &later->lost)
         ok = ok && subtract_loss(profile, earlier, *loss);
     list_each (target, &later->targets)

@@ -30,8 +30,8 @@ const struct layout point_layout = LAYOUT(
 
 #define STRUCT struct ebprof_share
 const struct layout share_layout = LAYOUT(
-    MEMBER(pid, INT, LABEL),
-    MEMBER(comm, TEXT, LABEL),
+    MEMBER(pid, INT, LABEL, .flags = KEY),
+    MEMBER(comm, TEXT, LABEL, .flags = KEY_ACROSS_RUNS),
     MEMBER(calls, U64, SUM),
     MEMBER(total_ns, U64, SUM),
     MEMBER(self_ns, U64, SUM));
@@ -54,7 +54,7 @@ static const struct layout category_layout = {sizeof(STRUCT), {
 }};
 
 const struct layout row_layout = {sizeof(STRUCT), {
-    {.fields = FIELDS(MEMBER(name, TEXT, LABEL, .flags = REQUIRED))},
+    {.fields = FIELDS(MEMBER(name, TEXT, LABEL, .flags = REQUIRED | KEY))},
     {.fields = row_fields},
     {.fields = FIELDS(LIST_OF(categories, category_layout, 0))},
 }};
@@ -62,8 +62,8 @@ const struct layout row_layout = {sizeof(STRUCT), {
 
 #define STRUCT struct ebprof_tree_node
 const struct layout node_layout = LAYOUT(
-    MEMBER(parent, PARENT, LABEL, .flags = REQUIRED),
-    MEMBER(function, FUNCTION, LABEL, .flags = REQUIRED),
+    MEMBER(parent, PARENT, LABEL, .flags = REQUIRED | KEY),
+    MEMBER(function, FUNCTION, LABEL, .flags = REQUIRED | KEY),
     KEYED("name", function, FUNCTION_NAME, NO_RULE, .flags = DERIVED),
     MEMBER(calls, U64, SUM),
     MEMBER(total_ns, U64, SUM),
@@ -72,17 +72,17 @@ const struct layout node_layout = LAYOUT(
 
 #define STRUCT struct ebprof_frame
 const struct layout frame_layout = LAYOUT(
-    MEMBER(function, TEXT, NO_RULE, .flags = REQUIRED),
-    MEMBER(object, TEXT, NO_RULE),
+    MEMBER(function, TEXT, NO_RULE, .flags = REQUIRED | KEY),
+    MEMBER(object, TEXT, NO_RULE, .flags = KEY | PATH),
     MEMBER(file, TEXT, NO_RULE),
-    MEMBER(line, U32, NO_RULE),
+    MEMBER(line, U32, NO_RULE, .flags = KEY),
     MEMBER(address, HEX, NO_RULE));
 #undef STRUCT
 
 #define STRUCT struct ebprof_stack
 static const struct field stack_fields[] = {
     KEYED("stack_complete", complete, BOOL, LABEL),
-    KEYED("stack", frames, RECORDS, LABEL, .layout = &frame_layout),
+    KEYED("stack", frames, RECORDS, LABEL, .flags = KEY_ACROSS_RUNS, .layout = &frame_layout),
     {0},
 };
 #undef STRUCT
@@ -90,8 +90,8 @@ static const struct field stack_fields[] = {
 #define STRUCT struct ebprof_call
 static const struct field call_fields[] = {
     MEMBER(pid, INT, NO_RULE),
-    MEMBER(tid, INT, NO_RULE),
-    MEMBER(at_ns, U64, NO_RULE),
+    MEMBER(tid, INT, NO_RULE, .flags = KEY_IN_RUN),
+    MEMBER(at_ns, U64, NO_RULE, .flags = KEY_IN_RUN),
     MEMBER(duration_ns, U64, NO_RULE),
     {0},
 };
@@ -104,7 +104,7 @@ static const struct layout call_layout = {sizeof(STRUCT), {
 const struct layout slow_call_layout = {sizeof(STRUCT), {
     {.fields = FIELDS(
         {.key = "name", .type = FIELD_CALL_NAME, .flags = DERIVED},
-        MEMBER(span, TEXT, NO_RULE, .flags = SPARSE),
+        MEMBER(span, TEXT, NO_RULE, .flags = SPARSE | KEY_IN_RUN),
         MEMBER(function, FUNCTION, NO_RULE, .flags = REQUIRED | DETAIL | UNLESS_SPAN))},
     {.fields = call_fields},
     {.fields = FIELDS(
@@ -119,11 +119,11 @@ const struct layout slow_call_layout = {sizeof(STRUCT), {
 
 #define STRUCT struct ebprof_mark
 const struct layout mark_layout = LAYOUT(
-    MEMBER(name, TEXT, NO_RULE, .flags = REQUIRED),
-    MEMBER(at_ns, U64, NO_RULE),
+    MEMBER(name, TEXT, NO_RULE, .flags = REQUIRED | KEY_IN_RUN),
+    MEMBER(at_ns, U64, NO_RULE, .flags = KEY_IN_RUN),
     MEMBER(live_bytes, U64, NO_RULE),
     MEMBER(pid, INT, NO_RULE),
-    MEMBER(tid, INT, NO_RULE));
+    MEMBER(tid, INT, NO_RULE, .flags = KEY_IN_RUN));
 #undef STRUCT
 
 #define STRUCT struct ebprof_heap_totals
@@ -147,7 +147,7 @@ static const struct field totals_fields[] = {
 #define STRUCT struct ebprof_allocator
 const struct layout allocator_layout = {sizeof(STRUCT), {
     {.fields = FIELDS(
-        MEMBER(name, TEXT, LABEL, .flags = REQUIRED),
+        MEMBER(name, TEXT, LABEL, .flags = REQUIRED | KEY),
         MEMBER(separate, BOOL, LABEL))},
     {totals_fields, offsetof(STRUCT, totals)},
 }};
@@ -156,7 +156,7 @@ const struct layout allocator_layout = {sizeof(STRUCT), {
 #define STRUCT struct ebprof_heap_site
 const struct layout site_layout = {sizeof(STRUCT), {
     {.fields = FIELDS(
-        MEMBER(allocator, TEXT, LABEL, .flags = REQUIRED),
+        MEMBER(allocator, TEXT, LABEL, .flags = REQUIRED | KEY),
         MEMBER(allocations, U64, SUM, .flags = REQUIRED),
         MEMBER(allocated_bytes, U64, SUM, .flags = REQUIRED),
         MEMBER(live_bytes, U64, LEVEL, .flags = REQUIRED),
@@ -170,7 +170,7 @@ const struct layout site_layout = {sizeof(STRUCT), {
 
 #define STRUCT struct ebprof_heap_function
 const struct layout heap_function_layout = LAYOUT(
-    MEMBER(function, FUNCTION, LABEL, .flags = REQUIRED | DETAIL),
+    MEMBER(function, FUNCTION, LABEL, .flags = REQUIRED | KEY | DETAIL),
     KEYED("name", function, FUNCTION_NAME, NO_RULE, .flags = DERIVED),
     MEMBER(allocations, U64, SUM),
     MEMBER(allocated_bytes, U64, SUM));
@@ -208,8 +208,8 @@ const struct layout target_layout = LAYOUT(
 
 #define STRUCT struct ebprof_setting
 const struct layout setting_layout = LAYOUT(
-    MEMBER(name, TEXT, LABEL, .flags = REQUIRED),
-    MEMBER(value, TEXT, LABEL));
+    MEMBER(name, TEXT, LABEL, .flags = REQUIRED | KEY),
+    MEMBER(value, TEXT, LABEL, .flags = KEY));
 #undef STRUCT
 
 #define STRUCT struct ebprof_cost
@@ -266,6 +266,8 @@ const struct layout profile_layout = LAYOUT(
 // clang-format on
 
 bool walk_next(struct walk *walk) {
+    if (!walk->layout)
+        return false;
     const struct layout_part *part = &walk->layout->parts[walk->part];
     walk->field = walk->field ? walk->field + 1 : part->fields;
     if (!walk->field->key) {

@@ -53,6 +53,11 @@ enum field_flag {
     IF_LOOPED = 1 << 5,   // the profile's root has calls;
     IF_KNOWN = 1 << 6,    // the bool at `known` is set.
     UNLESS_SPAN = 1 << 7, // the call is no span.
+    // Records are the same thing if they agree in these fields:
+    KEY_IN_RUN = 1 << 8,      // in two snapshots of one run;
+    KEY_ACROSS_RUNS = 1 << 9, // in two runs.
+    KEY = KEY_IN_RUN | KEY_ACROSS_RUNS,
+    PATH = 1 << 10, // Across runs only its file name counts.
 };
 
 struct field {
@@ -85,6 +90,7 @@ static inline bool field_is_list(const struct field *field) {
 }
 
 // Visits a layout's fields: for (struct walk walk = {layout}; walk_next(&walk);)
+// A string's layout is NULL, and has none.
 struct walk {
     const struct layout *layout;
     size_t part;

@@ -1,8 +1,6 @@
 #include "model/lookup.h"
 
-#include "base/list.h"
 #include "base/table.h"
-#include "model/profile.h"
 
 struct lookup_entry {
     UT_hash_handle hh;
@@ -10,7 +8,7 @@ struct lookup_entry {
     char key[];
 };
 
-static void extend_key(struct lookup *lookup, const void *bytes, size_t length) {
+void lookup_key_bytes(struct lookup *lookup, const void *bytes, size_t length) {
     size_t needed = lookup->key_length + length;
     if (!lookup->key || needed > lookup->key_room) {
         char *grown = realloc(lookup->key, needed * 2);
@@ -26,21 +24,11 @@ static void extend_key(struct lookup *lookup, const void *bytes, size_t length) 
 }
 
 void lookup_key_text(struct lookup *lookup, const char *text) {
-    extend_key(lookup, text ? text : "", text ? strlen(text) + 1 : 1);
+    lookup_key_bytes(lookup, text ? text : "", text ? strlen(text) + 1 : 1);
 }
 
 void lookup_key_number(struct lookup *lookup, uint64_t number) {
-    extend_key(lookup, &number, sizeof number);
-}
-
-void lookup_key_site(struct lookup *lookup, const struct ebprof_heap_site *site, bool lines) {
-    lookup_key_text(lookup, site->allocator);
-    list_each (frame, &site->stack.frames) {
-        lookup_key_text(lookup, (*frame)->function);
-        lookup_key_text(lookup, object_name((*frame)->object));
-        if (lines)
-            lookup_key_number(lookup, (*frame)->line);
-    }
+    lookup_key_bytes(lookup, &number, sizeof number);
 }
 
 size_t lookup_find(struct lookup *lookup) {

@@ -2,7 +2,7 @@
 #ifndef EBPROF_MODEL_LOOKUP_H
 #define EBPROF_MODEL_LOOKUP_H
 
-#include "ebprof/profile.h"
+#include "ebprof/common.h"
 
 #define LOOKUP_NONE SIZE_MAX
 
@@ -16,9 +16,7 @@ struct lookup {
 
 void lookup_key_text(struct lookup *lookup, const char *text); // NULL counts as "".
 void lookup_key_number(struct lookup *lookup, uint64_t number);
-
-// The allocator and the functions on the stack; with `lines`, their source lines too.
-void lookup_key_site(struct lookup *lookup, const struct ebprof_heap_site *site, bool lines);
+void lookup_key_bytes(struct lookup *lookup, const void *bytes, size_t length);
 
 // The key's number, or LOOKUP_NONE.
 size_t lookup_find(struct lookup *lookup);

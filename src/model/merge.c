@@ -9,199 +9,113 @@
 
 enum { MOST_SLOW_CALLS = 1000, MOST_CALLS = 1000000 };
 
-// The kinds of item share one table, so each key begins with its kind.
-enum kind {
-    FUNCTION,
-    GROUP,
-    SPAN,
-    LATENCY,
-    MEMBER,
-    TREE_NODE,
-    ALLOCATOR,
-    SITE,
-    HEAP_FUNCTION,
-    OPTION,
-    WARNING,
-};
-
 struct merge {
     struct ebprof_profile *sum;
-    struct lookup places;
-    LIST(size_t) functions; // Where each function of the run in hand went.
+    LIST(size_t) places; // Where each function of the run in hand went.
     bool overflowed;
 };
-
-static struct lookup *key_named(struct merge *merge, enum kind kind, const char *name,
-                                const char *more) {
-    lookup_key_number(&merge->places, kind);
-    lookup_key_text(&merge->places, name);
-    lookup_key_text(&merge->places, more);
-    return &merge->places;
-}
-
-static struct lookup *key_numbered(struct merge *merge, enum kind kind, uint64_t number,
-                                   uint64_t more) {
-    lookup_key_number(&merge->places, kind);
-    lookup_key_number(&merge->places, number);
-    lookup_key_number(&merge->places, more);
-    return &merge->places;
-}
 
 static bool add(struct merge *merge, const struct layout *layout, void *sum, const void *from) {
     merge->overflowed |= record_overflows(layout, sum, from);
     return record_add(layout, sum, from);
 }
 
-// Adds a record to the one in `list` that has the key just built. Gives its place, or LOOKUP_NONE.
-static size_t merge_record(struct merge *merge, const struct layout *layout, void *list,
-                           struct lookup *key, const void *from) {
-    size_t place = records_place(layout, list, key, from);
-    return place != LOOKUP_NONE && add(merge, layout, pointers_at(list).items[place], from)
-               ? place
-               : LOOKUP_NONE;
-}
+// Adds the list `member` of `from` to that of `sum`.
+#define MERGE_LIST(merge, sum, from, member, layout, add) \
+    records_add(layout, &(sum)->member, &(from)->member, add, &(merge)->overflowed)
 
-static size_t merge_row(struct merge *merge, enum kind kind, void *list,
-                        const struct ebprof_row *from) {
-    size_t place = records_place(
-        &row_layout, list, key_named(merge, kind, from->name, object_name(from->object)), from);
-    if (place == LOOKUP_NONE)
-        return place;
-    struct ebprof_row *row = pointers_at(list).items[place];
+static bool add_row(const struct layout *layout, void *sum, const void *other) {
+    (void)layout;
+    struct ebprof_row *row = sum;
+    const struct ebprof_row *from = other;
     if (name_compare(row->build_id, from->build_id) != 0) {
         free(row->build_id);
         row->build_id = NULL;
     }
-    // Categories and shares are parts of their row, and so overflow no sooner.
-    merge->overflowed |= record_overflows(&row_layout, row, from);
-    return row_add(row, from) ? place : LOOKUP_NONE;
-}
-
-static bool merge_group(struct merge *merge, const struct ebprof_row *from) {
-    size_t known = merge->sum->groups.count;
-    size_t place = merge_row(merge, GROUP, &merge->sum->groups, from);
-    if (place == LOOKUP_NONE)
+    if (!row_add(row, from))
         return false;
-    struct ebprof_row *group = merge->sum->groups.items[place];
-    if (place == known)
-        items_free(&group->members, free);
-    list_each (member, &from->members) {
-        size_t next = group->members.count;
-        if (lookup_place(key_named(merge, MEMBER, from->name, *member), next) == next &&
-            !items_adopt(&group->members, strdup(*member), free))
-            return false;
-    }
-    return true;
+    // A group lists each name once, although its first run may have had namesakes.
+    __typeof__(row->members) members = {0};
+    bool ok = records_add(NULL, &members, &row->members, record_add, NULL) &&
+              records_add(NULL, &members, &from->members, record_add, NULL);
+    records_free(NULL, &row->members);
+    row->members = members;
+    return ok;
 }
 
 static bool merge_rows(struct merge *merge, const struct ebprof_profile *run) {
-    merge->functions.count = 0;
-    list_each (row, &run->functions) {
-        size_t place = merge_row(merge, FUNCTION, &merge->sum->functions, *row);
-        if (place == LOOKUP_NONE || !list_push(&merge->functions, place))
-            return false;
+    struct index index = INDEX(&row_layout, &merge->sum->functions, KEY_ACROSS_RUNS);
+    bool ok = true;
+    merge->places.count = 0;
+    for (size_t i = 0; ok && i < run->functions.count; i++) {
+        size_t place = index_add(&index, run->functions.items[i], add_row);
+        ok = place != LOOKUP_NONE && list_push(&merge->places, place);
     }
-    list_each (row, &run->groups)
-        if (!merge_group(merge, *row))
-            return false;
-    list_each (row, &run->spans)
-        if (merge_row(merge, SPAN, &merge->sum->spans, *row) == LOOKUP_NONE)
-            return false;
-    return true;
+    return index_end(&index, &merge->overflowed) && ok &&
+           MERGE_LIST(merge, merge->sum, run, groups, &row_layout, add_row) &&
+           MERGE_LIST(merge, merge->sum, run, spans, &row_layout, add_row);
 }
 
 static bool merge_tree(struct merge *merge, const struct ebprof_profile *run) {
+    struct index index = INDEX(&node_layout, &merge->sum->tree, KEY_ACROSS_RUNS);
     size_t *places = calloc(run->tree.count + 1, sizeof *places);
     bool ok = places;
     for (size_t i = 0; ok && i < run->tree.count; i++) {
         struct ebprof_tree_node node = *run->tree.items[i];
         node.parent = node.parent < 0 ? -1 : (int64_t)places[node.parent];
-        node.function = merge->functions.items[node.function];
-        struct lookup *key = key_numbered(merge, TREE_NODE, (uint64_t)node.parent, node.function);
-        places[i] = merge_record(merge, &node_layout, &merge->sum->tree, key, &node);
+        node.function = merge->places.items[node.function];
+        places[i] = index_add(&index, &node, record_add);
         ok = places[i] != LOOKUP_NONE;
     }
     free(places);
-    return ok;
+    return index_end(&index, &merge->overflowed) && ok;
 }
 
-static struct ebprof_call *moved_call(const struct merge *merge, const struct ebprof_call *from) {
-    struct ebprof_call *call = call_copy(from);
-    if (call && !call->span)
-        call->function = merge->functions.items[from->function];
-    return call;
+static bool copy_call(const struct merge *merge, void *list, struct ebprof_call call) {
+    if (!call.span)
+        call.function = merge->places.items[call.function];
+    return records_push_copy(&slow_call_layout, list, &call);
 }
 
 static bool merge_events(struct merge *merge, const struct ebprof_profile *run) {
     struct ebprof_profile *sum = merge->sum;
     bool ok = true;
     list_each (call, &run->slow_calls)
-        ok = ok && items_adopt(&sum->slow_calls, moved_call(merge, *call), call_free);
+        ok = ok && copy_call(merge, &sum->slow_calls, **call);
     size_t kept = counter_min(run->calls.count, counter_rise(sum->calls.count, MOST_CALLS));
     for (size_t i = 0; ok && i < kept; i++)
-        ok = items_adopt(&sum->calls, moved_call(merge, run->calls.items[i]), call_free);
+        ok = copy_call(merge, &sum->calls, *run->calls.items[i]);
     list_each (mark, &run->marks)
         ok = ok && records_push_copy(&mark_layout, &sum->marks, *mark);
     return ok && profile_add_loss(sum, "merged_calls", run->calls.count - kept,
                                   "a merged trace keeps a million single calls; counts are whole");
 }
 
-static bool merge_allocator(struct merge *merge, const struct ebprof_allocator *from) {
-    return merge_record(merge, &allocator_layout, &merge->sum->heap->allocators,
-                        key_named(merge, ALLOCATOR, from->name, NULL), from) != LOOKUP_NONE;
-}
-
-static bool merge_site(struct merge *merge, const struct ebprof_heap_site *from) {
-    struct ebprof_heap *heap = merge->sum->heap;
-    lookup_key_number(&merge->places, SITE);
-    lookup_key_site(&merge->places, from, true);
-    size_t place = records_place(&site_layout, &heap->sites, &merge->places, from);
-    if (place >= heap->sites.count)
-        return false;
-    struct ebprof_heap_site *site = heap->sites.items[place];
+static bool add_site(const struct layout *layout, void *sum, const void *other) {
+    struct ebprof_heap_site *site = sum;
+    const struct ebprof_heap_site *from = other;
     unsigned __int128 blocks = (unsigned __int128)site->live_blocks + from->live_blocks;
     unsigned __int128 ages = (unsigned __int128)site->mean_age_ns * site->live_blocks +
                              (unsigned __int128)from->mean_age_ns * from->live_blocks;
     site->mean_age_ns = blocks ? (uint64_t)(ages / blocks) : 0;
-    return add(merge, &site_layout, site, from);
-}
-
-static bool merge_heap_function(struct merge *merge, struct ebprof_heap_function from) {
-    from.function = merge->functions.items[from.function];
-    return merge_record(merge, &heap_function_layout, &merge->sum->heap->functions,
-                        key_numbered(merge, HEAP_FUNCTION, from.function, 0), &from) != LOOKUP_NONE;
+    return record_add(layout, site, from);
 }
 
 static bool merge_heap(struct merge *merge, const struct ebprof_heap *from) {
-    if (!merge->sum->heap)
-        merge->sum->heap = calloc(1, sizeof *merge->sum->heap);
-    struct ebprof_heap *heap = merge->sum->heap;
-    bool ok = heap && add(merge, &heap_layout, heap, from);
-    list_each (allocator, &from->allocators)
-        ok = ok && merge_allocator(merge, *allocator);
-    list_each (site, &from->sites)
-        ok = ok && merge_site(merge, *site);
-    list_each (row, &from->latencies)
-        ok = ok && merge_row(merge, LATENCY, &heap->latencies, *row) != LOOKUP_NONE;
-    list_each (function, &from->functions)
-        ok = ok && merge_heap_function(merge, **function);
-    return ok;
-}
-
-static bool merge_option(struct merge *merge, const struct ebprof_setting *from) {
-    return records_place(&setting_layout, &merge->sum->options,
-                         key_named(merge, OPTION, from->name, from->value), from) != LOOKUP_NONE;
-}
-
-static bool merge_warning(struct merge *merge, const char *warning) {
-    size_t next = merge->sum->warnings.count;
-    return lookup_place(key_named(merge, WARNING, warning, NULL), next) != next ||
-           items_adopt(&merge->sum->warnings, strdup(warning), free);
-}
-
-static bool merge_loss(struct merge *merge, const struct ebprof_loss *from) {
-    merge->overflowed |= counter_overflows(profile_lost(merge->sum, from->reason), from->count);
-    return profile_add_loss(merge->sum, from->reason, from->count, from->advice);
+    struct ebprof_heap *heap = merge->sum->heap = merge->sum->heap ?: calloc(1, sizeof *heap);
+    if (!heap)
+        return false;
+    struct index index = INDEX(&heap_function_layout, &heap->functions, KEY_ACROSS_RUNS);
+    bool ok = add(merge, &heap_layout, heap, from);
+    list_each (item, &from->functions) {
+        struct ebprof_heap_function function = **item;
+        function.function = merge->places.items[function.function];
+        ok = ok && index_add(&index, &function, record_add) != LOOKUP_NONE;
+    }
+    return index_end(&index, &merge->overflowed) && ok &&
+           MERGE_LIST(merge, heap, from, allocators, &allocator_layout, record_add) &&
+           MERGE_LIST(merge, heap, from, sites, &site_layout, add_site) &&
+           MERGE_LIST(merge, heap, from, latencies, &row_layout, add_row);
 }
 
 static bool agree_on(char **text, const char *other) {
@@ -228,13 +142,12 @@ static bool merge_description(struct merge *merge, const struct ebprof_profile *
         target.host = target.host ?: run->host;
         ok = ok && records_push_copy(&target_layout, &sum->targets, &target);
     }
-    list_each (option, &run->options)
-        ok = ok && merge_option(merge, *option);
-    list_each (loss, &run->lost)
-        ok = ok && merge_loss(merge, *loss);
-    list_each (warning, &run->warnings)
-        ok = ok && merge_warning(merge, *warning);
-    return ok;
+    list_each (loss, &run->lost) {
+        merge->overflowed |= counter_overflows(profile_lost(sum, (*loss)->reason), (*loss)->count);
+        ok = ok && profile_add_loss(sum, (*loss)->reason, (*loss)->count, (*loss)->advice);
+    }
+    return ok && MERGE_LIST(merge, sum, run, options, &setting_layout, record_add) &&
+           MERGE_LIST(merge, sum, run, warnings, NULL, record_add);
 }
 
 static bool warn_of_differences(struct merge *merge, const struct ebprof_profile *first,
@@ -255,7 +168,7 @@ static bool warn_of_differences(struct merge *merge, const struct ebprof_profile
          "the merged runs differ in --root; the first is used"},
     };
     for (size_t i = 0; i < COUNT_OF(differences); i++)
-        if (differences[i].applies && !merge_warning(merge, differences[i].warning))
+        if (differences[i].applies && !profile_add_warning(merge->sum, differences[i].warning))
             return false;
     return true;
 }
@@ -276,8 +189,7 @@ int profile_merge(const struct ebprof_profile *const *profiles, size_t count,
              merge_rows(&merge, run) && merge_tree(&merge, run) && merge_events(&merge, run) &&
              (!run->heap || merge_heap(&merge, run->heap));
     }
-    list_free(&merge.functions);
-    ok = lookup_end(&merge.places) && ok;
+    list_free(&merge.places);
     if (!ok || merge.overflowed) {
         profile_free(merge.sum);
         return ok ? fail(error, -EOVERFLOW,

@@ -15,9 +15,9 @@ void records_free(const struct layout *layout, void *list) {
     memset(list, 0, sizeof items);
 }
 
-// A string has no layout. A derived field is at most a second key for another field's member.
-void record_clear(const struct layout *layout, void *record) {
-    for (struct walk walk = {.layout = layout}; layout && walk_next(&walk);) {
+// A derived field is at most a second key for another field's member.
+void record_free(const struct layout *layout, void *record) {
+    for (struct walk walk = {.layout = layout}; record && walk_next(&walk);) {
         const struct field *field = walk.field;
         if (field->flags & DERIVED)
             continue;
@@ -28,11 +28,6 @@ void record_clear(const struct layout *layout, void *record) {
         else if (field_is_list(field))
             records_free(field->layout, MEMBER_OF(record, walk));
     }
-}
-
-void record_free(const struct layout *layout, void *record) {
-    if (record)
-        record_clear(layout, record);
     free(record);
 }
 
@@ -56,17 +51,6 @@ void *records_push_copy(const struct layout *layout, void *list, const void *fro
         return adopt(list, strdup(from));
     void *record = records_push(layout, list);
     return record && record_copy(layout, record, from) ? record : NULL;
-}
-
-void *records_push_like(const struct layout *layout, void *list, const void *from) {
-    void *record = records_push(layout, list);
-    return record && record_copy_labels(layout, record, from) ? record : NULL;
-}
-
-size_t records_place(const struct layout *layout, void *list, struct lookup *places,
-                     const void *from) {
-    size_t count = pointers_at(list).count, place = lookup_place(places, count);
-    return place != count || records_push_like(layout, list, from) ? place : LOOKUP_NONE;
 }
 
 static bool copy_member(const struct field *field, void *member, const void *from) {
@@ -177,4 +161,66 @@ bool record_subtract(const struct layout *layout, void *difference, const void *
             return false;
     }
     return true;
+}
+
+static void key_record(struct index *index, const struct layout *layout, const void *record) {
+    if (!layout)
+        lookup_key_text(&index->places, record);
+    for (struct walk walk = {.layout = layout}; walk_next(&walk);) {
+        const struct field *field = walk.field;
+        const void *member = MEMBER_OF(record, walk);
+        if (!(field->flags & index->key))
+            continue;
+        if (field->type == FIELD_RECORDS) {
+            struct pointers items = pointers_at(member);
+            list_each (item, &items)
+                key_record(index, field->layout, *item);
+        } else if (field->type == FIELD_TEXT) {
+            const char *text = pointer_at(member) ?: "";
+            bool by_file = field->flags & PATH && index->key == KEY_ACROSS_RUNS;
+            lookup_key_text(&index->places, by_file ? text_file_name(text) : text);
+        } else {
+            lookup_key_bytes(&index->places, member, field->size);
+        }
+    }
+}
+
+size_t index_find(struct index *index, const void *like) {
+    for (struct pointers list = pointers_at(index->list); index->known < list.count;) {
+        key_record(index, index->layout, list.items[index->known]);
+        lookup_place(&index->places, index->known++);
+    }
+    key_record(index, index->layout, like);
+    return lookup_find(&index->places);
+}
+
+size_t index_add(struct index *index, const void *from, add_fn *add) {
+    const struct layout *layout = index->layout;
+    void *list = (void *)index->list;
+    size_t place = index_find(index, from);
+    if (place == LOOKUP_NONE) {
+        place = pointers_at(list).count;
+        void *added = layout ? records_push(layout, list) : records_push_copy(NULL, list, from);
+        if (!added || !record_copy_labels(layout, added, from))
+            return LOOKUP_NONE;
+    }
+    void *sum = pointers_at(list).items[place];
+    index->overflowed |= record_overflows(layout, sum, from);
+    return add(layout, sum, from) ? place : LOOKUP_NONE;
+}
+
+bool index_end(struct index *index, bool *overflowed) {
+    if (overflowed)
+        *overflowed |= index->overflowed;
+    return lookup_end(&index->places);
+}
+
+bool records_add(const struct layout *layout, void *list, const void *from, add_fn *add,
+                 bool *overflowed) {
+    struct index index = INDEX(layout, list, KEY_ACROSS_RUNS);
+    struct pointers records = pointers_at(from);
+    bool ok = true;
+    list_each (record, &records)
+        ok = ok && index_add(&index, *record, add) != LOOKUP_NONE;
+    return index_end(&index, overflowed) && ok;
 }

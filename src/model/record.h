@@ -6,31 +6,51 @@
 #include "model/layout.h"
 #include "model/lookup.h"
 
-// Frees what the record points to. record_free() frees the record too, and takes NULL.
-void record_clear(const struct layout *layout, void *record);
+// The record may be NULL.
 void record_free(const struct layout *layout, void *record);
 void records_free(const struct layout *layout, void *list);
 
-// Overwrites `copy`, which can be cleared afterwards even if this fails.
+// Overwrites `copy`, which can be freed afterwards even if this fails.
 bool record_copy(const struct layout *layout, void *copy, const void *from);
 
-// These append a record and return it: one of zeros, a whole copy, or one with only the labels.
+// These append a record and return it: one of zeros, or a whole copy.
 void *records_push(const struct layout *layout, void *list);
 void *records_push_copy(const struct layout *layout, void *list, const void *from);
-void *records_push_like(const struct layout *layout, void *list, const void *from);
-
-// The place in `list` of the key that was just built in `places`. For a new key it appends a record
-// with the labels of `from`. LOOKUP_NONE when out of memory.
-size_t records_place(const struct layout *layout, void *list, struct lookup *places,
-                     const void *from);
 
 // Each of these deals with the fields that have a rule. `record` and `difference` start as zeros.
 bool record_copy_labels(const struct layout *layout, void *record, const void *from);
-bool record_add(const struct layout *layout, void *sum, const void *from);
+typedef bool add_fn(const struct layout *layout, void *sum, const void *from);
+add_fn record_add;
 bool record_subtract(const struct layout *layout, void *difference, const void *earlier,
                      const void *later);
 
 // Whether record_add() would have to cap a counter.
 bool record_overflows(const struct layout *layout, const void *sum, const void *from);
+
+// Finds the records of a list by their key fields. The list may grow meanwhile.
+struct index {
+    const struct layout *layout;
+    const void *list;
+    enum field_flag key; // KEY_IN_RUN or KEY_ACROSS_RUNS.
+    struct lookup places;
+    size_t known;
+    bool overflowed; // index_add() had to cap a counter.
+};
+
+#define INDEX(of, in, by) ((struct index){.layout = (of), .list = (in), .key = (by)})
+
+// False if memory ran out while it was in use. Sets `*overflowed`, unless NULL, after a cap.
+bool index_end(struct index *index, bool *overflowed);
+
+// The place of the first record with the key of `like`, or LOOKUP_NONE.
+size_t index_find(struct index *index, const void *like);
+
+// Adds `from` to the record with its key, or else to a new one with its labels. Returns the place;
+// LOOKUP_NONE when out of memory.
+size_t index_add(struct index *index, const void *from, add_fn *add);
+
+// The same for each record of the list `from`, across runs. `overflowed` may be NULL.
+bool records_add(const struct layout *layout, void *list, const void *from, add_fn *add,
+                 bool *overflowed);
 
 #endif

@@ -9,44 +9,6 @@ void row_free(struct ebprof_row *row) {
     record_free(&row_layout, row);
 }
 
-static bool add_categories(struct ebprof_row *row, const struct ebprof_row *from) {
-    struct lookup known = {0};
-    for (size_t i = 0; i < row->categories.count; i++) {
-        lookup_key_text(&known, row->categories.items[i]->name);
-        lookup_place(&known, i);
-    }
-    bool ok = true;
-    for (size_t i = 0; ok && i < from->categories.count; i++) {
-        const struct ebprof_row *category = from->categories.items[i];
-        lookup_key_text(&known, category->name);
-        size_t place = records_place(&row_layout, &row->categories, &known, category);
-        ok = place < row->categories.count && row_add(row->categories.items[place], category);
-    }
-    return lookup_end(&known) && ok;
-}
-
-static void key_share(struct lookup *known, const struct ebprof_share *share) {
-    lookup_key_number(known, (uint64_t)share->pid);
-    lookup_key_text(known, share->comm);
-}
-
-static bool add_shares(struct ebprof_row *row, const struct ebprof_row *from) {
-    struct lookup known = {0};
-    for (size_t i = 0; i < row->processes.count; i++) {
-        key_share(&known, row->processes.items[i]);
-        lookup_place(&known, i);
-    }
-    bool ok = true;
-    for (size_t i = 0; ok && i < from->processes.count; i++) {
-        const struct ebprof_share *share = from->processes.items[i];
-        key_share(&known, share);
-        size_t place = records_place(&share_layout, &row->processes, &known, share);
-        ok = place < row->processes.count &&
-             record_add(&share_layout, row->processes.items[place], share);
-    }
-    return lookup_end(&known) && ok;
-}
-
 uint64_t row_true_calls(const struct ebprof_row *row) {
     return row->throttled ? row->estimated_calls : row->times.count;
 }
@@ -74,6 +36,12 @@ void row_estimate_categories(struct ebprof_row *row) {
     }
 }
 
+static bool add_category(const struct layout *layout, void *sum, const void *from) {
+    (void)layout;
+    return row_add(sum, from);
+}
+
+// Categories and shares are parts of their row, and so overflow no sooner.
 bool row_add(struct ebprof_row *row, const struct ebprof_row *from) {
     uint64_t calls = counter_sum(row_true_calls(row), row_true_calls(from));
     row->estimated_total_ns = counter_sum(row_true_total_ns(row), row_true_total_ns(from));
@@ -81,8 +49,9 @@ bool row_add(struct ebprof_row *row, const struct ebprof_row *from) {
     row->estimated_calls = calls; // A row that is not throttled may have no estimate yet.
     if (from->times.count > 0)
         row->last_ns = from->last_ns;
-    return ok && (from->categories.count == 0 || add_categories(row, from)) &&
-           (from->processes.count == 0 || add_shares(row, from));
+    return ok &&
+           records_add(&row_layout, &row->categories, &from->categories, add_category, NULL) &&
+           records_add(&share_layout, &row->processes, &from->processes, record_add, NULL);
 }
 
 bool row_is_active(const struct ebprof_row *row) {

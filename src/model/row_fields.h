@@ -6,7 +6,7 @@
 //   COUNTER(member, source, description)   a sum that BPF keeps in `source` of struct counters
 
 // clang-format off
-FIELD("object", object, TEXT, LABEL, 0, "The file's path; null unless this is a function.")
+FIELD("object", object, TEXT, LABEL, KEY | PATH, "The file's path; null unless this is a function.")
 FIELD("calls", times.count, U64, NO_RULE, REQUIRED, "Seen from entry to return, after warm-up.")
 FIELD("unfinished", unfinished, U64, SUM, 0, "Entered and not seen to return.")
 COUNTER(untimed, untimed, "Entered, with a return that could not be watched; see `lost`.")
