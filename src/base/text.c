@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -114,4 +115,10 @@ char *ebprof_printable(const char *text, char *buffer, size_t size) {
     }
     buffer[used] = '\0';
     return buffer;
+}
+
+char *text_printable(const char *text) {
+    size_t size = (text ? strlen(text) * strlen("\\xNN") : 0) + 1;
+    char *copy = malloc(size);
+    return copy ? ebprof_printable(text, copy, size) : NULL;
 }

@@ -10,6 +10,9 @@ char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2)))
 // Stores a copy of `text`, which may be NULL. False when out of memory.
 bool text_copy(char **copy, const char *text);
 
+// A new copy of untrusted text, whole and printable. NULL when out of memory.
+char *text_printable(const char *text);
+
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "actions.h"
+#include "base/text.h"
 #include "message.h"
 #include "options.h"
 
@@ -20,13 +21,6 @@ struct listing {
     char *cells[PAGE_ROWS][COLUMNS];
     int widths[COLUMNS];
 };
-
-// A new string; NULL when out of memory.
-static char *printable_copy(const char *text) {
-    size_t size = strlen(text) * strlen("\\xNN") + 1;
-    char *copy = malloc(size);
-    return copy ? ebprof_printable(text, copy, size) : NULL;
-}
 
 static void print_row(char *const cells[COLUMNS], const int widths[COLUMNS]) {
     printf("%-*s  %-*s  %*s  %-*s  ", widths[NAME], cells[NAME], widths[OBJECT], cells[OBJECT],
@@ -50,7 +44,7 @@ static void flush_page(struct listing *listing) {
 static void add_row(struct listing *listing, const char *const texts[COLUMNS]) {
     char **cells = listing->cells[listing->rows++];
     for (int column = 0; column < COLUMNS; column++) {
-        cells[column] = printable_copy(texts[column]);
+        cells[column] = text_printable(texts[column]);
         listing->failed |= !cells[column];
         int width = cells[column] ? (int)strnlen(cells[column], WIDEST_COLUMN) : 0;
         if (width > listing->widths[column])
@@ -94,7 +88,7 @@ static bool add_function(const struct ebprof_listed *function, void *context) {
 
 static bool print_name(const struct ebprof_listed *function, void *context) {
     struct listing *listing = context;
-    char *name = printable_copy(function->name);
+    char *name = text_printable(function->name);
     listing->listed++;
     listing->failed = !name;
     if (name)

@@ -3,10 +3,6 @@
 
 #include <string.h>
 
-#include "base/text.h"
-#include "format/json.h"
-#include "model/profile.h"
-
 // Under their keys in the JSON report, where they have one.
 static const char *const row_columns[] = {
     "name",
@@ -68,7 +64,7 @@ static bool begins_formula(const char *text, const char *ignored) {
 // A spreadsheet runs a cell that begins like a formula, unless an apostrophe comes first. Where the
 // locale's separator is a semicolon, a cell begins after each one, whatever our quotes say.
 static void put_text(struct output *output, const char *text) {
-    char *shown = printable_copy(text);
+    char *shown = text_printable(text);
     output->failed |= !shown;
     bool formula = begins_formula(text, " ") && !is_number(text);
     bool quoted = formula || strpbrk(text, ",;\" ");
@@ -125,38 +121,32 @@ static void put_record(struct output *output, const char *kind, json_t *record) 
 // A part is named "row[key]", so that no name stands for two lines.
 static void put_part(struct output *output, const char *kind, const struct ebprof_row *row,
                      const char *key, json_t *record) {
-    char *name = key ? text_format("%s[%s]", row->name, key) : NULL;
-    record = with_member(record, "name", name ? text_to_json(name) : NULL);
+    record =
+        with_member(record, "name", text_to_json(output_format(output, "%s[%s]", row->name, key)));
     record = with_member(record, "object", text_to_json(row->object));
     record = with_member(record, "parent", text_to_json(row->name));
     put_record(output, kind, with_member(record, "key", text_to_json(key)));
-    free(name);
 }
 
-static void put_share(struct output *output, const struct ebprof_row *row,
-                      const struct ebprof_share *share) {
-    char *key = text_format("%d %s", share->pid, share->comm ? share->comm : "");
-    json_t *record = with_member(json_object(), "calls", count_to_json(share->calls));
-    record = with_member(record, "total_ns", count_to_json(share->total_ns));
-    record = with_member(record, "self_ns", count_to_json(share->self_ns));
-    put_part(output, "process", row, key,
+// Shares of a row, and its allocations, are partial if it is.
+static void put_share(struct output *output, const char *kind, const struct ebprof_row *row,
+                      const char *key, json_t *record) {
+    put_part(output, kind, row, key,
              with_member(record, "throttled", json_boolean(row->throttled)));
-    free(key);
 }
 
-static void put_rows(struct output *output, const char *kind, struct ebprof_row *const *rows,
-                     size_t count) {
-    const struct ebprof_row *root = profile_root(output->profile);
-    bool looped = root && root->times.count > 0;
-    struct ranking ranking = rank_rows(output, rows, count, output->options->sort);
-    for (size_t i = 0; i < ranking.count && i < (output->options->top ?: count); i++) {
+static void put_rows(struct output *output, const char *kind, const void *list) {
+    struct ranking ranking = rank_rows(output, list, output->options->sort);
+    for (size_t i = 0; i < ranking.count && i < (output->options->top ?: SIZE_MAX); i++) {
         const struct ebprof_row *row = ranking.items[i].row;
-        put_record(output, kind, row_summary_to_json(row, looped));
+        put_record(output, kind, summary_to_json(output, &row_layout, row));
         list_each (category, &row->categories)
             put_part(output, "category", row, (*category)->name,
-                     row_summary_to_json(*category, looped));
+                     summary_to_json(output, &row_layout, *category));
         list_each (share, &row->processes)
-            put_share(output, row, *share);
+            put_share(output, "process", row,
+                      output_format(output, "%d %s", (*share)->pid, (*share)->comm ?: ""),
+                      summary_to_json(output, &share_layout, *share));
     }
     list_free(&ranking);
 }
@@ -177,26 +167,20 @@ static json_t *stack_to_cell(const struct ebprof_stack *stack) {
 
 static void put_site(struct output *output, const struct ebprof_heap_site *site) {
     const char *name = site->stack.frames.count ? site->stack.frames.items[0]->function : "";
-    json_t *record = with_member(site_summary_to_json(site), "name", text_to_json(name));
+    json_t *record =
+        with_member(summary_to_json(output, &site_layout, site), "name", text_to_json(name));
     put_record(output, "site", with_member(record, "stack", stack_to_cell(&site->stack)));
 }
 
 static void put_heap(struct output *output, const struct ebprof_heap *heap) {
-    json_t *summary = heap_summary_to_json(heap);
-    put_record(output, "heap", with_member(json_incref(summary), "name", json_string("(heap)")));
-    json_t *allocators = json_object_get(summary, "allocators");
-    for (size_t i = 0; i < json_array_size(allocators); i++)
-        put_record(output, "allocator", json_incref(json_array_get(allocators, i)));
-    json_decref(summary);
-    put_rows(output, "allocator_function", heap->latencies.items, heap->latencies.count);
-    list_each (item, &heap->functions) {
-        const struct ebprof_row *row = output->profile->functions.items[(*item)->function];
-        json_t *record =
-            with_member(json_object(), "allocations", count_to_json((*item)->allocations));
-        record = with_member(record, "throttled", json_boolean(row->throttled));
-        put_part(output, "allocated_inside", row, "heap",
-                 with_member(record, "allocated_bytes", count_to_json((*item)->allocated_bytes)));
-    }
+    json_t *summary = summary_to_json(output, &heap_layout, heap);
+    put_record(output, "heap", with_member(summary, "name", json_string("(heap)")));
+    list_each (allocator, &heap->allocators)
+        put_record(output, "allocator", summary_to_json(output, &allocator_layout, *allocator));
+    put_rows(output, "allocator_function", &heap->latencies);
+    list_each (item, &heap->functions)
+        put_share(output, "allocated_inside", output->profile->functions.items[(*item)->function],
+                  "heap", summary_to_json(output, &heap_function_layout, *item));
     for (size_t i = 0; i < heap->sites.count && i < (output->options->top ?: SIZE_MAX); i++)
         put_site(output, heap->sites.items[i]);
 }
@@ -204,9 +188,9 @@ static void put_heap(struct output *output, const struct ebprof_heap *heap) {
 void csv_write(struct output *output) {
     const struct ebprof_profile *profile = output->profile;
     put_columns(output, NULL);
-    put_rows(output, "function", profile->functions.items, profile->functions.count);
-    put_rows(output, "group", profile->groups.items, profile->groups.count);
-    put_rows(output, "span", profile->spans.items, profile->spans.count);
+    put_rows(output, "function", &profile->functions);
+    put_rows(output, "group", &profile->groups);
+    put_rows(output, "span", &profile->spans);
     if (profile->heap)
         put_heap(output, profile->heap);
     list_each (loss, &profile->lost) {

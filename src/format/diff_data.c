@@ -1,7 +1,7 @@
 // A comparison for programs: JSON and CSV.
-#include "base/text.h"
 #include "format/csv.h"
 #include "format/diff.h"
+#include "model/profile.h"
 
 const char *verdict_name(enum verdict verdict, bool of_time) {
     static const char *const names[] = {"slower", "faster", "new", "gone", "unsure", "same"};
@@ -10,58 +10,44 @@ const char *verdict_name(enum verdict verdict, bool of_time) {
     return names[verdict];
 }
 
-const char *shift_name(size_t shift) {
-    static const char *const names[SHIFT_COUNT] = {"median", "p90", "p99"};
-    return names[shift];
-}
-
-char *change_name(const struct row_change *change) {
+const char *change_name(struct output *output, const struct row_change *change) {
     const char *name = changed_row(change)->name;
-    return change->parent ? text_format("%s[%s]", change->parent->name, name)
-                          : text_format("%s", name);
+    return change->parent ? output_format(output, "%s[%s]", change->parent->name, name) : name;
 }
 
-static json_t *with_keyed(json_t *object, const char *start, const char *end, json_t *value) {
-    char key[40];
-    snprintf(key, sizeof key, "%s_%s", start, end);
-    return with_member(object, key, value);
+// Some keys of a row, each with "old_" or "new_" in front. The row may be NULL.
+static json_t *with_side(struct output *output, json_t *object, const char *side,
+                         const struct ebprof_row *row) {
+    static const char *const keys[] = {"calls",     "throttled", "total_ns", "mean_ns",
+                                       "median_ns", "p90_ns",    "p99_ns"};
+    json_t *summary =
+        row ? summary_to_json(output, &row_layout, row) : json_pack("{sb}", "throttled", false);
+    output->failed |= !summary;
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        object = with_member(object, short_format("%s_%s", side, keys[i]).text,
+                             json_incref(json_object_get(summary, keys[i])) ?: json_null());
+    json_decref(summary);
+    return object;
 }
 
-static json_t *with_side(json_t *object, const char *side, const struct ebprof_row *row) {
-    bool called = row && row->times.count > 0;
-    object = with_keyed(object, side, "calls", row ? count_to_json(row->times.count) : json_null());
-    object = with_keyed(object, side, "throttled", json_boolean(row && row->throttled));
-    object = with_keyed(object, side, "total_ns", row ? count_to_json(row->total_ns) : json_null());
-    object = with_keyed(object, side, "mean_ns", called ? real_to_json(row->mean_ns) : json_null());
-    object =
-        with_keyed(object, side, "median_ns", called ? count_to_json(row->median_ns) : json_null());
-    object = with_keyed(object, side, "p90_ns", called ? count_to_json(row->p90_ns) : json_null());
-    return with_keyed(object, side, "p99_ns", called ? count_to_json(row->p99_ns) : json_null());
-}
-
-static bool was_compared(const struct row_change *change) {
-    return change->before && change->after && change->before->times.count &&
-           change->after->times.count;
-}
-
-static json_t *row_to_json(const struct row_change *change) {
+static json_t *row_to_json(struct output *output, const struct row_change *change) {
+    static const char *const shifts[SHIFT_COUNT] = {"median", "p90", "p99"};
     const struct ebprof_row *row = changed_row(change), *parent = change->parent;
-    char *name = change_name(change);
-    json_t *object = with_member(json_object(), "name", name ? text_to_json(name) : NULL);
-    free(name);
+    json_t *object = with_member(json_object(), "name", text_to_json(change_name(output, change)));
     object = with_member(object, "object", text_to_json((parent ?: row)->object));
     object = with_member(object, "parent", text_to_json(parent ? parent->name : NULL));
     object = with_member(object, "key", text_to_json(parent ? row->name : NULL));
     object = with_member(object, "kind", json_string(change->kind));
     object = with_member(object, "verdict", json_string(verdict_name(change->verdict, true)));
     object = with_member(object, "regression", json_boolean(change->regression));
-    bool compared = was_compared(change);
+    bool compared = row_was_called(change->before) && row_was_called(change->after);
     object = with_member(object, "figure",
-                         compared ? json_string(shift_name(change->deciding)) : json_null());
+                         compared ? json_string(shifts[change->deciding]) : json_null());
     object = with_member(object, "change_percent",
                          compared ? real_to_json(change->shifts[change->deciding].percent)
                                   : json_null());
-    return with_side(with_side(object, "old", change->before), "new", change->after);
+    return with_side(output, with_side(output, object, "old", change->before), "new",
+                     change->after);
 }
 
 static json_t *heap_to_json(const struct heap_change *change) {
@@ -78,22 +64,20 @@ static json_t *heap_to_json(const struct heap_change *change) {
 }
 
 static json_t *site_to_json(const struct site_change *change) {
-    json_t *stack = json_array();
-    list_each (frame, &change->site->stack.frames)
-        stack = with_item(stack, text_to_json((*frame)->function));
     json_t *object = with_member(json_object(), "allocator", text_to_json(change->site->allocator));
     object = with_member(object, "old_live_bytes", real_to_json(change->live_before));
     object = with_member(object, "new_live_bytes", real_to_json(change->live_after));
     object = with_member(object, "old_allocated_bytes", real_to_json(change->allocated_before));
     object = with_member(object, "new_allocated_bytes", real_to_json(change->allocated_after));
-    return with_member(object, "stack", stack);
+    return with_member(object, "stack", stack_to_json(&change->site->stack));
 }
 
-void diff_write_json(struct output *output, const struct diff *diff) {
+void diff_write_json(struct output *output) {
+    const struct diff *diff = output->diff;
     json_t *rows = json_array(), *heap = json_array(), *sites = json_array();
     json_t *warnings = json_array();
     list_each (change, &diff->rows)
-        rows = with_item(rows, row_to_json(change));
+        rows = with_item(rows, row_to_json(output, change));
     list_each (change, &diff->heap)
         heap = with_item(heap, heap_to_json(change));
     list_each (change, &diff->sites)
@@ -116,17 +100,16 @@ static void put_change(struct output *output, json_t *record, bool header) {
         "old_p99_ns",    "new_p99_ns",     "old_total_ns",  "new_total_ns", "old",
         "new",           "old_throttled",  "new_throttled", "parent",       "key",
     };
-    if (record || header)
-        csv_put_record(output, columns, COUNT_OF(columns), record);
-    else
-        output->failed = true;
+    output->failed |= !record && !header;
+    csv_put_record(output, columns, COUNT_OF(columns), record);
     json_decref(record);
 }
 
-void diff_write_csv(struct output *output, const struct diff *diff) {
+void diff_write_csv(struct output *output) {
+    const struct diff *diff = output->diff;
     put_change(output, NULL, true);
     for (size_t i = 0; i < diff->rows.count && i < (output->options->top ?: SIZE_MAX); i++)
-        put_change(output, row_to_json(&diff->rows.items[i]), false);
+        put_change(output, row_to_json(output, &diff->rows.items[i]), false);
     list_each (change, &diff->heap)
         put_change(output, heap_to_json(change), false);
 }

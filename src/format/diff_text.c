@@ -1,9 +1,7 @@
 // A comparison for people.
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/counter.h"
-#include "base/text.h"
 #include "format/diff.h"
 #include "format/text.h"
 #include "model/profile.h"
@@ -11,23 +9,15 @@
 enum { MOST_UNCHANGED = 30, MOST_SITES = 5, SITE_FRAMES = 8 };
 
 static struct short_text in_change(double percent) {
-    struct short_text shown = {"from 0"};
-    if (isfinite(percent))
-        snprintf(shown.text, sizeof shown.text, fabs(percent) < 1e6 ? "%+.1f%%" : "%+.1e%%",
-                 percent);
-    return shown;
-}
-
-static bool was_called(const struct ebprof_row *row) {
-    return row && row->times.count > 0;
+    if (!isfinite(percent))
+        return short_format("from 0");
+    return short_format(fabs(percent) < 1e6 ? "%+.1f%%" : "%+.1e%%", percent);
 }
 
 static void calls_cell(struct table *table, const char *heading, const struct ebprof_row *row) {
-    struct short_text calls = {"-"};
-    if (row)
-        snprintf(calls.text, sizeof calls.text, "%s%" PRIu64, row->throttled ? "~" : "",
-                 row_true_calls(row));
-    table_cell(table, heading, calls.text);
+    table_cell(table, heading,
+               row ? short_format("%s%" PRIu64, row->throttled ? "~" : "", row_true_calls(row)).text
+                   : "-");
 }
 
 static void quantile_cells(struct table *table, const struct row_change *change, size_t shift) {
@@ -36,9 +26,9 @@ static void quantile_cells(struct table *table, const struct row_change *change,
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         const char *heading = i ? "new" : median ? "old median" : "old p99";
         uint64_t ns = !rows[i] ? 0 : median ? rows[i]->median_ns : rows[i]->p99_ns;
-        table_cell(table, heading, was_called(rows[i]) ? in_time((double)ns).text : "-");
+        table_cell(table, heading, row_was_called(rows[i]) ? in_time((double)ns).text : "-");
     }
-    bool compared = was_called(rows[0]) && was_called(rows[1]);
+    bool compared = row_was_called(rows[0]) && row_was_called(rows[1]);
     table_cell(table, "change", compared ? in_change(change->shifts[shift].percent).text : "-");
 }
 
@@ -48,22 +38,15 @@ static void add_row(struct table *table, const struct row_change *change) {
     calls_cell(table, "new", change->after);
     quantile_cells(table, change, SHIFT_MEDIAN);
     quantile_cells(table, change, SHIFT_P99);
-    struct short_text verdict, tail = {""};
-    if (change->deciding == SHIFT_P99)
-        snprintf(tail.text, sizeof tail.text, " (p99)");
-    else if (change->deciding != SHIFT_MEDIAN)
-        snprintf(tail.text, sizeof tail.text, " (%s %.12s)", shift_name(change->deciding),
-                 in_change(change->shifts[change->deciding].percent).text);
-    snprintf(verdict.text, sizeof verdict.text, "%s%.24s", verdict_name(change->verdict, true),
-             tail.text);
-    table_cell(table, "verdict", verdict.text);
-    char *remark = text_format(" [%s]%s", row->object ? object_name(row->object) : change->kind,
-                               change->regression ? "  REGRESSION" : "");
-    char *name = change_name(change);
-    table->output->failed |= !remark || !name;
-    table_name(table, 0, name ?: "", remark);
-    free(name);
-    free(remark);
+    struct short_text tail = short_format("%s", change->deciding == SHIFT_P99 ? " (p99)" : "");
+    if (change->deciding == SHIFT_P90)
+        tail = short_format(" (p90 %.12s)", in_change(change->shifts[SHIFT_P90].percent).text);
+    table_cell(table, "verdict",
+               short_format("%s%s", verdict_name(change->verdict, true), tail.text).text);
+    table_name(table, 0, change_name(table->output, change),
+               output_format(table->output, " [%s]%s",
+                             row->object ? object_name(row->object) : change->kind,
+                             change->regression ? "  REGRESSION" : ""));
 }
 
 static void write_rows(struct output *output, const struct diff *diff) {
@@ -71,7 +54,7 @@ static void write_rows(struct output *output, const struct diff *diff) {
     size_t shown = 0, unchanged = 0, left_out = 0, top = output->options->top;
     bool unsure = false;
     list_each (change, &diff->rows) {
-        if (change->verdict == VERDICT_SAME && !was_called(change->after))
+        if (change->verdict == VERDICT_SAME && !row_was_called(change->after))
             continue;
         unchanged += change->verdict >= (change->parent ? VERDICT_NEW : VERDICT_UNSURE);
         if (top ? shown == top : unchanged > MOST_UNCHANGED) {
@@ -95,14 +78,13 @@ static void write_heap(struct output *output, const struct diff *diff) {
     list_each (change, &diff->heap) {
         const struct shift *shift = &change->shift;
         __typeof__(&in_bytes) in_unit = change->in_bytes ? in_bytes : in_amount;
-        char remark[64];
-        snprintf(remark, sizeof remark, " %s%s", change->key,
-                 shift->regression ? "  REGRESSION" : "");
         table_cell(&table, "old", in_unit(shift->before).text);
         table_cell(&table, "new", in_unit(shift->after).text);
         table_cell(&table, "change", in_change(shift->percent).text);
         table_cell(&table, "verdict", verdict_name(shift->verdict, false));
-        table_name(&table, 0, change->allocator ? change->allocator : "heap", remark);
+        table_name(
+            &table, 0, change->allocator ?: "heap",
+            short_format(" %s%s", change->key, shift->regression ? "  REGRESSION" : "").text);
     }
     if (diff->heap.count > 0)
         fputc('\n', output->stream);
@@ -127,8 +109,7 @@ static void write_sites(struct output *output, const struct diff *diff) {
     table_end(&table, "site");
 }
 
-static void write_summary(struct output *output, const struct diff *diff,
-                          const struct ebprof_diff_options *options) {
+static void write_summary(struct output *output, const struct diff *diff) {
     size_t shifted = 0;
     list_each (change, &diff->rows)
         shifted += change->verdict <= VERDICT_BETTER;
@@ -140,13 +121,13 @@ static void write_summary(struct output *output, const struct diff *diff,
         text_title(output, "Nothing changed beyond noise.");
     if (diff->regressions > 0)
         put_line(output, "%d regression%s of more than %g%%.", diff->regressions,
-                 diff->regressions == 1 ? "" : "s", options->limit_percent);
+                 diff->regressions == 1 ? "" : "s", diff->limit_percent);
     list_each (caution, &diff->cautions)
         put_line(output, "Warning: %s", *caution);
 }
 
-void diff_write_text(struct output *output, const struct diff *diff,
-                     const struct ebprof_diff_options *options) {
+void diff_write_text(struct output *output) {
+    const struct diff *diff = output->diff;
     const struct ebprof_profile *profiles[] = {diff->before, diff->after};
     for (size_t i = 0; i < COUNT_OF(profiles); i++)
         put_line(output, "%s: %s profiled on %s, started %s", i ? "New" : "Old",
@@ -156,5 +137,5 @@ void diff_write_text(struct output *output, const struct diff *diff,
     write_rows(output, diff);
     write_heap(output, diff);
     write_sites(output, diff);
-    write_summary(output, diff, options);
+    write_summary(output, diff);
 }

@@ -10,11 +10,10 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
 
-enum { MOST_LINKS = 8, MOST_NAME_TRIES = 16 };
+enum { MOST_LINKS = 8 };
 
 // What a path leads to.
 struct destination {
@@ -159,20 +158,14 @@ static int open_in_place(const struct saved_file *file, const struct destination
 }
 
 static int open_temporary(struct saved_file *file) {
-    for (int tries = 0; tries < MOST_NAME_TRIES; tries++) {
-        uint64_t random;
-        if (getrandom(&random, sizeof random, GRND_NONBLOCK) != sizeof random)
-            random = clock_now_ns();
-        snprintf(file->temporary, sizeof file->temporary, ".ebprof-%016" PRIx64, random);
-        int fd =
-            openat(file->folder, file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (fd >= 0)
-            return fd;
+    uint64_t random;
+    if (getrandom(&random, sizeof random, GRND_INSECURE) != sizeof random)
+        return error_code(-errno);
+    snprintf(file->temporary, sizeof file->temporary, ".ebprof-%016" PRIx64, random);
+    int fd = openat(file->folder, file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0)
         file->temporary[0] = '\0';
-        if (errno != EEXIST)
-            break;
-    }
-    return error_code(-errno);
+    return fd < 0 ? error_code(-errno) : fd;
 }
 
 // A file that is replaced keeps its mode, and without sudo its owner. Some file systems have

@@ -14,7 +14,7 @@ static void join_last_number(char *name) {
 
 // The format has no escapes, so its separators are replaced.
 static void put_frame(struct output *output, const char *function) {
-    char *name = printable_copy(*function ? function : "[unnamed]");
+    char *name = text_printable(*function ? function : "[unnamed]");
     output->failed |= !name;
     if (name)
         join_last_number(name);

@@ -7,7 +7,8 @@
 #include "base/error.h"
 #include "format/diff.h"
 #include "format/file.h"
-#include "format/html.h"
+#include "model/items.h"
+#include "model/profile.h"
 
 // Each word is a name for --format and, after a dot, an ending.
 static const struct format {
@@ -17,7 +18,7 @@ static const struct format {
     [EBPROF_FORMAT_TEXT] = {{"text", "txt"}, text_write},
     [EBPROF_FORMAT_JSON] = {{"json"}, json_write},
     [EBPROF_FORMAT_CSV] = {{"csv"}, csv_write},
-    [EBPROF_FORMAT_HTML] = {{"html", "htm"}, NULL},
+    [EBPROF_FORMAT_HTML] = {{"html", "htm"}, html_write},
     [EBPROF_FORMAT_PPROF] = {{"pprof", "pb.gz"}, pprof_write},
     [EBPROF_FORMAT_FOLDED] = {{"folded", "collapsed"}, folded_write},
     [EBPROF_FORMAT_TRACE] = {{"trace", "trace.json", "perfetto"}, trace_write},
@@ -86,23 +87,20 @@ const char *format_lacks(const struct ebprof_profile *profile, enum ebprof_forma
 }
 
 // Whatever the caller's locale, numbers have a decimal point and characters their UTF-8 widths.
-struct locale_swap {
-    locale_t ours, callers;
-};
-
-static bool enter_locale(struct locale_swap *swap) {
-    swap->ours = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL) ?: newlocale(LC_ALL_MASK, "C", NULL);
-    swap->callers = swap->ours ? uselocale(swap->ours) : NULL;
+static int run_writer(void (*write)(struct output *), struct output *output,
+                      const char *destination, struct ebprof_error *error) {
+    locale_t ours = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL) ?: newlocale(LC_ALL_MASK, "C", NULL);
+    if (!ours)
+        return fail_memory(error);
+    locale_t callers = uselocale(ours);
+    output->looped = row_was_called(profile_root(output->profile));
     errno = 0;
-    return swap->ours;
-}
-
-static int finish_output(struct output *output, struct locale_swap *swap, const char *destination,
-                         struct ebprof_error *error) {
+    write(output);
     bool written = fflush(output->stream) == 0 && !ferror(output->stream);
     int code = error_code(-errno);
-    uselocale(swap->callers);
-    freelocale(swap->ours);
+    items_free(&output->texts, free);
+    uselocale(callers);
+    freelocale(ours);
     if (!written)
         return file_fail(destination, code, error);
     return output->failed ? fail_memory(error) : 0;
@@ -113,43 +111,29 @@ int format_write(const struct ebprof_profile *profile, const struct ebprof_write
     if ((size_t)options->format >= COUNT_OF(formats))
         return fail_usage(error, "unknown format %d", options->format);
     struct output output = {.profile = profile, .options = options, .stream = stream};
-    struct locale_swap swap;
-    if (!enter_locale(&swap))
-        return fail_memory(error);
-    int status = 0;
-    if (options->format == EBPROF_FORMAT_HTML)
-        status = html_write(profile, options, stream, error);
-    else
-        formats[options->format].write(&output);
-    return finish_output(&output, &swap, destination, error) ?: status;
-}
-
-static int write_diff(const struct diff *diff, const struct ebprof_diff_options *options,
-                      FILE *stream, struct ebprof_error *error) {
-    struct ebprof_write_options table_options = {.top = options->top};
-    struct output output = {.profile = diff->after, .options = &table_options, .stream = stream};
-    struct locale_swap swap;
-    if (!enter_locale(&swap))
-        return fail_memory(error);
-    if (options->format == EBPROF_FORMAT_JSON)
-        diff_write_json(&output, diff);
-    else if (options->format == EBPROF_FORMAT_CSV)
-        diff_write_csv(&output, diff);
-    else
-        diff_write_text(&output, diff, options);
-    return finish_output(&output, &swap, "the diff", error) ?: diff->regressions;
+    return run_writer(formats[options->format].write, &output, destination, error);
 }
 
 int format_write_diff(const struct ebprof_profile *before, const struct ebprof_profile *after,
                       const struct ebprof_diff_options *options, FILE *stream,
                       struct ebprof_error *error) {
-    if ((size_t)options->format > EBPROF_FORMAT_CSV)
+    static void (*const writers[])(struct output *) = {
+        [EBPROF_FORMAT_TEXT] = diff_write_text,
+        [EBPROF_FORMAT_JSON] = diff_write_json,
+        [EBPROF_FORMAT_CSV] = diff_write_csv,
+    };
+    if ((size_t)options->format >= COUNT_OF(writers))
         return fail_usage(error, "a diff can be written as text, json or csv only");
     if (options->has_limit && !(options->limit_percent >= 0))
         return fail_usage(error, "the limit of a diff must be a percentage of 0 or more");
     struct diff diff;
-    int status = diff_profiles(&diff, before, after, options, error)
-                     ?: write_diff(&diff, options, stream, error);
+    int status = diff_profiles(&diff, before, after, options, error);
+    struct ebprof_write_options tables = {.top = options->top};
+    struct output output = {
+        .profile = diff.after, .diff = &diff, .options = &tables, .stream = stream};
+    if (status == 0)
+        status =
+            run_writer(writers[options->format], &output, "the diff", error) ?: diff.regressions;
     diff_clear(&diff);
     return status;
 }

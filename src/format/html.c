@@ -1,8 +1,6 @@
-#include "format/html.h"
-
+// The HTML report: one file that holds the JSON report, and the script that draws it.
 #include <string.h>
 
-#include "base/error.h"
 #include "format/output.h"
 #include "html_assets.h"
 
@@ -61,25 +59,27 @@ static ssize_t write_escaped(void *stream, const char *bytes, size_t size) {
     return (ssize_t)size;
 }
 
-// As with the other formats, a failed write shows in the stream's error flag.
-int html_write(const struct ebprof_profile *profile, const struct ebprof_write_options *options,
-               FILE *stream, struct ebprof_error *error) {
+void html_write(struct output *output) {
+    const struct ebprof_write_options *options = output->options;
+    FILE *stream = output->stream;
     FILE *escaped = fopencookie(stream, "w", (cookie_io_functions_t){.write = write_escaped});
+    output->failed |= !escaped;
     if (!escaped)
-        return fail_memory(error);
-    bool known = (size_t)options->sort < sizeof(column_titles) / sizeof(*column_titles);
+        return;
+    bool known = (size_t)options->sort < COUNT_OF(column_titles);
     write_head(stream);
     fputs(page_body, stream);
     fprintf(stream,
             "<script id=\"report\" type=\"application/json\" data-sort=\"%s\" data-top=\"%zu\">",
             column_titles[known ? options->sort : EBPROF_COLUMN_TOTAL], options->top);
     // The page does not draw single calls, of which a trace can have a great many.
-    struct ebprof_profile shown = *profile;
+    struct ebprof_profile shown = *output->profile;
     shown.has_calls = false;
     shown.calls.count = 0;
-    struct output json = {.profile = &shown, .options = options, .stream = escaped};
+    struct output json = {
+        .profile = &shown, .options = options, .stream = escaped, .looped = output->looped};
     json_write(&json);
     fclose(escaped);
     fputs("</script>\n</body>\n</html>\n", stream);
-    return json.failed ? fail_memory(error) : 0;
+    output->failed |= json.failed;
 }

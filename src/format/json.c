@@ -4,9 +4,7 @@
 #include <inttypes.h>
 
 #include "base/counter.h"
-#include "base/text.h"
 #include "model/histogram.h"
-#include "model/layout.h"
 #include "model/profile.h"
 
 // With more functions than this, an interval's summary leaves out those that were idle.
@@ -14,7 +12,7 @@ enum { MOST_IDLE_IN_SUMMARY = 100 };
 
 struct encoder {
     struct output *output;
-    bool summary, looped;
+    bool summary;
     struct ebprof_profile view; // The profile, with its rows in a table's order.
     size_t *places;             // Where each function stands in the view.
 };
@@ -74,6 +72,13 @@ json_t *arguments_to_json(const struct ebprof_call *call) {
         array = with_item(array, known ? hex_to_json(call->arguments[i]) : json_null());
     }
     return array;
+}
+
+json_t *stack_to_json(const struct ebprof_stack *stack) {
+    json_t *names = json_array();
+    list_each (frame, &stack->frames)
+        names = with_item(names, text_to_json((*frame)->function));
+    return names;
 }
 
 static json_t *histogram_to_json(const struct ebprof_histogram *histogram) {
@@ -185,7 +190,7 @@ static json_t *field_to_json(const struct encoder *encoder, const struct walk *w
                              const void *record) {
     unsigned flags = walk->field->flags;
     if ((flags & IF_CALLED && ((const struct ebprof_row *)record)->times.count == 0) ||
-        (flags & IF_LOOPED && !encoder->looped) ||
+        (flags & IF_LOOPED && !encoder->output->looped) ||
         (flags & IF_KNOWN && !((const bool *)record)[walk->field->known]))
         return json_null();
     return member_to_json(encoder, walk->field, (const char *)record + walk->offset);
@@ -199,68 +204,28 @@ static json_t *record_to_json(const struct encoder *encoder, const struct layout
     return object;
 }
 
-static json_t *summarise(const struct layout *layout, const void *record, bool looped) {
-    struct ebprof_profile none = {0};
-    struct output output = {.profile = &none};
-    struct encoder encoder = {.output = &output, .summary = true, .looped = looped};
+json_t *summary_to_json(struct output *output, const struct layout *layout, const void *record) {
+    struct encoder encoder = {.output = output, .summary = true};
     return record_to_json(&encoder, layout, record, json_object());
 }
 
-json_t *row_summary_to_json(const struct ebprof_row *row, bool looped) {
-    return summarise(&row_layout, row, looped);
-}
-
-json_t *heap_summary_to_json(const struct ebprof_heap *heap) {
-    return summarise(&heap_layout, heap, false);
-}
-
-json_t *site_summary_to_json(const struct ebprof_heap_site *site) {
-    return summarise(&site_layout, site, false);
-}
-
 // Gives a list of the view an array of its own, in a table's order.
-static void rank_view(struct encoder *encoder, struct ebprof_row ***rows, size_t *count,
-                      size_t *places) {
+static void rank_view(struct encoder *encoder, void *list, size_t *places) {
     const struct ebprof_write_options *options = encoder->output->options;
-    struct ranking ranking = rank_rows(encoder->output, *rows, *count, options->sort);
-    struct ebprof_row **ranked = calloc(*count + 1, sizeof(struct ebprof_row *));
-    encoder->output->failed |= !ranked;
-    bool busy_only = encoder->summary && encoder->view.interval && *count > MOST_IDLE_IN_SUMMARY;
-    size_t most = encoder->summary && options->top ? options->top : *count;
-    *count = 0;
-    for (size_t i = 0; ranked && i < ranking.count && *count < most; i++) {
-        if (busy_only && !row_is_active(ranking.items[i].row))
+    struct ranking ranking = rank_rows(encoder->output, list, options->sort);
+    struct pointers ranked = {0};
+    bool busy_only =
+        encoder->summary && encoder->view.interval && ranking.count > MOST_IDLE_IN_SUMMARY;
+    size_t most = encoder->summary && options->top ? options->top : SIZE_MAX;
+    list_each (item, &ranking) {
+        if (ranked.count == most || (busy_only && !row_is_active(item->row)))
             continue;
         if (places)
-            places[ranking.items[i].place] = *count;
-        ranked[(*count)++] = (*rows)[ranking.items[i].place];
+            places[item->place] = ranked.count;
+        encoder->output->failed |= !list_push(&ranked, (void *)item->row);
     }
-    *rows = ranked;
+    memcpy(list, &ranked, sizeof ranked);
     list_free(&ranking);
-}
-
-static struct encoder encoder_begin(struct output *output, bool summary) {
-    const struct ebprof_row *root = profile_root(output->profile);
-    struct encoder encoder = {
-        .output = output,
-        .summary = summary,
-        .looped = root && root->times.count > 0,
-        .view = *output->profile,
-        .places = calloc(output->profile->functions.count + 1, sizeof(size_t)),
-    };
-    output->failed |= !encoder.places;
-    struct ebprof_profile *view = &encoder.view;
-    rank_view(&encoder, &view->functions.items, &view->functions.count, encoder.places);
-    rank_view(&encoder, &view->groups.items, &view->groups.count, NULL);
-    rank_view(&encoder, &view->spans.items, &view->spans.count, NULL);
-    return encoder;
-}
-
-static void encoder_end(struct encoder *encoder) {
-    free(encoder->places);
-    free(encoder->view.functions.items);
-    free(encoder->view.groups.items);
-    free(encoder->view.spans.items);
 }
 
 void json_put(struct output *output, json_t *value) {
@@ -268,16 +233,6 @@ void json_put(struct output *output, json_t *value) {
     if (!value || (json_dumpf(value, output->stream, flags) < 0 && !ferror(output->stream)))
         output->failed = true;
     json_decref(value);
-}
-
-void json_line_write(struct output *output) {
-    struct encoder encoder = encoder_begin(output, true);
-    if (!output->failed) {
-        json_t *start = json_pack("{sssi}", "format", "ebprof-summary", "version", REPORT_VERSION);
-        json_put(output, record_to_json(&encoder, &profile_layout, &encoder.view, start));
-    }
-    encoder_end(&encoder);
-    fputc('\n', output->stream);
 }
 
 // A line for each item, so that memory holds only one at a time, and grep finds whole rows.
@@ -312,13 +267,37 @@ static void stream_record(const struct encoder *encoder, const struct layout *la
     fprintf(stream, "\n%*s}", indent, "");
 }
 
-void json_write(struct output *output) {
-    struct encoder encoder = encoder_begin(output, false);
-    if (!output->failed) {
+static void write_profile(struct output *output, bool summary) {
+    struct encoder encoder = {
+        .output = output,
+        .summary = summary,
+        .view = *output->profile,
+        .places = calloc(output->profile->functions.count + 1, sizeof(size_t)),
+    };
+    struct ebprof_profile *view = &encoder.view;
+    output->failed |= !encoder.places;
+    rank_view(&encoder, &view->functions, encoder.places);
+    rank_view(&encoder, &view->groups, NULL);
+    rank_view(&encoder, &view->spans, NULL);
+    if (!output->failed && summary) {
+        json_t *start = json_pack("{sssi}", "format", "ebprof-summary", "version", REPORT_VERSION);
+        json_put(output, record_to_json(&encoder, &profile_layout, view, start));
+    } else if (!output->failed) {
         fprintf(output->stream, "{\n  \"format\": \"%s\",\n  \"version\": %d", REPORT_FORMAT,
                 REPORT_VERSION);
-        stream_record(&encoder, &profile_layout, (const char *)&encoder.view, ",", 0);
-        fputc('\n', output->stream);
+        stream_record(&encoder, &profile_layout, (const char *)view, ",", 0);
     }
-    encoder_end(&encoder);
+    fputc('\n', output->stream);
+    free(encoder.places);
+    free(view->functions.items);
+    free(view->groups.items);
+    free(view->spans.items);
+}
+
+void json_write(struct output *output) {
+    write_profile(output, false);
+}
+
+void json_line_write(struct output *output) {
+    write_profile(output, true);
 }

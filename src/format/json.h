@@ -5,11 +5,10 @@
 #include <jansson.h>
 
 #include "format/output.h"
+#include "model/layout.h"
 
-// A row's keys without its histogram and history. `looped` says that the root has calls.
-json_t *row_summary_to_json(const struct ebprof_row *row, bool looped);
-json_t *heap_summary_to_json(const struct ebprof_heap *heap);
-json_t *site_summary_to_json(const struct ebprof_heap_site *site);
+// A record's keys without its details, such as a row's histogram and history.
+json_t *summary_to_json(struct output *output, const struct layout *layout, const void *record);
 
 // These take over the value and return the container. If either is NULL, or memory runs out, they
 // free both and return NULL, so that calls can be chained and checked once.
@@ -24,6 +23,9 @@ json_t *count_to_json(uint64_t count);
 
 // An integer if it is whole, and null if it is not finite.
 json_t *real_to_json(double value);
+
+// The functions' names, innermost first.
+json_t *stack_to_json(const struct ebprof_stack *stack);
 
 // Each reason with its count, or with its advice.
 json_t *losses_to_json(const struct ebprof_profile *profile, bool advice);

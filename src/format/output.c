@@ -1,10 +1,12 @@
 #include "format/output.h"
 
-#include <string.h>
+#include <inttypes.h>
+#include <stdarg.h>
 #include <time.h>
 
 #include "base/clock.h"
 #include "base/counter.h"
+#include "model/items.h"
 #include "model/profile.h"
 
 static int compare_ranked(const void *left, const void *right) {
@@ -12,24 +14,33 @@ static int compare_ranked(const void *left, const void *right) {
     return row_compare(a->row, b->row, a->column) ?: ORDER_OF(a->place, b->place);
 }
 
-struct ranking rank_rows(struct output *output, struct ebprof_row *const *rows, size_t count,
-                         enum ebprof_column column) {
+struct ranking rank_rows(struct output *output, const void *list, enum ebprof_column column) {
+    struct pointers rows = pointers_at(list);
     struct ranking ranking = {0};
-    for (size_t i = 0; i < count; i++) {
-        if (!list_push(&ranking, (struct ranked_row){rows[i], i, column})) {
-            output->failed = true;
-            list_free(&ranking);
-            break;
-        }
-    }
+    for (size_t i = 0; i < rows.count; i++)
+        output->failed |= !list_push(&ranking, (struct ranked_row){rows.items[i], i, column});
     list_sort(&ranking, compare_ranked);
     return ranking;
 }
 
-char *printable_copy(const char *text) {
-    size_t size = (text ? strlen(text) * strlen("\\xNN") : 0) + 1;
-    char *copy = malloc(size);
-    return copy ? ebprof_printable(text, copy, size) : NULL;
+const char *output_keep(struct output *output, char *text) {
+    if (items_adopt(&output->texts, text, free))
+        return text;
+    output->failed = true;
+    return "";
+}
+
+struct short_text short_format(const char *format, ...) {
+    struct short_text shown;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(shown.text, sizeof shown.text, format, arguments);
+    va_end(arguments);
+    return shown;
+}
+
+struct short_text in_count(uint64_t count) {
+    return short_format("%" PRIu64, count);
 }
 
 struct unit {
@@ -45,12 +56,8 @@ static struct short_text in_units(double value, const struct unit *units, size_t
         chosen++;
     double scaled = isfinite(value) ? value / units[chosen].size : 0, size = fabs(scaled);
     int decimals = chosen == 0 || size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2;
-    struct short_text shown;
-    if (size >= 1e9)
-        snprintf(shown.text, sizeof shown.text, "%.2e%s", scaled, units[chosen].name);
-    else
-        snprintf(shown.text, sizeof shown.text, "%.*f%s", decimals, scaled, units[chosen].name);
-    return shown;
+    return size >= 1e9 ? short_format("%.2e%s", scaled, units[chosen].name)
+                       : short_format("%.*f%s", decimals, scaled, units[chosen].name);
 }
 
 struct short_text in_time(double ns) {
@@ -72,17 +79,12 @@ struct short_text in_amount(double amount) {
     static const struct unit units[] = {
         {"", 1}, {"k", 1e3}, {"M", 1e6}, {"G", 1e9}, {"T", 1e12}, {"P", 1e15}, {"E", 1e18},
     };
-    if (!(fabs(amount) < 100))
-        return in_units(amount, units, COUNT_OF(units));
-    struct short_text shown;
-    snprintf(shown.text, sizeof shown.text, "%.3g", amount);
-    return shown;
+    return fabs(amount) < 100 ? short_format("%.3g", amount)
+                              : in_units(amount, units, COUNT_OF(units));
 }
 
 struct short_text in_percent(double percent) {
-    struct short_text shown;
-    snprintf(shown.text, sizeof shown.text, fabs(percent) < 1e9 ? "%.1f%%" : "%.2e%%", percent);
-    return shown;
+    return short_format(fabs(percent) < 1e9 ? "%.1f%%" : "%.2e%%", percent);
 }
 
 struct short_text in_date(uint64_t unix_ns) {

@@ -3,14 +3,18 @@
 #define EBPROF_FORMAT_OUTPUT_H
 
 #include "base/list.h"
+#include "base/text.h"
 #include "ebprof/report.h"
 
 // A profile on its way to a stream. Writers carry on after a failure, which is checked at the end.
 struct output {
     const struct ebprof_profile *profile;
+    const struct diff *diff; // NULL unless a comparison is written.
     const struct ebprof_write_options *options;
     FILE *stream;
-    bool failed; // Memory ran out.
+    bool looped;        // The profile's root has calls.
+    LIST(char *) texts; // Freed at the end.
+    bool failed;        // Memory ran out.
 };
 
 // Each output has a file of that name.
@@ -18,6 +22,7 @@ void text_write(struct output *output);
 void json_write(struct output *output);
 void json_line_write(struct output *output);
 void csv_write(struct output *output);
+void html_write(struct output *output);
 void pprof_write(struct output *output);
 void folded_write(struct output *output);
 void trace_write(struct output *output);
@@ -35,18 +40,21 @@ struct ranking {
     size_t count;
 };
 
-// The rows in a table's order; free it with list_free. Empty when out of memory.
-struct ranking rank_rows(struct output *output, struct ebprof_row *const *rows, size_t count,
-                         enum ebprof_column column);
+// A list of rows in a table's order; free it with list_free.
+struct ranking rank_rows(struct output *output, const void *list, enum ebprof_column column);
 
-// A new copy of untrusted text, whole and printable. NULL when out of memory.
-char *printable_copy(const char *text);
+// Keeps new text until the output ends. For NULL it marks the output as failed, and gives "".
+const char *output_keep(struct output *output, char *text);
+#define output_format(output, ...) output_keep(output, text_format(__VA_ARGS__))
+#define output_printable(output, text) output_keep(output, text_printable(text))
 
 // Text that fits in a return value, so that it can be an argument of printf.
 struct short_text {
     char text[40];
 };
 
+struct short_text short_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+struct short_text in_count(uint64_t count);
 struct short_text in_time(double ns);
 struct short_text in_bytes(double bytes);
 struct short_text in_percent(double percent);

@@ -5,7 +5,6 @@
 #include <zlib.h>
 
 #include "base/counter.h"
-#include "base/text.h"
 #include "format/stacks.h"
 #include "model/lookup.h"
 #include "model/profile.h"
@@ -26,10 +25,11 @@ enum {
 enum { TYPE_NAME = 1, TYPE_UNIT = 2 };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES = 2, SAMPLE_LABEL = 3 };
 enum { LABEL_KEY = 1, LABEL_STRING = 2 };
-enum { MAPPING_ID = 1, MAPPING_FILE = 5, MAPPING_HAS_FUNCTIONS = 7, MAPPING_HAS_LINES = 9 };
-enum { LOCATION_ID = 1, LOCATION_MAPPING = 2, LOCATION_LINE = 4 };
+enum { ID = 1 }; // Of a mapping, location or function.
+enum { MAPPING_FILE = 5, MAPPING_HAS_FUNCTIONS = 7, MAPPING_HAS_LINES = 9 };
+enum { LOCATION_MAPPING = 2, LOCATION_LINE = 4 };
 enum { LINE_FUNCTION = 1, LINE_NUMBER = 2 };
-enum { FUNCTION_ID = 1, FUNCTION_NAME = 2, FUNCTION_FILE = 4 };
+enum { FUNCTION_NAME = 2, FUNCTION_FILE = 4 };
 
 enum { WIRE_VARINT = 0, WIRE_BYTES = 2, GZIP_WINDOW = 15 + 16, GZIP_MEMORY = 8 };
 
@@ -38,16 +38,11 @@ struct message {
     size_t count;
 };
 
-// Numbers things as they first appear.
-struct numbering {
-    struct lookup numbers;
-    size_t next;
-};
-
 struct pprof {
     struct output *output;
     z_stream gzip;
-    struct numbering strings, mappings, functions, locations;
+    struct lookup written;             // The number of each string, mapping, function and location.
+    size_t counts[PROFILE_STRING + 1]; // Of each of those, by field.
     bool has_time;
 };
 
@@ -85,86 +80,67 @@ static void add_message(struct pprof *pprof, struct message *message, unsigned f
     list_free(inner);
 }
 
-static void put_bytes(struct pprof *pprof, unsigned field, const void *bytes, size_t size) {
-    struct message head = {0};
-    add_varint(pprof, &head, field << 3 | WIRE_BYTES);
-    add_varint(pprof, &head, size);
-    compress_out(pprof, head.items, head.count, Z_NO_FLUSH);
-    compress_out(pprof, bytes, size, Z_NO_FLUSH);
-    list_free(&head);
-}
-
+// Empties the message.
 static void put_message(struct pprof *pprof, unsigned field, struct message *message) {
-    put_bytes(pprof, field, message->items, message->count);
-    list_free(message);
+    struct message whole = {0};
+    add_message(pprof, &whole, field, message);
+    compress_out(pprof, whole.items, whole.count, Z_NO_FLUSH);
+    list_free(&whole);
 }
 
-// Gives the number of the key that was just built, and returns whether it is new.
-static bool number_key(struct numbering *numbering, size_t *number) {
-    *number = lookup_place(&numbering->numbers, numbering->next);
-    bool is_new = *number == numbering->next;
-    numbering->next += is_new;
-    return is_new;
+// Writes a string or message unless it has been written, and returns its number. A string's is its
+// place, from 0. A message's counts from 1, and goes in front of its other fields.
+static size_t put_once(struct pprof *pprof, unsigned field, const void *bytes, size_t size) {
+    size_t next = pprof->counts[field] + (field != PROFILE_STRING);
+    lookup_key_number(&pprof->written, field);
+    lookup_key_bytes(&pprof->written, bytes, size);
+    size_t number = lookup_place(&pprof->written, next);
+    if (number != next)
+        return number;
+    pprof->counts[field]++;
+    struct message message = {0};
+    if (field != PROFILE_STRING)
+        add_number(pprof, &message, ID, number);
+    for (size_t i = 0; i < size; i++)
+        pprof->output->failed |= !list_push(&message, ((const uint8_t *)bytes)[i]);
+    put_message(pprof, field, &message);
+    return number;
+}
+
+// Empties the message.
+static size_t message_number(struct pprof *pprof, unsigned field, struct message *message) {
+    size_t number = message->items ? put_once(pprof, field, message->items, message->count) : 0;
+    list_free(message);
+    return number;
 }
 
 static size_t string_number(struct pprof *pprof, const char *text) {
-    char *shown = printable_copy(text);
+    char *shown = text_printable(text);
     pprof->output->failed |= !shown;
-    size_t number;
-    lookup_key_text(&pprof->strings.numbers, shown);
-    if (number_key(&pprof->strings, &number) && shown)
-        put_bytes(pprof, PROFILE_STRING, shown, strlen(shown));
+    size_t number = shown ? put_once(pprof, PROFILE_STRING, shown, strlen(shown)) : 0;
     free(shown);
     return number;
 }
 
 // Says that its names are known, so that pprof does not look for the file.
 static size_t mapping_number(struct pprof *pprof, const char *object) {
-    size_t number, file = string_number(pprof, object);
-    lookup_key_number(&pprof->mappings.numbers, file);
-    if (number_key(&pprof->mappings, &number)) {
-        struct message mapping = {0};
-        add_number(pprof, &mapping, MAPPING_ID, number);
-        add_number(pprof, &mapping, MAPPING_FILE, file);
-        for (unsigned flag = MAPPING_HAS_FUNCTIONS; flag <= MAPPING_HAS_LINES; flag++)
-            add_number(pprof, &mapping, flag, true);
-        put_message(pprof, PROFILE_MAPPING, &mapping);
-    }
-    return number;
+    struct message mapping = {0};
+    add_number(pprof, &mapping, MAPPING_FILE, string_number(pprof, object));
+    for (unsigned flag = MAPPING_HAS_FUNCTIONS; flag <= MAPPING_HAS_LINES; flag++)
+        add_number(pprof, &mapping, flag, true);
+    return message_number(pprof, PROFILE_MAPPING, &mapping);
 }
 
-// It has no system name, or pprof would strip the parameters that tell overloads apart.
-static size_t function_number(struct pprof *pprof, const struct ebprof_frame *frame) {
-    size_t number, name = string_number(pprof, frame->function);
-    size_t file = string_number(pprof, frame->file);
-    lookup_key_number(&pprof->functions.numbers, name);
-    lookup_key_number(&pprof->functions.numbers, file);
-    if (number_key(&pprof->functions, &number)) {
-        struct message function = {0};
-        add_number(pprof, &function, FUNCTION_ID, number);
-        add_number(pprof, &function, FUNCTION_NAME, name);
-        add_number(pprof, &function, FUNCTION_FILE, file);
-        put_message(pprof, PROFILE_FUNCTION, &function);
-    }
-    return number;
-}
-
+// Its function has no system name, or pprof would strip the parameters that tell overloads apart.
 static size_t location_number(struct pprof *pprof, const struct ebprof_frame *frame) {
-    size_t number, mapping = mapping_number(pprof, frame->object);
-    size_t function = function_number(pprof, frame);
-    lookup_key_number(&pprof->locations.numbers, mapping);
-    lookup_key_number(&pprof->locations.numbers, function);
-    lookup_key_number(&pprof->locations.numbers, frame->line);
-    if (number_key(&pprof->locations, &number)) {
-        struct message location = {0}, line = {0};
-        add_number(pprof, &line, LINE_FUNCTION, function);
-        add_number(pprof, &line, LINE_NUMBER, frame->line);
-        add_number(pprof, &location, LOCATION_ID, number);
-        add_number(pprof, &location, LOCATION_MAPPING, mapping);
-        add_message(pprof, &location, LOCATION_LINE, &line);
-        put_message(pprof, PROFILE_LOCATION, &location);
-    }
-    return number;
+    struct message location = {0}, function = {0}, line = {0};
+    add_number(pprof, &location, LOCATION_MAPPING, mapping_number(pprof, frame->object));
+    add_number(pprof, &function, FUNCTION_NAME, string_number(pprof, frame->function));
+    add_number(pprof, &function, FUNCTION_FILE, string_number(pprof, frame->file));
+    add_number(pprof, &line, LINE_FUNCTION, message_number(pprof, PROFILE_FUNCTION, &function));
+    add_number(pprof, &line, LINE_NUMBER, frame->line);
+    add_message(pprof, &location, LOCATION_LINE, &line);
+    return message_number(pprof, PROFILE_LOCATION, &location);
 }
 
 static void put_type(struct pprof *pprof, const char *name, const char *unit) {
@@ -219,11 +195,9 @@ static void put_description(struct pprof *pprof) {
     add_number(pprof, &fields, PROFILE_DURATION_NANOS, profile->duration_ns);
     add_number(pprof, &fields, PROFILE_DEFAULT_SAMPLE_TYPE, string_number(pprof, first_shown));
     list_each (loss, &profile->lost) {
-        char *comment =
-            text_format("Lost: %llu %s", (unsigned long long)(*loss)->count, (*loss)->reason);
-        pprof->output->failed |= !comment;
+        const char *comment = output_format(pprof->output, "Lost: %s %s",
+                                            in_count((*loss)->count).text, (*loss)->reason);
         add_number(pprof, &fields, PROFILE_COMMENT, string_number(pprof, comment));
-        free(comment);
     }
     if (profile_is_throttled(profile))
         add_number(pprof, &fields, PROFILE_COMMENT,
@@ -234,13 +208,8 @@ static void put_description(struct pprof *pprof) {
 
 void pprof_write(struct output *output) {
     const struct ebprof_profile *profile = output->profile;
-    struct pprof pprof = {
-        .output = output,
-        .mappings.next = 1,
-        .functions.next = 1,
-        .locations.next = 1,
-        .has_time = profile->functions.count > 0 || !profile->heap,
-    };
+    struct pprof pprof = {.output = output,
+                          .has_time = profile->functions.count > 0 || !profile->heap};
     if (deflateInit2(&pprof.gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY,
                      Z_DEFAULT_STRATEGY) != Z_OK) {
         output->failed = true;
@@ -255,8 +224,5 @@ void pprof_write(struct output *output) {
     each_heap_sample(output, put_sample, &pprof);
     put_description(&pprof);
     deflateEnd(&pprof.gzip);
-    output->failed |= !lookup_end(&pprof.strings.numbers);
-    output->failed |= !lookup_end(&pprof.mappings.numbers);
-    output->failed |= !lookup_end(&pprof.functions.numbers);
-    output->failed |= !lookup_end(&pprof.locations.numbers);
+    output->failed |= !lookup_end(&pprof.written);
 }

@@ -6,6 +6,7 @@
 
 #include "base/counter.h"
 #include "format/series.h"
+#include "model/histogram.h"
 #include "model/items.h"
 #include "model/lookup.h"
 #include "model/profile.h"
@@ -50,8 +51,8 @@ static const struct stat_metric row_metrics[] = {
 
 // The rows that share a set of labels.
 struct subject {
-    char *labels;
-    struct ebprof_row *sum;
+    struct ebprof_row sum;
+    const char *labels;
     uint64_t weight; // What the subjects are ordered by just now.
 };
 
@@ -62,31 +63,25 @@ struct subjects {
     LIST(struct subject *) list;
 };
 
-static void subject_free(struct subject *subject) {
-    free(subject->labels);
-    row_free(subject->sum);
-    free(subject);
-}
-
 static void add_subject(struct subjects *subjects, const struct ebprof_row *row,
                         const struct ebprof_row *category) {
     struct output *output = subjects->output;
-    char *labels = series_label(output, NULL, subjects->kind->label, row->name);
+    const char *labels = series_label(output, subjects->kind->label, row->name);
     if (row->object)
-        labels = series_label(output, labels, "object", object_name(row->object));
+        labels = output_format(output, "%s,%s", labels,
+                               series_label(output, "object", object_name(row->object)));
     if (category)
-        labels = series_label(output, labels, "key", category->name);
+        labels =
+            output_format(output, "%s,%s", labels, series_label(output, "key", category->name));
     lookup_key_text(&subjects->places, labels);
     size_t place = lookup_place(&subjects->places, subjects->list.count);
-    struct subject *added = place == subjects->list.count ? list_push_new(&subjects->list) : NULL;
-    if (added)
-        *added = (struct subject){.labels = labels, .sum = calloc(1, sizeof *added->sum)};
-    else
-        free(labels);
+    struct subject *subject =
+        place < subjects->list.count ? subjects->list.items[place] : list_push_new(&subjects->list);
     struct ebprof_row own = category ? *category : *row;
     own.categories.count = own.processes.count = 0;
-    struct ebprof_row *sum = place < subjects->list.count ? subjects->list.items[place]->sum : NULL;
-    output->failed |= !sum || !row_add(sum, &own);
+    output->failed |= !subject || !row_add(&subject->sum, &own);
+    if (subject)
+        subject->labels = labels;
 }
 
 static int compare_subjects(const void *left, const void *right) {
@@ -94,16 +89,20 @@ static int compare_subjects(const void *left, const void *right) {
     return ORDER_OF(b->weight, a->weight) ?: strcmp(a->labels, b->labels);
 }
 
+static uint64_t count_at(const void *record, size_t offset) {
+    return *(const uint64_t *)((const char *)record + offset);
+}
+
 static void order_by(struct subjects *subjects, size_t offset) {
     list_each (subject, &subjects->list)
-        memcpy(&(*subject)->weight, (const char *)(*subject)->sum + offset, sizeof(uint64_t));
+        (*subject)->weight = count_at(&(*subject)->sum, offset);
     list_sort(&subjects->list, compare_subjects);
 }
 
 static bool is_wanted(const struct subjects *subjects, const struct stat_metric *stat) {
     bool throttled = false;
     list_each (subject, &subjects->list)
-        throttled |= (*subject)->sum->throttled;
+        throttled |= (*subject)->sum.throttled;
     return stat->when == ALWAYS ||
            (stat->when == WITH_SLOW && subjects->output->profile->slow_ns > 0) ||
            (stat->when == WITH_THROTTLING && throttled) ||
@@ -114,22 +113,21 @@ static void put_metric(struct subjects *subjects, const struct stat_metric *stat
     struct output *output = subjects->output;
     const struct kind *kind = subjects->kind;
     struct metric metric = {kind->prefix, stat->name, stat->type, stat->help};
-    __typeof__(&series_count) put = stat->is_time ? series_seconds : series_count;
+    __typeof__(&in_count) in_unit = stat->is_time ? in_seconds : in_count;
     series_describe(output, &metric);
     order_by(subjects, stat->offset);
     uint64_t other = 0;
     for (size_t i = 0; i < subjects->list.count; i++) {
         const struct subject *subject = subjects->list.items[i];
         if (i < kind->most_named)
-            put(output, &metric, subject->labels, subject->weight);
+            series_put(output, &metric, subject->labels, in_unit(subject->weight));
         else
             counter_add(&other, subject->weight);
     }
     // No row has this label, so a function that is called "other" stays apart.
-    char labels[64];
-    snprintf(labels, sizeof labels, "%s=\"other\",remainder=\"true\"", kind->label);
+    const char *labels = output_format(output, "%s=\"other\",remainder=\"true\"", kind->label);
     if (subjects->list.count > kind->most_named)
-        put(output, &metric, labels, other);
+        series_put(output, &metric, labels, in_unit(other));
 }
 
 // A gauge, since values may be negative. The subjects are in order of time.
@@ -137,11 +135,12 @@ static void put_values(const struct subjects *subjects) {
     struct metric metric = {subjects->kind->prefix, "_value", "gauge", "The sum of --value."};
     size_t shown = 0;
     list_each (subject, &subjects->list) {
-        if (!(*subject)->sum->has_value || shown == subjects->kind->most_named)
+        if (!(*subject)->sum.has_value || shown == subjects->kind->most_named)
             continue;
         if (shown++ == 0)
             series_describe(subjects->output, &metric);
-        series_real(subjects->output, &metric, (*subject)->labels, (*subject)->sum->value_sum);
+        series_put(subjects->output, &metric, (*subject)->labels,
+                   short_format("%.17g", (*subject)->sum.value_sum));
     }
 }
 
@@ -153,7 +152,7 @@ static void put_histograms(const struct subjects *subjects) {
         series_describe(subjects->output, &metric);
     for (size_t i = 0; i < shown; i++)
         series_histogram(subjects->output, &metric, subjects->list.items[i]->labels,
-                         &subjects->list.items[i]->sum->times);
+                         &subjects->list.items[i]->sum.times);
 }
 
 static void put_subjects(struct subjects *subjects) {
@@ -166,7 +165,9 @@ static void put_subjects(struct subjects *subjects) {
         put_values(subjects);
         put_histograms(subjects);
     }
-    items_free(&subjects->list, subject_free);
+    list_each (subject, &subjects->list)
+        histogram_clear(&(*subject)->sum.times);
+    items_free(&subjects->list, free);
 }
 
 static void put_rows(struct output *output, const struct kind *kind, struct ebprof_row *const *rows,
@@ -193,26 +194,19 @@ static const struct stat_metric heap_metrics[] = {
     {"_peak_bytes", "gauge", "The most bytes live at once.", IN_TOTALS(peak_bytes)},
 };
 
-static void put_total(struct output *output, const struct metric *metric, const char *labels,
-                      const struct ebprof_heap_totals *totals, size_t offset) {
-    uint64_t value;
-    memcpy(&value, (const char *)totals + offset, sizeof value);
-    series_count(output, metric, labels, value);
-}
-
 static void put_heap(struct output *output, const struct ebprof_heap *heap) {
     for (const struct stat_metric *f = heap_metrics; f < heap_metrics + COUNT_OF(heap_metrics);
          f++) {
         struct metric metric = {"ebprof_heap", f->name, f->type, f->help};
         series_describe(output, &metric);
-        put_total(output, &metric, NULL, &heap->totals, f->offset);
+        series_put(output, &metric, NULL, in_count(count_at(&heap->totals, f->offset)));
         metric.prefix = "ebprof_allocator";
         if (heap->allocators.count > 0)
             series_describe(output, &metric);
         for (size_t i = 0; i < heap->allocators.count && i < MOST_ALLOCATORS; i++) {
-            char *labels = series_label(output, NULL, "allocator", heap->allocators.items[i]->name);
-            put_total(output, &metric, labels, &heap->allocators.items[i]->totals, f->offset);
-            free(labels);
+            const struct ebprof_allocator *allocator = heap->allocators.items[i];
+            series_put(output, &metric, series_label(output, "allocator", allocator->name),
+                       in_count(count_at(&allocator->totals, f->offset)));
         }
     }
 }
@@ -226,16 +220,14 @@ static void put_run(struct output *output) {
                                        "What was not measured, by reason."};
     const struct ebprof_profile *profile = output->profile;
     series_describe(output, &profiled);
-    series_seconds(output, &profiled, NULL, profile->duration_ns);
+    series_put(output, &profiled, NULL, in_seconds(profile->duration_ns));
     series_describe(output, &cost);
-    series_seconds(output, &cost, NULL, profile->probe_cost_ns);
+    series_put(output, &cost, NULL, in_seconds(profile->probe_cost_ns));
     if (profile->lost.count > 0)
         series_describe(output, &lost);
-    for (size_t i = 0; i < profile->lost.count && i < MOST_LOSSES; i++) {
-        char *labels = series_label(output, NULL, "reason", profile->lost.items[i]->reason);
-        series_count(output, &lost, labels, profile->lost.items[i]->count);
-        free(labels);
-    }
+    for (size_t i = 0; i < profile->lost.count && i < MOST_LOSSES; i++)
+        series_put(output, &lost, series_label(output, "reason", profile->lost.items[i]->reason),
+                   in_count(profile->lost.items[i]->count));
 }
 
 void prometheus_write(struct output *output) {

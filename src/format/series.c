@@ -6,7 +6,6 @@
 #include "base/bucket.h"
 #include "base/clock.h"
 #include "base/counter.h"
-#include "base/text.h"
 
 enum {
     MOST_LABEL_BYTES = 256,
@@ -31,29 +30,20 @@ static uint64_t hash_of(const char *text) {
 }
 
 // A long value is cut, and ends in a hash of the whole so that it stays distinct.
-char *series_label(struct output *output, char *others, const char *name, const char *value) {
-    char *whole = printable_copy(value), *labels = NULL;
-    if (whole) {
-        char cut[MOST_LABEL_BYTES], escaped[2 * sizeof cut], hash[20] = "", *end = escaped;
-        ebprof_printable(whole, cut, sizeof cut);
-        if (strlen(cut) < strlen(whole))
-            snprintf(hash, sizeof hash, "..%016" PRIx64, hash_of(whole));
-        for (const char *c = cut; *c; c++) {
-            if (*c == '"' || *c == '\\')
-                *end++ = '\\';
-            *end++ = *c;
-        }
-        *end = '\0';
-        labels = text_format("%s%s%s=\"%s%s\"", others ? others : "", others ? "," : "", name,
-                             escaped, hash);
+const char *series_label(struct output *output, const char *name, const char *value) {
+    const char *whole = output_printable(output, value);
+    char cut[MOST_LABEL_BYTES], escaped[2 * sizeof cut] = "", *end = escaped;
+    for (const char *c = ebprof_printable(whole, cut, sizeof cut); *c; c++) {
+        if (*c == '"' || *c == '\\')
+            *end++ = '\\';
+        *end++ = *c;
     }
-    output->failed |= !labels;
-    free(whole);
-    free(others);
-    return labels;
+    bool is_cut = strlen(cut) < strlen(whole);
+    return output_format(output, "%s=\"%s%s\"", name, escaped,
+                         is_cut ? short_format("..%016" PRIx64, hash_of(whole)).text : "");
 }
 
-static struct short_text in_seconds(uint64_t ns) {
+struct short_text in_seconds(uint64_t ns) {
     struct short_text shown;
     int length = snprintf(shown.text, sizeof shown.text, "%" PRIu64 ".%09" PRIu64,
                           ns / NS_PER_SECOND, ns % NS_PER_SECOND);
@@ -64,27 +54,14 @@ static struct short_text in_seconds(uint64_t ns) {
 }
 
 static void put_series(struct output *output, const struct metric *metric, const char *suffix,
-                       const char *labels) {
-    fprintf(output->stream, "%s%s%s%s%s%s ", metric->prefix, metric->name, suffix,
-            labels ? "{" : "", labels ? labels : "", labels ? "}" : "");
+                       const char *labels, struct short_text value) {
+    fprintf(output->stream, "%s%s%s%s%s%s %s\n", metric->prefix, metric->name, suffix,
+            labels ? "{" : "", labels ?: "", labels ? "}" : "", value.text);
 }
 
-void series_count(struct output *output, const struct metric *metric, const char *labels,
-                  uint64_t count) {
-    put_series(output, metric, "", labels);
-    fprintf(output->stream, "%" PRIu64 "\n", count);
-}
-
-void series_seconds(struct output *output, const struct metric *metric, const char *labels,
-                    uint64_t ns) {
-    put_series(output, metric, "", labels);
-    fprintf(output->stream, "%s\n", in_seconds(ns).text);
-}
-
-void series_real(struct output *output, const struct metric *metric, const char *labels,
-                 double value) {
-    put_series(output, metric, "", labels);
-    fprintf(output->stream, "%.17g\n", value);
+void series_put(struct output *output, const struct metric *metric, const char *labels,
+                struct short_text value) {
+    put_series(output, metric, "", labels, value);
 }
 
 static void put_bucket(struct output *output, const struct metric *metric, const char *labels,
@@ -103,8 +80,6 @@ void series_histogram(struct output *output, const struct metric *metric, const 
         put_bucket(output, metric, labels, in_seconds(bucket_floor(bound)).text, below);
     }
     put_bucket(output, metric, labels, "+Inf", times->count);
-    put_series(output, metric, "_sum", labels);
-    fprintf(output->stream, "%s\n", in_seconds(times->sum).text);
-    put_series(output, metric, "_count", labels);
-    fprintf(output->stream, "%" PRIu64 "\n", times->count);
+    put_series(output, metric, "_sum", labels, in_seconds(times->sum));
+    put_series(output, metric, "_count", labels, in_count(times->count));
 }

@@ -11,17 +11,14 @@ struct metric {
 
 void series_describe(struct output *output, const struct metric *metric);
 
-// A new list of labels, such as `a="1",b="2"`: those of `others`, and one more with an untrusted
-// value. Takes over `others`, which may be NULL. Returns NULL when out of memory.
-char *series_label(struct output *output, char *others, const char *name, const char *value);
+// A label, such as `a="1"`, with an untrusted value.
+const char *series_label(struct output *output, const char *name, const char *value);
 
-// `labels` may be NULL.
-void series_count(struct output *output, const struct metric *metric, const char *labels,
-                  uint64_t count);
-void series_seconds(struct output *output, const struct metric *metric, const char *labels,
-                    uint64_t ns);
-void series_real(struct output *output, const struct metric *metric, const char *labels,
-                 double value);
+// `labels` are joined by commas, and may be NULL.
+void series_put(struct output *output, const struct metric *metric, const char *labels,
+                struct short_text value);
+
+struct short_text in_seconds(uint64_t ns);
 
 // Times, under bounds that are the same in every run, so that histograms add up across a fleet.
 void series_histogram(struct output *output, const struct metric *metric, const char *labels,

@@ -14,8 +14,7 @@ static void add_frame(struct output *output, struct sample *sample, const char *
 static void sample_functions(struct output *output, struct sample *sample, sample_fn *take,
                              void *context) {
     const struct ebprof_profile *profile = output->profile;
-    struct ranking ranking =
-        rank_rows(output, profile->functions.items, profile->functions.count, EBPROF_COLUMN_TOTAL);
+    struct ranking ranking = rank_rows(output, &profile->functions, EBPROF_COLUMN_TOTAL);
     list_each (item, &ranking) {
         sample->frames.count = 0;
         sample->calls = item->row->times.count;

@@ -46,33 +46,27 @@ bool text_losses(struct output *output, bool of_heap) {
     return any;
 }
 
-static void describe_targets(const struct ebprof_profile *profile, char *text, size_t size) {
-    size_t count = profile->targets.count, used = 0;
-    text[0] = '\0';
-    if (count > MOST_TARGETS_NAMED) {
-        snprintf(text, size, " of %zu processes", count);
-        return;
-    }
-    for (size_t i = 0; i < count; i++) {
-        const struct ebprof_target *target = profile->targets.items[i];
-        char comm[64];
-        used += (size_t)snprintf(text + used, size - used, "%s %s (%d)", i ? "," : " of",
-                                 ebprof_printable(target->comm, comm, sizeof comm), target->pid);
-    }
+static const char *describe_targets(struct output *output) {
+    const struct ebprof_profile *profile = output->profile;
+    if (profile->targets.count > MOST_TARGETS_NAMED)
+        return output_format(output, " of %zu processes", profile->targets.count);
+    const char *text = "";
+    char comm[64];
+    list_each (target, &profile->targets)
+        text = output_format(output, "%s%s %s (%d)", text, *text ? "," : " of",
+                             ebprof_printable((*target)->comm, comm, sizeof comm), (*target)->pid);
+    return text;
 }
 
 static void write_heading(struct output *output) {
     const struct ebprof_profile *profile = output->profile;
-    struct short_text duration = in_time((double)profile->duration_ns), runs = {""};
+    struct short_text duration = in_time((double)profile->duration_ns);
     if (profile->interval) {
         put_line(output, "--- last %s ---", duration.text);
         return;
     }
-    char targets[MOST_TARGETS_NAMED * 100];
-    describe_targets(profile, targets, sizeof targets);
-    if (profile->runs > 1)
-        snprintf(runs.text, sizeof runs.text, " in %" PRIu32 " runs", profile->runs);
-    put_line(output, "Profile%s: %s profiled%s", targets, duration.text, runs.text);
+    put_line(output, "Profile%s: %s profiled%s", describe_targets(output), duration.text,
+             profile->runs > 1 ? short_format(" in %" PRIu32 " runs", profile->runs).text : "");
     if (profile->host && profile->kernel)
         put_line(output, "Host %s, kernel %s, started %s", profile->host, profile->kernel,
                  in_date(profile->started_unix_ns).text);

@@ -14,12 +14,8 @@ struct detail {
     const char *heading;
 };
 
-static bool was_called(const struct ebprof_row *row) {
-    return row->times.count > 0;
-}
-
 static bool has_value(const struct ebprof_row *row) {
-    return row->has_value && was_called(row);
+    return row->has_value && row_was_called(row);
 }
 
 static bool has_categories(const struct ebprof_row *row) {
@@ -27,7 +23,7 @@ static bool has_categories(const struct ebprof_row *row) {
 }
 
 static bool has_processes(const struct ebprof_row *row) {
-    return row->processes.count > 0 && was_called(row);
+    return row->processes.count > 0 && row_was_called(row);
 }
 
 static void add_loops(struct table *table, const struct ebprof_row *row, const char *kind) {
@@ -38,11 +34,9 @@ static void add_loops(struct table *table, const struct ebprof_row *row, const c
 }
 
 static void value_cells(struct table *table, const struct ebprof_row *row) {
-    struct short_text sum;
-    snprintf(sum.text, sizeof sum.text, fabs(row->value_sum) < 1e15 ? "%.0f" : "%.6g",
-             row->value_sum);
     table_count(table, "calls", row->times.count);
-    table_cell(table, "sum", sum.text);
+    table_cell(table, "sum",
+               short_format(fabs(row->value_sum) < 1e15 ? "%.0f" : "%.6g", row->value_sum).text);
     table_cell(table, "mean", in_amount(row->value_mean).text);
     table_cell(table, "share", in_percent(row->value_percent).text);
     table_cell(table, "per second", in_amount(row->value_per_second).text);
@@ -54,8 +48,7 @@ static void value_cells(struct table *table, const struct ebprof_row *row) {
 static void add_parts(struct table *table, const struct ebprof_row *row,
                       void (*cells)(struct table *, const struct ebprof_row *)) {
     struct output *output = table->output;
-    struct ranking ranking =
-        rank_rows(output, row->categories.items, row->categories.count, output->options->sort);
+    struct ranking ranking = rank_rows(output, &row->categories, output->options->sort);
     size_t limit = text_limit(output, PARTS_IN_REPORT, PARTS_IN_SUMMARY), active = 0;
     list_each (item, &ranking) {
         if (!row_is_active(item->row) || ++active > limit)
@@ -94,18 +87,16 @@ static void add_processes(struct table *table, const struct ebprof_row *row, con
     size_t limit = text_limit(table->output, PARTS_IN_REPORT, PARTS_IN_SUMMARY);
     for (size_t i = 0; i < row->processes.count && i < limit; i++) {
         const struct ebprof_share *share = row->processes.items[i];
-        struct short_text pid;
-        snprintf(pid.text, sizeof pid.text, " (%d)", share->pid);
         share_cells(table, share->calls, share->total_ns, share->self_ns, row);
-        table_name(table, 2, share->comm, pid.text);
+        table_name(table, 2, share->comm, short_format(" (%d)", share->pid).text);
     }
     text_note_rest(table, counter_rise(limit, row->processes.count), "processes");
 }
 
-static void add_list(struct table *table, const struct detail *detail,
-                     struct ebprof_row *const *rows, size_t count, const char *kind) {
+static void add_list(struct table *table, const struct detail *detail, const void *list,
+                     const char *kind) {
     struct output *output = table->output;
-    struct ranking ranking = rank_rows(output, rows, count, output->options->sort);
+    struct ranking ranking = rank_rows(output, list, output->options->sort);
     size_t limit = text_limit(output, ROWS_IN_REPORT, ROWS_IN_SUMMARY), fitting = 0;
     list_each (item, &ranking)
         if (detail->applies(item->row) && ++fitting <= limit)
@@ -117,18 +108,18 @@ static void add_list(struct table *table, const struct detail *detail,
 // Fills the table, and returns whether it has rows.
 static bool fill(struct table *table, const struct detail *detail) {
     const struct ebprof_profile *profile = table->output->profile;
-    add_list(table, detail, profile->functions.items, profile->functions.count, NULL);
-    add_list(table, detail, profile->groups.items, profile->groups.count, " (group)");
-    add_list(table, detail, profile->spans.items, profile->spans.count, " (span)");
+    add_list(table, detail, &profile->functions, NULL);
+    add_list(table, detail, &profile->groups, " (group)");
+    add_list(table, detail, &profile->spans, " (span)");
     return table->rows.count > 0;
 }
 
 static void write_loops(struct output *output) {
-    static const struct detail loops = {was_called, add_loops, NULL};
+    static const struct detail loops = {row_was_called, add_loops, NULL};
     const struct ebprof_profile *profile = output->profile;
     const struct ebprof_row *root = profile_root(profile);
     struct table table = {.output = output};
-    if (root && was_called(root) && fill(&table, &loops))
+    if (output->looped && fill(&table, &loops))
         text_title(output,
                    "Per loop, over %s%" PRIu64 " calls of %s%s:", root->throttled ? "about " : "",
                    row_true_calls(root), root->name,

@@ -19,6 +19,7 @@ enum {
 // A tree node's relatives, with children largest first.
 struct branch {
     size_t first_child, next_sibling, depth;
+    bool wanted;
 };
 
 static int compare_nodes(const void *left, const void *right, void *context) {
@@ -28,31 +29,33 @@ static int compare_nodes(const void *left, const void *right, void *context) {
                ?: ORDER_OF(a, b);
 }
 
-// The item after the last node's is the top, whose children are the nodes without a parent.
-static struct branch *branches_of(const struct ebprof_profile *profile) {
-    size_t count = profile->tree.count;
-    struct branch *branches = calloc(count + 1, sizeof *branches);
-    size_t *order = calloc(count + 1, sizeof *order);
-    for (size_t i = 0; branches && order && i <= count; i++) {
+// Links the `limit` largest nodes, any as large, and their callers, which have no time yet if they
+// have not returned. Returns the first at the top. `order` is room for an index of each node.
+static size_t link_branches(const struct ebprof_profile *profile, size_t limit,
+                            struct branch *branches, size_t *order) {
+    struct ebprof_tree_node *const *nodes = profile->tree.items;
+    size_t count = profile->tree.count, top = NO_NODE;
+    for (size_t i = 0; i < count; i++) {
         order[i] = i;
         branches[i].first_child = NO_NODE;
-        if (i < count && profile->tree.items[i]->parent >= 0)
-            branches[i].depth = branches[profile->tree.items[i]->parent].depth + 1;
-    }
-    if (!branches || !order) {
-        free(branches);
-        free(order);
-        return NULL;
+        branches[i].depth = nodes[i]->parent < 0 ? 0 : branches[nodes[i]->parent].depth + 1;
     }
     qsort_r(order, count, sizeof *order, compare_nodes, (void *)profile);
+    uint64_t least_ns = nodes[order[counter_min(limit, count) - 1]]->total_ns;
     for (size_t i = count; i-- > 0;) {
-        int64_t parent = profile->tree.items[order[i]]->parent;
-        struct branch *above = &branches[parent < 0 ? count : (size_t)parent];
-        branches[order[i]].next_sibling = above->first_child;
-        above->first_child = order[i];
+        branches[i].wanted |= nodes[i]->total_ns >= least_ns;
+        if (nodes[i]->parent >= 0)
+            branches[nodes[i]->parent].wanted |= branches[i].wanted;
     }
-    free(order);
-    return branches;
+    for (size_t i = count; i-- > 0;) {
+        int64_t parent = nodes[order[i]]->parent;
+        size_t *first = parent < 0 ? &top : &branches[parent].first_child;
+        if (branches[order[i]].wanted) {
+            branches[order[i]].next_sibling = *first;
+            *first = order[i];
+        }
+    }
+    return top;
 }
 
 // Depth first, without recursion: a tree can be as deep as it is large.
@@ -65,50 +68,21 @@ static size_t next_node(const struct ebprof_profile *profile, const struct branc
     return branches[node].next_sibling;
 }
 
-// With more nodes than fit, the least total that earns a line.
-static uint64_t least_shown_ns(const struct ebprof_profile *profile, size_t limit) {
-    uint64_t low = 0, high = UINT64_MAX;
-    while (profile->tree.count > limit && low < high) {
-        uint64_t middle = high - (high - low) / 2;
-        size_t reaching = 0;
-        list_each (node, &profile->tree)
-            reaching += (*node)->total_ns >= middle;
-        if (reaching >= limit)
-            low = middle;
-        else
-            high = middle - 1;
-    }
-    return low;
-}
-
 static void write_tree(struct output *output) {
     const struct ebprof_profile *profile = output->profile;
     if (profile->tree.count == 0)
         return;
-    struct branch *branches = branches_of(profile);
-    if (!branches) {
-        output->failed = true;
-        return;
-    }
+    struct branch *branches = calloc(profile->tree.count, sizeof *branches);
+    size_t *order = calloc(profile->tree.count, sizeof *order);
+    output->failed |= !branches || !order;
     double all_ns = 0;
     list_each (node, &profile->tree)
         all_ns += (*node)->parent < 0 ? (double)(*node)->total_ns : 0;
     struct table table = {.output = output};
     size_t limit = text_limit(output, NODES_IN_REPORT, NODES_IN_REPORT), shown = 0;
-    uint64_t least_ns = least_shown_ns(profile, limit);
-    // A call that has not returned has no time yet, but its callees need it above them.
-    bool *wanted = calloc(profile->tree.count, sizeof *wanted);
-    output->failed |= !wanted;
-    for (size_t i = profile->tree.count; wanted && i-- > 0;) {
-        wanted[i] |= profile->tree.items[i]->total_ns >= least_ns;
-        if (profile->tree.items[i]->parent >= 0)
-            wanted[profile->tree.items[i]->parent] |= wanted[i];
-    }
-    for (size_t i = branches[profile->tree.count].first_child;
-         wanted && i != NO_NODE && shown < limit; i = next_node(profile, branches, i)) {
+    size_t first = branches && order ? link_branches(profile, limit, branches, order) : NO_NODE;
+    for (size_t i = first; i != NO_NODE && shown < limit; i = next_node(profile, branches, i)) {
         const struct ebprof_tree_node *node = profile->tree.items[i];
-        if (!wanted[i])
-            continue;
         shown++;
         table_count(&table, "calls", node->calls);
         table_cell(&table, "total", in_time((double)node->total_ns).text);
@@ -120,18 +94,14 @@ static void write_tree(struct output *output) {
     text_note_rest(&table, profile->tree.count - shown, "paths");
     text_title(output, "Call tree:");
     table_end(&table, "function");
-    free(wanted);
+    free(order);
     free(branches);
 }
 
 // Small numbers read best in decimal, and the rest are likely pointers or flags.
 static struct short_text in_register(uint64_t value) {
-    struct short_text shown;
-    if (value + 4096 < 100000000)
-        snprintf(shown.text, sizeof shown.text, "%" PRId64, (int64_t)value);
-    else
-        snprintf(shown.text, sizeof shown.text, "0x%" PRIx64, value);
-    return shown;
+    return value + 4096 < 100000000 ? short_format("%" PRId64, (int64_t)value)
+                                    : short_format("0x%" PRIx64, value);
 }
 
 static void note_registers(struct table *table, const struct ebprof_call *call) {

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/counter.h"
-#include "base/text.h"
 #include "format/text.h"
 #include "model/histogram.h"
+#include "model/layout.h"
 #include "model/profile.h"
 
 enum {
@@ -57,16 +57,14 @@ static void add_spread(struct table *table, const struct ebprof_histogram *histo
 
 static void add_latency(struct table *table, const struct ebprof_row *row) {
     const char *file = row->object ? object_name(row->object) : NULL;
-    char *owner = row->allocator && file   ? text_format(" [%s in %s]", row->allocator, file)
-                  : row->allocator || file ? text_format(" [%s]", row->allocator ?: file)
-                                           : strdup("");
-    char *remark =
-        owner ? text_format(" latency%s%s", owner, row->too_short ? " (too short to resolve)" : "")
-              : NULL;
-    table->output->failed |= !remark;
-    add_spread(table, &row->times, in_time, row->name, remark);
-    free(remark);
-    free(owner);
+    struct output *output = table->output;
+    const char *owner =
+        row->allocator && file   ? output_format(output, " [%s in %s]", row->allocator, file)
+        : row->allocator || file ? output_format(output, " [%s]", row->allocator ?: file)
+                                 : "";
+    add_spread(table, &row->times, in_time, row->name,
+               output_format(output, " latency%s%s", owner,
+                             row->too_short ? " (too short to resolve)" : ""));
 }
 
 static void write_spreads(struct output *output) {
@@ -161,29 +159,24 @@ static void write_live_sites(struct output *output) {
     table_end(&table, "site");
 }
 
-struct placed_site {
-    const struct ebprof_heap_site *site;
-    size_t place;
-};
-
+// Takes places in the heap's list, which break ties.
 static int compare_allocated(const void *left, const void *right) {
-    const struct placed_site *a = left, *b = right;
-    return ORDER_OF(b->site->allocated_bytes, a->site->allocated_bytes)
-               ?: ORDER_OF(a->place, b->place);
+    struct ebprof_heap_site *const *a = pointer_at(left), *const *b = pointer_at(right);
+    return ORDER_OF((*b)->allocated_bytes, (*a)->allocated_bytes) ?: ORDER_OF(a, b);
 }
 
 // Those that freed nothing are all in the table of live sites.
 static void write_busy_sites(struct output *output) {
     const struct ebprof_heap *heap = output->profile->heap;
-    LIST(struct placed_site) sites = {0};
-    for (size_t i = 0; i < heap->sites.count; i++)
-        if (heap->sites.items[i]->allocations > heap->sites.items[i]->live_blocks)
-            output->failed |= !list_push(&sites, (struct placed_site){heap->sites.items[i], i});
+    LIST(struct ebprof_heap_site **) sites = {0};
+    list_each (site, &heap->sites)
+        if ((*site)->allocations > (*site)->live_blocks)
+            output->failed |= !list_push(&sites, site);
     list_sort(&sites, compare_allocated);
     struct table table = {.output = output};
     size_t shown = counter_min(sites.count, text_limit(output, SITES_IN_REPORT, 0));
     for (size_t i = 0; i < shown; i++)
-        add_site(&table, sites.items[i].site, false);
+        add_site(&table, *sites.items[i], false);
     text_note_rest(&table, sites.count - shown, "sites");
     if (shown > 0)
         text_title(output, "Sites whose blocks get freed, by bytes (short-lived: within %s):",

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "base/counter.h"
-#include "base/text.h"
 #include "format/text.h"
 #include "model/lookup.h"
 #include "model/profile.h"
@@ -20,18 +19,12 @@ static void time_cell(struct table *table, const char *heading, const struct ebp
     table_spare(table, table->output->options->sort == column ? 0 : spare);
 }
 
-static void count_cell(struct table *table, const char *heading, uint64_t count, bool shown) {
-    if (shown)
-        table_count(table, heading, count);
-    else
-        table_cell(table, heading, NULL);
-}
-
 static void count_cells(struct table *table, const struct ebprof_row *row) {
     table_count(table, "calls", row->times.count);
-    count_cell(table, "unfinished", row->unfinished, row->unfinished);
-    count_cell(table, "untimed", row->untimed, row->untimed);
-    count_cell(table, "slow", row->slow_calls, table->output->profile->slow_ns);
+    table_cell(table, "unfinished", row->unfinished ? in_count(row->unfinished).text : NULL);
+    table_cell(table, "untimed", row->untimed ? in_count(row->untimed).text : NULL);
+    table_cell(table, "slow",
+               table->output->profile->slow_ns ? in_count(row->slow_calls).text : NULL);
 }
 
 void text_time_cells(struct table *table, const struct ebprof_row *row) {
@@ -50,24 +43,23 @@ void text_time_cells(struct table *table, const struct ebprof_row *row) {
 
 void text_row_name(struct table *table, size_t indent, const struct ebprof_row *row,
                    const char *object) {
-    char estimate[48] = "", warmup[80] = "";
+    struct output *output = table->output;
+    const char *remark = object ? output_format(output, " [%s]", object) : "";
+    if (row->too_short)
+        remark = output_format(output, "%s *", remark);
     if (row->throttled)
-        snprintf(estimate, sizeof estimate, " ~ (about %" PRIu64 " calls)", row->estimated_calls);
+        remark =
+            output_format(output, "%s ~ (about %" PRIu64 " calls)", remark, row->estimated_calls);
     if (row->times.count == 0 && row->warmup_calls > 0)
-        snprintf(warmup, sizeof warmup, " (only %" PRIu64 " warm-up call%s, none measured)",
-                 row->warmup_calls, row->warmup_calls == 1 ? "" : "s");
-    char *remark = text_format("%s%s%s%s%s%s", object ? " [" : "", object ? object : "",
-                               object ? "]" : "", row->too_short ? " *" : "", estimate, warmup);
-    table->output->failed |= !remark;
+        remark = output_format(output, "%s (only %" PRIu64 " warm-up call%s, none measured)",
+                               remark, row->warmup_calls, row->warmup_calls == 1 ? "" : "s");
     table_name(table, indent, row->name, remark);
-    free(remark);
 }
 
 void text_marked_name(struct table *table, size_t indent, const struct ebprof_row *row,
                       const char *kind) {
-    struct short_text remark;
-    snprintf(remark.text, sizeof remark.text, "%s%s", kind ? kind : "", row->throttled ? " ~" : "");
-    table_name(table, indent, row->name, remark.text);
+    table_name(table, indent, row->name,
+               short_format("%s%s", kind ?: "", row->throttled ? " ~" : "").text);
 }
 
 // Notes which names, and which names with an object's file name, stand for several functions.
@@ -111,31 +103,26 @@ static void add_totals(struct table *table, const struct ranking *ranking) {
         counter_add(&sum.self_ns, item->row->self_ns);
     }
     count_cells(table, &sum);
-    while (table->next_column + 2 < table->column_count)
-        table_cell(table, table->columns[table->next_column].heading, NULL);
+    while (table->open.count + 2 < table->column_count)
+        table_cell(table, table->columns[table->open.count].heading, NULL);
     table_cell(table, "self", in_time((double)sum.self_ns).text);
     table_cell(table, "percent", in_percent(sum.self_ns ? 100 : 0).text);
     table_name(table, 0, "(total)", NULL);
 }
 
-static size_t count_idle(const struct ranking *ranking) {
-    size_t idle = 0;
-    list_each (item, ranking)
-        idle += !row_is_active(item->row);
-    return idle;
-}
-
-static void write_table(struct output *output, struct ebprof_row *const *rows, size_t count,
-                        const char *heading, struct footnotes *footnotes) {
+static void write_table(struct output *output, const void *list, const char *heading,
+                        struct footnotes *footnotes) {
     const struct ebprof_profile *profile = output->profile;
-    struct ranking ranking = rank_rows(output, rows, count, output->options->sort);
+    struct ranking ranking = rank_rows(output, list, output->options->sort);
     struct table table = {.output = output};
     struct lookup collisions = {0};
-    bool functions = rows == profile->functions.items, on_terminal = output->options->width > 0;
+    bool functions = list == &profile->functions, on_terminal = output->options->width > 0;
     if (functions)
         find_collisions(&collisions, profile);
     size_t limit = text_limit(output, on_terminal ? ROWS_ON_TERMINAL : SIZE_MAX, ROWS_IN_SUMMARY);
-    size_t idle = count_idle(&ranking), shown = 0;
+    size_t count = ranking.count, idle = 0, shown = 0;
+    list_each (item, &ranking)
+        idle += !row_is_active(item->row);
     bool hides_idle =
         profile->interval || (on_terminal && !output->options->top && idle > MOST_IDLE_ROWS);
     list_each (item, &ranking) {
@@ -151,10 +138,10 @@ static void write_table(struct output *output, struct ebprof_row *const *rows, s
         footnotes->unfinished |= row->unfinished > 0;
         footnotes->untimed |= row->untimed > 0;
     }
-    text_note_rest(&table, ranking.count - shown - (hides_idle ? idle : 0), "rows");
+    text_note_rest(&table, count - shown - (hides_idle ? idle : 0), "rows");
     if (shown > 0 && hides_idle && !profile->interval)
         table_note(&table, "... and %zu that were never called", idle);
-    if (shown > 0 && functions && (ranking.count - idle > 1 || !profile->interval))
+    if (shown > 0 && functions && (count - idle > 1 || !profile->interval))
         add_totals(&table, &ranking);
     if (count > 0 && !profile->interval)
         fputc('\n', output->stream);
@@ -168,9 +155,9 @@ static void write_table(struct output *output, struct ebprof_row *const *rows, s
 void text_write_rows(struct output *output) {
     const struct ebprof_profile *profile = output->profile;
     struct footnotes footnotes = {0};
-    write_table(output, profile->functions.items, profile->functions.count, "function", &footnotes);
-    write_table(output, profile->groups.items, profile->groups.count, "group", &footnotes);
-    write_table(output, profile->spans.items, profile->spans.count, "span", &footnotes);
+    write_table(output, &profile->functions, "function", &footnotes);
+    write_table(output, &profile->groups, "group", &footnotes);
+    write_table(output, &profile->spans, "span", &footnotes);
     if (!profile->interval)
         fputc('\n', output->stream);
     if (footnotes.too_short)

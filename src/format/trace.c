@@ -59,9 +59,6 @@ static void put_name(struct trace *trace, const char *what, int pid, int64_t tid
 }
 
 static json_t *details_of(const struct ebprof_call *call) {
-    json_t *stack = json_array();
-    list_each (frame, &call->stack.frames)
-        stack = with_item(stack, text_to_json((*frame)->function));
     json_t *details = with_member(json_object(), "arguments", arguments_to_json(call));
     if (call->has_result)
         details = with_member(details, "result", hex_to_json(call->result));
@@ -69,7 +66,7 @@ static json_t *details_of(const struct ebprof_call *call) {
         details = with_member(details, "off_cpu_ns", count_to_json(call->off_cpu_ns));
     if (call->category)
         details = with_member(details, "category", text_to_json(call->category));
-    return with_member(details, "stack", stack);
+    return with_member(details, "stack", stack_to_json(&call->stack));
 }
 
 static void put_slice(struct trace *trace, const struct slice *slice, int64_t tid) {
@@ -158,10 +155,9 @@ static struct slice *put_thread(struct trace *trace, struct slice *slice, const 
         put_slice(trace, slice, tid + (int64_t)lane * LANE_STRIDE);
     }
     put_name(trace, "thread_name", pid, tid, name);
-    struct short_text more;
-    snprintf(more.text, sizeof more.text, "more of thread %d", tid);
     for (size_t lane = 1; lane < lanes; lane++)
-        put_name(trace, "thread_name", pid, tid + (int64_t)lane * LANE_STRIDE, more.text);
+        put_name(trace, "thread_name", pid, tid + (int64_t)lane * LANE_STRIDE,
+                 short_format("more of thread %d", tid).text);
     return slice;
 }
 

@@ -322,7 +322,7 @@ static bool add_cautions(struct diff *diff) {
 int diff_profiles(struct diff *diff, const struct ebprof_profile *before,
                   const struct ebprof_profile *after, const struct ebprof_diff_options *options,
                   struct ebprof_error *error) {
-    *diff = (struct diff){0};
+    *diff = (struct diff){.limit_percent = options->limit_percent};
     int status = profile_merge(&before, 1, &diff->before, error)
                      ?: profile_merge(&after, 1, &diff->after, error);
     if (status < 0)

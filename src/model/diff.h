@@ -54,6 +54,7 @@ struct diff {
     LIST(struct site_change) sites; // Those that changed, most first.
     LIST(const char *) cautions;
     int regressions;
+    double limit_percent; // That they exceed.
 };
 
 // Call diff_clear() afterwards, whatever it returns.

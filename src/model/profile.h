@@ -52,6 +52,11 @@ uint64_t row_true_total_ns(const struct ebprof_row *row);
 // Marks a throttled row's categories, and shares its estimate out among them.
 void row_estimate_categories(struct ebprof_row *row);
 
+// Whether any call was timed. The row may be NULL.
+static inline bool row_was_called(const struct ebprof_row *row) {
+    return row && row->times.count > 0;
+}
+
 // Whether the row was entered at all.
 bool row_is_active(const struct ebprof_row *row);
 
