@@ -16,6 +16,15 @@ char *text_format(const char *format, ...) {
     return length < 0 ? NULL : text;
 }
 
+struct short_text short_format(const char *format, ...) {
+    struct short_text shown;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(shown.text, sizeof shown.text, format, arguments);
+    va_end(arguments);
+    return shown;
+}
+
 bool text_copy(char **copy, const char *text) {
     *copy = text ? strdup(text) : NULL;
     return *copy || !text;

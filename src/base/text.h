@@ -7,6 +7,13 @@
 // A new string; NULL when out of memory.
 char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+// Text that fits in a return value, so that it can be an argument of printf.
+struct short_text {
+    char text[40];
+};
+
+struct short_text short_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 // Stores a copy of `text`, which may be NULL. False when out of memory.
 bool text_copy(char **copy, const char *text);
 

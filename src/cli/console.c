@@ -10,7 +10,6 @@
 enum { MOST_MESSAGE_BACKLOG = 8 << 20 };
 
 static struct outlet *output_outlet, *error_outlet;
-static struct tui *message_view;
 
 static bool same_file(int left_fd, int right_fd) {
     struct stat left, right;
@@ -31,10 +30,6 @@ struct outlet *console_outlet(int fd) {
     return fd == STDOUT_FILENO ? output_outlet : error_outlet;
 }
 
-void console_use_view(struct tui *view) {
-    message_view = view;
-}
-
 void console_say(const char *format, ...) {
     char line[MESSAGE_SIZE];
     va_list arguments;
@@ -42,11 +37,11 @@ void console_say(const char *format, ...) {
     compose_message(line, format, arguments);
     va_end(arguments);
     size_t length = strlen(line);
-    bool would_spoil_view = message_view && isatty(STDERR_FILENO);
+    bool would_spoil_view = tui_is_open() && isatty(STDERR_FILENO);
     if (!would_spoil_view && outlet_backlog(error_outlet) < MOST_MESSAGE_BACKLOG)
         outlet_write(error_outlet, line, length);
     line[length - 1] = '\0';
-    tui_message(message_view, line + strlen(MESSAGE_PREFIX));
+    tui_message(line + strlen(MESSAGE_PREFIX));
 }
 
 void console_settle(void) {

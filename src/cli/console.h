@@ -11,9 +11,7 @@ int console_open(struct ebprof_error *error);
 // For STDOUT_FILENO or STDERR_FILENO. They share one if they are one file, to keep their order.
 struct outlet *console_outlet(int fd);
 
-// Sends messages to a full-screen view, or with NULL back to standard error.
-void console_use_view(struct tui *view);
-
+// An open view shows the message too.
 say_fn console_say;
 
 // Gives standard error a moment to take the messages so far.

@@ -17,26 +17,19 @@ enum {
     SIGNALLED_STATUS = 128,
 };
 
-static void print(struct run *run, int fd, const struct ebprof_profile *final,
-                  const struct ebprof_write_options *options) {
-    struct ebprof_error error;
-    if (console_write_profile(fd, final, options, &error) < 0) {
-        console_say("%s", error.message);
-        run->failed = true;
-    }
-}
-
 static void print_final(struct run *run, const struct ebprof_profile *final) {
     const struct output *standard = outputs_standard(&run->outputs);
-    if (run->request->json_lines)
-        live_conclude(run, final);
-    if (!standard || standard->options.format != EBPROF_FORMAT_TEXT) {
-        struct ebprof_write_options table =
-            write_options(run->request, EBPROF_FORMAT_TEXT, run->table_fd);
-        print(run, run->table_fd, final, &table);
-    }
+    struct ebprof_write_options table =
+        write_options(run->request, EBPROF_FORMAT_TEXT, run->table_fd);
+    struct ebprof_error error;
+    bool failed = run->request->json_lines && live_conclude(run, final, &error) < 0;
+    if (!standard || standard->options.format != EBPROF_FORMAT_TEXT)
+        failed |= console_write_profile(run->table_fd, final, &table, &error) < 0;
     if (standard)
-        print(run, STDOUT_FILENO, final, &standard->options);
+        failed |= console_write_profile(STDOUT_FILENO, final, &standard->options, &error) < 0;
+    if (failed)
+        console_say("%s", error.message);
+    run->failed |= failed;
 }
 
 // Returns whether some file now holds the result.
@@ -131,7 +124,7 @@ int run_abandon(struct run *run) {
 
 int run_finish(struct run *run) {
     ebprof_stop(run->profiler);
-    live_close_view(run);
+    tui_close();
     metrics_close(run->metrics);
     run->metrics = NULL;
     report(run);

@@ -55,8 +55,7 @@ static void add_row(struct listing *listing, const char *const texts[COLUMNS]) {
 }
 
 static const char *shown_path(const struct listing *listing, const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash && !listing->verbose ? slash + 1 : path;
+    return listing->verbose ? path : text_file_name(path);
 }
 
 static bool add_function(const struct ebprof_listed *function, void *context) {
@@ -71,15 +70,15 @@ static bool add_function(const struct ebprof_listed *function, void *context) {
     if (listing->listed++ == 0)
         add_row(listing, headings);
     const char *path = shown_path(listing, function->object);
-    char size[24], object[MESSAGE_SIZE], source[MESSAGE_SIZE] = "-";
-    snprintf(size, sizeof size, "%" PRIu64, function->size);
+    char object[MESSAGE_SIZE], source[MESSAGE_SIZE] = "-";
+    struct short_text size = short_format("%" PRIu64, function->size);
     if (listing->verbose)
         snprintf(object, sizeof object, "%s:0x%" PRIx64, path, function->address);
     if (function->file)
         snprintf(source, sizeof source, "%s:%" PRIu32, shown_path(listing, function->file),
                  function->line);
     const char *texts[COLUMNS] = {
-        function->name, listing->verbose ? object : path,     size, costs[function->cost],
+        function->name, listing->verbose ? object : path,     size.text, costs[function->cost],
         source,         function->note ? function->note : "",
     };
     add_row(listing, texts);

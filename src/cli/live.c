@@ -10,14 +10,6 @@ static bool is_paused(const struct run *run) {
     return ebprof_get_state(run->profiler) == EBPROF_STATE_PAUSED;
 }
 
-static void replace_profiles(struct run *run, struct ebprof_profile *whole,
-                             struct ebprof_profile *interval) {
-    ebprof_profile_free(run->whole);
-    ebprof_profile_free(run->interval);
-    run->whole = whole;
-    run->interval = interval;
-}
-
 static int print_summary(struct run *run, const struct ebprof_profile *interval,
                          struct ebprof_error *error) {
     if (run->request->json_lines) {
@@ -43,18 +35,21 @@ static int summarize(struct run *run, struct ebprof_error *error) {
         ebprof_profile_free(whole);
         return result;
     }
-    replace_profiles(run, whole, interval);
+    ebprof_profile_free(run->whole);
+    ebprof_profile_free(run->interval);
+    run->whole = whole;
+    run->interval = interval;
     run->was_reset = false;
-    if (!run->view)
+    if (!tui_is_open())
         return print_summary(run, interval, error);
-    tui_update(run->view, whole, interval, is_paused(run));
+    tui_update(whole, interval, is_paused(run));
     return 0;
 }
 
 void live_summarize(struct run *run) {
     // A reader that is behind loses nothing: its next summary covers a longer time.
     int fd = run->request->json_lines ? STDOUT_FILENO : run->table_fd;
-    if (!run->view && (is_paused(run) || outlet_backlog(console_outlet(fd))))
+    if (!tui_is_open() && (is_paused(run) || outlet_backlog(console_outlet(fd))))
         return;
     struct ebprof_error error;
     bool failed = summarize(run, &error) < 0;
@@ -63,57 +58,41 @@ void live_summarize(struct run *run) {
     run->summary_failed = failed;
 }
 
-void live_conclude(struct run *run, const struct ebprof_profile *final) {
+int live_conclude(struct run *run, const struct ebprof_profile *final, struct ebprof_error *error) {
     struct ebprof_profile *interval = NULL;
-    struct ebprof_error error;
-    if (ebprof_profile_interval(run->was_reset ? NULL : run->whole, final, &interval, &error) < 0 ||
-        print_summary(run, interval, &error) < 0) {
-        console_say("%s", error.message);
-        run->failed = true;
-    }
+    int result =
+        ebprof_profile_interval(run->was_reset ? NULL : run->whole, final, &interval, error)
+            ?: print_summary(run, interval, error);
     ebprof_profile_free(interval);
+    return result;
 }
 
 void live_open_view(struct run *run) {
-    struct tui_options options = {
-        .sort = run->request->sort,
-        .top = run->request->top,
-        .title = ebprof_summary(run->profiler),
-    };
-    run->view = tui_open(&options);
-    console_use_view(run->view);
-    if (run->view)
+    tui_open(ebprof_summary(run->profiler), run->request->sort, run->request->top);
+    if (tui_is_open())
         live_summarize(run);
 }
 
-void live_close_view(struct run *run) {
-    console_use_view(NULL);
-    tui_close(run->view);
-    run->view = NULL;
+// Tells the user how a request went, and shows its effect at once.
+static void confirm(struct run *run, int result, const char *done,
+                    const struct ebprof_error *error) {
+    console_say("%s", result < 0 ? error->message : done);
+    if (result >= 0 && tui_is_open())
+        live_summarize(run);
 }
 
 void live_toggle_pause(struct run *run) {
     struct ebprof_error error;
     bool resuming = is_paused(run);
-    if ((resuming ? ebprof_resume : ebprof_pause)(run->profiler, &error) < 0) {
-        console_say("%s", error.message);
-        return;
-    }
-    console_say("%s", resuming ? "resumed" : "paused");
-    if (run->view)
-        live_summarize(run);
+    int result = (resuming ? ebprof_resume : ebprof_pause)(run->profiler, &error);
+    confirm(run, result, resuming ? "resumed" : "paused", &error);
 }
 
 void live_reset(struct run *run) {
     struct ebprof_error error;
-    if (ebprof_reset(run->profiler, &error) < 0) {
-        console_say("%s", error.message);
-        return;
-    }
-    run->was_reset = true;
-    console_say("reset");
-    if (run->view)
-        live_summarize(run);
+    int result = ebprof_reset(run->profiler, &error);
+    run->was_reset |= result >= 0;
+    confirm(run, result, "reset", &error);
 }
 
 static void mark(struct run *run, const char *name) {
@@ -139,26 +118,15 @@ static void save(struct run *run, const char *path) {
 }
 
 void live_handle_keys(struct run *run) {
-    for (;;) {
-        const char *argument = NULL;
-        switch (tui_handle_input(run->view, &argument)) {
-        case TUI_NONE:
-            return;
-        case TUI_QUIT:
-            run->ending = true;
-            return;
-        case TUI_PAUSE:
+    const char *argument;
+    enum tui_request request;
+    while ((request = tui_handle_input(&argument)) != TUI_NONE && request != TUI_QUIT) {
+        if (request == TUI_PAUSE)
             live_toggle_pause(run);
-            break;
-        case TUI_RESET:
+        else if (request == TUI_RESET)
             live_reset(run);
-            break;
-        case TUI_MARK:
-            mark(run, argument);
-            break;
-        case TUI_SAVE:
-            save(run, argument);
-            break;
-        }
+        else
+            (request == TUI_MARK ? mark : save)(run, argument);
     }
+    run->ending |= request == TUI_QUIT;
 }

@@ -1,5 +1,5 @@
-// --listen. The server's thread never touches the profiler: when a scrape finds the last
-// rendering stale, it asks the run's thread for a new one.
+// --listen: a read-only server of one page, /metrics. Its thread never touches the profiler: when a
+// scrape finds the last rendering stale, it asks the run's thread for a new one.
 #ifndef EBPROF_CLI_METRICS_H
 #define EBPROF_CLI_METRICS_H
 
@@ -7,16 +7,19 @@
 
 struct metrics;
 
+// Close it even if this fails.
 int metrics_open(const struct endpoint *endpoint, struct metrics **opened,
                  struct ebprof_error *error);
-const char *metrics_url(const struct metrics *metrics);
+
+// With the port that was bound.
+const char *metrics_url(const struct metrics *server);
 
 // Readable when metrics_refresh() is wanted.
-int metrics_fd(const struct metrics *metrics);
-void metrics_refresh(struct metrics *metrics, struct ebprof *profiler,
+int metrics_fd(const struct metrics *server);
+void metrics_refresh(struct metrics *server, struct ebprof *profiler,
                      const struct request *request);
 
 // NULL is allowed.
-void metrics_close(struct metrics *metrics);
+void metrics_close(struct metrics *server);
 
 #endif

@@ -6,9 +6,6 @@
 #include "message.h"
 #include "options.h"
 
-#define A_COUNT "a whole number such as 10"
-#define A_DURATION "a duration such as 500ms, 1.5s or 2m (ns, us, ms, s, m or h)"
-
 // One option as it was typed, and where it goes.
 struct setting {
     const struct option_spec *option;
@@ -29,6 +26,7 @@ static int store_integer(const struct setting *setting, bool (*parse)(const char
         return refuse(setting, wanted);
     if (value == 0 && setting->option->positive)
         return refuse(setting, "a value above 0");
+    value = value ?: setting->option->for_zero;
     bool wide = setting->option->size == sizeof(uint64_t);
     uint64_t most = wide ? INT64_MAX : INT32_MAX;
     if (value > most)
@@ -39,22 +37,6 @@ static int store_integer(const struct setting *setting, bool (*parse)(const char
     else
         *(uint32_t *)setting->member = (uint32_t)value;
     return 0;
-}
-
-static bool parse_rows(const char *text, uint64_t *rows) {
-    if (!parse_count(text, rows))
-        return false;
-    if (*rows == 0)
-        *rows = INT32_MAX;
-    return true;
-}
-
-static bool parse_threshold(const char *text, uint64_t *ns) {
-    if (!parse_duration(text, ns))
-        return false;
-    if (*ns == 0)
-        *ns = 1;
-    return true;
 }
 
 static int store_percent(const struct setting *setting) {
@@ -103,14 +85,10 @@ static int store_named(const struct setting *setting,
 }
 
 int strings_append(struct ebprof_strings *strings, const char *text, struct ebprof_error *error) {
-    const char **items = (const char **)strings->items;
-    bool full = (strings->count & (strings->count - 1)) == 0; // The room is a power of two.
-    if (full)
-        items = reallocarray(items, strings->count ? 2 * strings->count : 1, sizeof *items);
-    if (!items)
+    LIST(const char *) list = {(const char **)strings->items, strings->count};
+    if (!list_push(&list, text))
         return fail_memory(error);
-    items[strings->count++] = text;
-    strings->items = items;
+    *strings = (struct ebprof_strings){list.items, list.count};
     return 0;
 }
 
@@ -128,15 +106,12 @@ int option_store(const struct option_spec *option, const char *spelling, const c
     case VALUE_TEXTS:
         return strings_append(member, text, error);
     case VALUE_COUNT:
-        return store_integer(&setting, parse_count, A_COUNT);
-    case VALUE_ROWS:
-        return store_integer(&setting, parse_rows, A_COUNT);
+        return store_integer(&setting, parse_count, "a whole number such as 10");
     case VALUE_SIZE:
         return store_integer(&setting, parse_size, "a size such as 4096, 64K or 8M");
     case VALUE_DURATION:
-        return store_integer(&setting, parse_duration, A_DURATION);
-    case VALUE_THRESHOLD:
-        return store_integer(&setting, parse_threshold, A_DURATION);
+        return store_integer(&setting, parse_duration,
+                             "a duration such as 500ms, 1.5s or 2m (ns, us, ms, s, m or h)");
     case VALUE_PERCENT:
         return store_percent(&setting);
     case VALUE_PIDS:

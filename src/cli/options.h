@@ -14,20 +14,18 @@ extern const struct subcommand subcommands[ACTION_COUNT];
 
 // Each kind of value, with the type of the member that takes it.
 enum value_kind {
-    VALUE_NONE,      // bool
-    VALUE_TEXT,      // const char *
-    VALUE_TEXTS,     // struct ebprof_strings; the option is repeatable
-    VALUE_COUNT,     // uint32_t or uint64_t
-    VALUE_ROWS,      // uint32_t; 0 stands for all
-    VALUE_SIZE,      // uint32_t or uint64_t
-    VALUE_DURATION,  // uint64_t
-    VALUE_THRESHOLD, // uint64_t; a duration whose 0 becomes 1, since 0 would turn it off
-    VALUE_PERCENT,   // double
-    VALUE_PIDS,      // struct ebprof_options
-    VALUE_RETURNS,   // enum ebprof_returns
-    VALUE_FORMAT,    // int
-    VALUE_COLUMN,    // enum ebprof_column
-    VALUE_ENDPOINT,  // struct endpoint
+    VALUE_NONE,     // bool
+    VALUE_TEXT,     // const char *
+    VALUE_TEXTS,    // struct ebprof_strings; the option is repeatable
+    VALUE_COUNT,    // uint32_t or uint64_t
+    VALUE_SIZE,     // uint32_t or uint64_t
+    VALUE_DURATION, // uint64_t
+    VALUE_PERCENT,  // double
+    VALUE_PIDS,     // struct ebprof_options
+    VALUE_RETURNS,  // enum ebprof_returns
+    VALUE_FORMAT,   // int
+    VALUE_COLUMN,   // enum ebprof_column
+    VALUE_ENDPOINT, // struct endpoint
 };
 
 struct option_spec {
@@ -39,6 +37,7 @@ struct option_spec {
     unsigned actions;    // Bit N is set if enum action N takes it.
     const char *help;
     bool positive;       // 0 is refused.
+    uint64_t for_zero;   // What is stored for 0, where the library takes 0 for "not given".
     const char *implied; // The value when none follows; NULL if one must.
     const char *heading; // Of the part of --help that begins here.
 };

@@ -23,9 +23,10 @@ struct outlet {
     pthread_mutex_t lock; // Guards the rest.
     pthread_cond_t changed;
     STAILQ_HEAD(, chunk) queue;
-    size_t backlog;
-    int failure;
     uint64_t progress_ns; // When the reader last took something, or had nothing to take.
+    // These two can be read without the lock.
+    _Atomic size_t backlog;
+    _Atomic int failure;
 };
 
 static void record_failure(struct outlet *outlet, int failure) {
@@ -118,10 +119,7 @@ void outlet_write(struct outlet *outlet, const char *bytes, size_t size) {
 }
 
 size_t outlet_backlog(struct outlet *outlet) {
-    pthread_mutex_lock(&outlet->lock);
-    size_t backlog = outlet->backlog;
-    pthread_mutex_unlock(&outlet->lock);
-    return backlog;
+    return outlet->backlog;
 }
 
 bool outlet_drain(struct outlet *outlet, uint64_t patience_ns) {
@@ -141,10 +139,7 @@ bool outlet_drain(struct outlet *outlet, uint64_t patience_ns) {
 }
 
 int outlet_failure(struct outlet *outlet) {
-    pthread_mutex_lock(&outlet->lock);
-    int failure = outlet->failure;
-    pthread_mutex_unlock(&outlet->lock);
-    return failure;
+    return outlet->failure;
 }
 
 int outlet_failure_fd(const struct outlet *outlet) {

@@ -56,20 +56,17 @@ static int add_output(const struct request *request, const char *path, struct ou
             error, "--json-lines takes standard output; give the report a file with -o FILE");
     if (standard && format == EBPROF_FORMAT_PPROF && isatty(STDOUT_FILENO))
         return fail_usage(error, "pprof output is binary; send it to a pipe, or use -o FILE.pb.gz");
-    if (!standard || !outputs_standard(outputs))
-        outputs->items[outputs->count++] = (struct output){
-            .path = standard ? NULL : path,
-            .options = write_options(request, format, standard ? STDOUT_FILENO : -1),
-        };
-    return 0;
+    if (standard && outputs_standard(outputs))
+        return 0;
+    struct output output = {standard ? NULL : path,
+                            write_options(request, format, standard ? STDOUT_FILENO : -1)};
+    return list_push(outputs, output) ? 0 : fail_memory(error);
 }
 
 int outputs_resolve(const struct request *request, struct outputs *outputs,
                     struct ebprof_error *error) {
     struct ebprof_strings paths = request->outputs;
-    *outputs = (struct outputs){.items = calloc(paths.count + 1, sizeof *outputs->items)};
-    if (!outputs->items)
-        return fail_memory(error);
+    *outputs = (struct outputs){0};
     if (!paths.count && (request->format != FORMAT_NOT_GIVEN || request->action == ACTION_REPORT))
         return add_output(request, "-", outputs, error);
     int result = 0;
@@ -111,8 +108,7 @@ static const char *what_it_lacks(const struct output *output,
 size_t outputs_save(const struct outputs *outputs, const struct ebprof_profile *profile,
                     say_fn *tell) {
     size_t failures = 0;
-    for (size_t i = 0; i < outputs->count; i++) {
-        const struct output *output = &outputs->items[i];
+    list_each (output, outputs) {
         const char *lack = what_it_lacks(output, profile);
         if (lack)
             tell("%s: %s", output->path ? output->path : "standard output", lack);

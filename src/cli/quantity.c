@@ -1,6 +1,8 @@
 #include "quantity.h"
 
+#include <errno.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -14,12 +16,9 @@ struct unit {
 };
 
 static bool read_digits(const char *text, size_t length, uint64_t *value) {
-    *value = 0;
-    for (size_t i = 0; i < length; i++)
-        if (__builtin_mul_overflow(*value, 10, value) ||
-            __builtin_add_overflow(*value, text[i] - '0', value))
-            return false;
-    return true;
+    errno = 0;
+    *value = length ? strtoull(text, NULL, 10) : 0;
+    return errno == 0;
 }
 
 // 0.DIGITS times `scale`, rounded up. Long multiplication keeps it exact at any length.

@@ -10,32 +10,26 @@ enum { MOST_COUNTERS = 5 };
 // The counters of one set of labels. Rows with the same labels are served as their sum. A peak
 // outlasts its absence from a snapshot, since Prometheus compares across the gap.
 struct peak {
-    char *labels;
     uint64_t most[MOST_COUNTERS], sum[MOST_COUNTERS];
     uint64_t *counters[MOST_COUNTERS]; // Of one of those rows, in the snapshot in hand.
     UT_hash_handle hh;
+    char labels[];
 };
-
-static void peak_free(struct peak *peak) {
-    free(peak->labels);
-    free(peak);
-}
 
 // Takes over `labels`.
 static bool note(struct ratchet *ratchet, char *labels, uint64_t *const counters[MOST_COUNTERS]) {
     struct peak *peak = NULL;
     if (labels)
         HASH_FIND_STR(ratchet->peaks, labels, peak);
-    if (labels && !peak && (peak = calloc(1, sizeof *peak))) {
-        peak->labels = labels;
-        HASH_ADD_KEYPTR(hh, ratchet->peaks, labels, strlen(labels), peak);
+    if (labels && !peak && (peak = calloc(1, sizeof *peak + strlen(labels) + 1))) {
+        memcpy(peak->labels, labels, strlen(labels) + 1);
+        HASH_ADD_STR(ratchet->peaks, labels, peak);
         if (!table_added(peak)) {
-            peak_free(peak);
-            return false;
+            free(peak);
+            peak = NULL;
         }
-    } else {
-        free(labels);
     }
+    free(labels);
     for (size_t i = 0; peak && i < MOST_COUNTERS && counters[i]; i++) {
         counter_add(&peak->sum[i], *counters[i]);
         peak->counters[i] = counters[i];
@@ -96,5 +90,5 @@ bool ratchet_apply(struct ratchet *ratchet, struct ebprof_profile *profile) {
 }
 
 void ratchet_clear(struct ratchet *ratchet) {
-    table_free(ratchet->peaks, peak_free);
+    table_free(ratchet->peaks, free);
 }

@@ -3,9 +3,10 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "base/text.h"
 #include "message.h"
-#include "nearest.h"
 #include "options.h"
 
 enum { SPELLING_SIZE = 64 };
@@ -37,6 +38,24 @@ static const struct option_spec *option_lettered(char letter) {
         if (option->letter == letter)
             return option;
     return NULL;
+}
+
+// Finds the word that a mistyped one was meant to be, among those that are offered.
+struct nearest {
+    const char *typed;
+    const char *best; // NULL while no word is close enough.
+    size_t distance;
+};
+
+static void nearest_offer(struct nearest *nearest, const char *word) {
+    size_t length = strnlen(nearest->typed, TEXT_LONGEST_COMPARED);
+    size_t distance = text_distance(nearest->typed, word, TEXT_LONGEST_COMPARED);
+    if (length >= 3 && strncmp(nearest->typed, word, length) == 0)
+        distance = MIN(distance, 1);
+    if (distance > (length + 1) / 3 || (nearest->best && distance >= nearest->distance))
+        return;
+    nearest->best = word;
+    nearest->distance = distance;
 }
 
 // "ebprof", with the subcommand if there is one, for a "%s%s".
@@ -89,9 +108,8 @@ static int parse_long(struct parser *parser, const char *argument) {
     const struct option_spec *option = option_named(name, length);
     if (!option)
         return refuse_option(parser, argument);
-    char spelling[SPELLING_SIZE];
-    snprintf(spelling, sizeof spelling, "--%s", option->name);
-    return apply(parser, option, spelling, name[length] ? name + length + 1 : NULL);
+    return apply(parser, option, short_format("--%s", option->name).text,
+                 name[length] ? name + length + 1 : NULL);
 }
 
 static int parse_letters(struct parser *parser, const char *argument) {

@@ -78,15 +78,15 @@ static void handle_signal(struct run *run, const struct arrival *arrival) {
         live_reset(run);
         break;
     case SIGWINCH:
-        tui_resize(run->view);
+        tui_resize();
         break;
     case SIGTSTP:
-        tui_suspend(run->view);
+        tui_suspend();
         signals_stop_process();
-        tui_resume(run->view); // No SIGCONT comes to an orphaned job, which is not stopped.
+        tui_resume(); // No SIGCONT comes to an orphaned job, which is not stopped.
         break;
     case SIGCONT:
-        tui_resume(run->view);
+        tui_resume();
         break;
     default:
         run->ending = true;
@@ -106,7 +106,7 @@ static void handle_signals(struct run *run, bool from_start_up) {
 static void poll_profiler(struct run *run) {
     struct ebprof_error error;
     if (ebprof_poll(run->profiler, 0, &error) < 0) {
-        live_close_view(run);
+        tui_close();
         console_say("%s", error.message);
         run->ending = run->failed = true;
     }
@@ -119,7 +119,7 @@ static void wait_and_handle(struct run *run, uint64_t deadline_ns) {
     struct pollfd events[] = {
         [PROFILER] = {ebprof_fd(run->profiler), POLLIN, 0},
         [SIGNALS] = {run->signal_fd, POLLIN, 0},
-        [KEYS] = {tui_wants_input(run->view) ? STDIN_FILENO : -1, POLLIN, 0},
+        [KEYS] = {tui_wants_input() ? STDIN_FILENO : -1, POLLIN, 0},
         [SCRAPE] = {run->metrics ? metrics_fd(run->metrics) : -1, POLLIN, 0},
         [OUTPUT_FAILURE] = {outlet_failure(output) ? -1 : outlet_failure_fd(output), POLLIN, 0},
     };

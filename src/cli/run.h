@@ -11,7 +11,6 @@ struct run {
     struct outputs outputs;
     struct ebprof *profiler;
     struct metrics *metrics; // NULL without --listen.
-    struct tui *view;        // NULL unless it is full-screen.
     int signal_fd, table_fd;
 
     // What the last live summary was drawn from; NULL before the first.
@@ -23,13 +22,12 @@ struct run {
 };
 
 void live_open_view(struct run *run);
-void live_close_view(struct run *run);
 
 // Shows what has happened since the last summary.
 void live_summarize(struct run *run);
 
 // The last line of --json-lines, with which the lines add up to the whole run.
-void live_conclude(struct run *run, const struct ebprof_profile *final);
+int live_conclude(struct run *run, const struct ebprof_profile *final, struct ebprof_error *error);
 
 void live_toggle_pause(struct run *run);
 void live_reset(struct run *run);

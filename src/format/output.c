@@ -1,7 +1,6 @@
 #include "format/output.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <time.h>
 
 #include "base/clock.h"
@@ -28,15 +27,6 @@ const char *output_keep(struct output *output, char *text) {
         return text;
     output->failed = true;
     return "";
-}
-
-struct short_text short_format(const char *format, ...) {
-    struct short_text shown;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(shown.text, sizeof shown.text, format, arguments);
-    va_end(arguments);
-    return shown;
 }
 
 struct short_text in_count(uint64_t count) {

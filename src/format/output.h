@@ -48,12 +48,6 @@ const char *output_keep(struct output *output, char *text);
 #define output_format(output, ...) output_keep(output, text_format(__VA_ARGS__))
 #define output_printable(output, text) output_keep(output, text_printable(text))
 
-// Text that fits in a return value, so that it can be an argument of printf.
-struct short_text {
-    char text[40];
-};
-
-struct short_text short_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 struct short_text in_count(uint64_t count);
 struct short_text in_time(double ns);
 struct short_text in_bytes(double bytes);

@@ -45,9 +45,7 @@ static bool failed_in(struct reader *reader, const char *step) {
 }
 
 static bool failed_at(struct reader *reader, size_t index) {
-    char step[32];
-    snprintf(step, sizeof step, "[%zu]", index);
-    return failed_in(reader, step);
+    return failed_in(reader, short_format("[%zu]", index).text);
 }
 
 static bool parse_digits(const char *text, uint64_t *value) {
@@ -79,26 +77,9 @@ static bool read_count(struct reader *reader, const json_t *json, uint64_t *valu
     return expect(reader, parse_count(json, value), "is not a whole number from 0 to 2^64 - 1");
 }
 
-static bool read_ranged(struct reader *reader, const json_t *json, double least, double most,
-                        int64_t *value) {
-    double number = json_number_value(json);
-    if (!expect(reader, json_is_number(json) && number == floor(number), "is not a whole number") ||
-        !expect(reader, number >= least && number <= most, "is out of range"))
-        return false;
-    *value = (int64_t)number;
-    return true;
-}
-
 static bool check_text(struct reader *reader, const json_t *json) {
     return expect(reader, json_is_string(json), "is not a string") &&
            expect(reader, json_string_length(json) <= MOST_TEXT_BYTES, "is longer than 1 MiB");
-}
-
-static bool read_text(struct reader *reader, const json_t *json, char **text) {
-    if (!check_text(reader, json))
-        return false;
-    free(*text);
-    return allocated(reader, text_copy(text, json_string_value(json)));
 }
 
 static bool read_bucket(struct reader *reader, const json_t *pair,
@@ -206,37 +187,22 @@ static bool read_list(struct reader *reader, const json_t *json, const struct la
     return true;
 }
 
-static bool read_pointed(struct reader *reader, const json_t *json, const struct layout *layout,
-                         void *member) {
-    char *record = calloc(1, layout->size);
-    memcpy(member, &record, sizeof record);
-    return allocated(reader, record) && read_record(reader, json, layout, record);
-}
-
-static bool read_integer(struct reader *reader, const json_t *json, enum field_type type,
-                         void *member) {
-    const struct ebprof_profile *profile = reader->profile;
-    int64_t value = 0;
-    bool ok;
-    if (type == FIELD_U32) {
-        ok = read_ranged(reader, json, 0, UINT32_MAX, &value);
-        *(uint32_t *)member = (uint32_t)value;
-    } else if (type == FIELD_INT) {
-        ok = read_ranged(reader, json, INT_MIN, INT_MAX, &value);
-        *(int *)member = (int)value;
-    } else if (type == FIELD_FUNCTION) {
-        ok = read_ranged(reader, json, 0, (double)profile->functions.count - 1, &value);
-        *(size_t *)member = (size_t)value;
-    } else {
-        // The node in hand is the last. An earlier parent rules out cycles.
-        ok = read_ranged(reader, json, -1, (double)profile->tree.count - 2, &value);
-        *(int64_t *)member = value;
-    }
-    return ok;
+static bool read_integer(struct reader *reader, const json_t *json, double least, double most,
+                         size_t size, void *member) {
+    double number = json_number_value(json);
+    if (!expect(reader, json_is_number(json) && number == floor(number), "is not a whole number") ||
+        !expect(reader, number >= least && number <= most, "is out of range"))
+        return false;
+    if (size == sizeof(uint32_t))
+        *(uint32_t *)member = (uint32_t)(int64_t)number;
+    else
+        *(int64_t *)member = (int64_t)number;
+    return true;
 }
 
 static bool read_member(struct reader *reader, const json_t *object, const struct field *field,
                         void *member) {
+    const struct ebprof_profile *profile = reader->profile;
     json_t *json = json_object_get(object, field->key);
     switch (field->type) {
     case FIELD_U64:
@@ -244,10 +210,14 @@ static bool read_member(struct reader *reader, const json_t *object, const struc
     case FIELD_DIGITS:
         return read_count(reader, json, member);
     case FIELD_U32:
+        return read_integer(reader, json, 0, UINT32_MAX, field->size, member);
     case FIELD_INT:
+        return read_integer(reader, json, INT_MIN, INT_MAX, field->size, member);
     case FIELD_FUNCTION:
-    case FIELD_PARENT:
-        return read_integer(reader, json, field->type, member);
+        return read_integer(reader, json, 0, (double)profile->functions.count - 1, field->size,
+                            member);
+    case FIELD_PARENT: // The node in hand is the last. An earlier parent rules out cycles.
+        return read_integer(reader, json, -1, (double)profile->tree.count - 2, field->size, member);
     case FIELD_BOOL:
         *(bool *)member = json_is_true(json);
         return expect(reader, json_is_boolean(json), "is not true or false");
@@ -256,11 +226,16 @@ static bool read_member(struct reader *reader, const json_t *object, const struc
         return expect(reader, json_is_number(json), "is not a number") &&
                expect(reader, fabs(json_number_value(json)) <= MOST_REAL, "is out of range");
     case FIELD_TEXT:
-        return read_text(reader, json, member);
+        free(pointer_at(member));
+        *(char **)member = NULL;
+        return check_text(reader, json) &&
+               allocated(reader, text_copy(member, json_string_value(json)));
     case FIELD_HISTOGRAM:
         return read_histogram(reader, json, member, field->flags & REQUIRED);
     case FIELD_RECORD:
-        return read_pointed(reader, json, field->layout, member);
+        *(void **)member = calloc(1, field->layout->size);
+        return allocated(reader, pointer_at(member)) &&
+               read_record(reader, json, field->layout, pointer_at(member));
     case FIELD_TEXTS:
     case FIELD_RECORDS:
         return expect(reader, !field->most || json_array_size(json) <= field->most,

@@ -71,15 +71,6 @@ static bool subtract_rows(void *list, const void *earlier, const void *later) {
     return index_end(&index, NULL) && ok;
 }
 
-static bool subtract_allocator(struct ebprof_heap *heap, const struct ebprof_heap *earlier,
-                               const struct ebprof_allocator *later) {
-    struct ebprof_allocator before = {0};
-    list_each (known, &earlier->allocators)
-        if (name_compare((*known)->name, later->name) == 0)
-            before = **known;
-    return push_difference(&allocator_layout, &heap->allocators, &before, later);
-}
-
 static bool subtract_site(struct ebprof_heap *heap, const struct ebprof_heap *earlier,
                           const struct ebprof_heap_site *later) {
     struct ebprof_heap_site before = {0};
@@ -103,11 +94,14 @@ static bool subtract_heap(struct ebprof_profile *profile, const struct ebprof_he
     struct ebprof_heap *heap = profile->heap = calloc(1, sizeof *heap);
     bool ok = heap && record_subtract(&heap_layout, heap, earlier, later) &&
               subtract_rows(&heap->latencies, &earlier->latencies, &later->latencies);
-    list_each (allocator, &later->allocators)
-        ok = ok && subtract_allocator(heap, earlier, *allocator);
+    struct index index = INDEX(&allocator_layout, &earlier->allocators, KEY_IN_RUN);
+    list_each (each, &later->allocators)
+        ok = ok &&
+             push_difference(&allocator_layout, &heap->allocators,
+                             earlier_self(&index, *each, &(struct ebprof_allocator){0}), *each);
     for (size_t i = 0; ok && i < later->sites.count && i < MOST_SITES; i++)
         ok = subtract_site(heap, earlier, later->sites.items[i]);
-    return ok;
+    return index_end(&index, NULL) && ok;
 }
 
 // A loss in the heap spoils live memory for good, so it is told in full every time.

@@ -7,17 +7,11 @@
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `destroy` is called.
 
-// Destroys the items from place `kept` on.
-#define items_cut(list, kept, destroy)               \
+#define items_free(list, destroy)                    \
     do {                                             \
-        while ((list)->count > (kept))               \
+        while ((list)->count > 0)                    \
             destroy((list)->items[--(list)->count]); \
-    } while (0)
-
-#define items_free(list, destroy)    \
-    do {                             \
-        items_cut(list, 0, destroy); \
-        list_free(list);             \
+        list_free(list);                             \
     } while (0)
 
 // Appends a new item and returns it. If the item is NULL or memory runs out, returns NULL.

@@ -1,9 +1,9 @@
 // Adding runs together. What lies along one run's clock (history, the heap's timeline) is dropped.
 #include "base/counter.h"
 #include "base/error.h"
+#include "base/list.h"
 #include "base/text.h"
 #include "model/combine.h"
-#include "model/items.h"
 #include "model/profile.h"
 #include "model/record.h"
 
@@ -200,7 +200,8 @@ int profile_merge(const struct ebprof_profile *const *profiles, size_t count,
     if (!cpu_known)
         merge.sum->target_cpu_ns = 0;
     profile_finish(merge.sum);
-    items_cut(&merge.sum->slow_calls, MOST_SLOW_CALLS, call_free);
+    while (merge.sum->slow_calls.count > MOST_SLOW_CALLS)
+        call_free(merge.sum->slow_calls.items[--merge.sum->slow_calls.count]);
     *merged = merge.sum;
     return 0;
 }

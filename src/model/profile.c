@@ -1,8 +1,8 @@
 #include "model/profile.h"
 
 #include "base/counter.h"
+#include "base/list.h"
 #include "base/text.h"
-#include "model/items.h"
 #include "model/record.h"
 
 struct ebprof_profile *profile_new(void) {
@@ -44,22 +44,15 @@ bool profile_add_loss(struct ebprof_profile *profile, const char *reason, uint64
             return (*known)->advice || text_copy(&(*known)->advice, advice);
         }
     }
-    struct ebprof_loss *loss = list_push_new(&profile->lost);
-    if (!loss)
-        return false;
-    loss->count = count;
-    if (text_copy(&loss->reason, reason) && text_copy(&loss->advice, advice))
-        return true;
-    profile->lost.count--;
-    record_free(&loss_layout, loss);
-    return false;
+    struct ebprof_loss loss = {.reason = (char *)reason, .count = count, .advice = (char *)advice};
+    return records_push_copy(&loss_layout, &profile->lost, &loss);
 }
 
 bool profile_add_warning(struct ebprof_profile *profile, const char *warning) {
     list_each (known, &profile->warnings)
         if (strcmp(*known, warning) == 0)
             return true;
-    return items_adopt(&profile->warnings, strdup(warning), free);
+    return records_push_copy(NULL, &profile->warnings, warning);
 }
 
 const struct ebprof_allocator *site_counted_apart(const struct ebprof_heap *heap,

@@ -32,10 +32,10 @@ void record_free(const struct layout *layout, void *record) {
 }
 
 // Takes over `item`, which may be NULL.
-static void *adopt(void *list, void *item) {
+static void *adopt(const struct layout *layout, void *list, void *item) {
     struct pointers items = pointers_at(list);
     if (!item || !list_push(&items, item)) {
-        free(item);
+        record_free(layout, item);
         return NULL;
     }
     memcpy(list, &items, sizeof items);
@@ -43,14 +43,11 @@ static void *adopt(void *list, void *item) {
 }
 
 void *records_push(const struct layout *layout, void *list) {
-    return adopt(list, calloc(1, layout->size));
+    return adopt(layout, list, calloc(1, layout->size));
 }
 
 void *records_push_copy(const struct layout *layout, void *list, const void *from) {
-    if (!layout)
-        return adopt(list, strdup(from));
-    void *record = records_push(layout, list);
-    return record && record_copy(layout, record, from) ? record : NULL;
+    return adopt(layout, list, record_clone(layout, from));
 }
 
 static bool copy_member(const struct field *field, void *member, const void *from) {
@@ -59,10 +56,8 @@ static bool copy_member(const struct field *field, void *member, const void *fro
         return text_copy(member, pointer_at(from));
     if (field->type == FIELD_HISTOGRAM)
         return histogram_add(member, from);
-    if (field->type == FIELD_RECORD && pointer_at(from)) {
-        void *record = *(void **)member = calloc(1, field->layout->size);
-        return record && record_copy(field->layout, record, pointer_at(from));
-    }
+    if (field->type == FIELD_RECORD && pointer_at(from))
+        return (*(void **)member = record_clone(field->layout, pointer_at(from)));
     if (!field_is_list(field)) {
         memcpy(member, from, field->size);
         return true;
@@ -74,14 +69,19 @@ static bool copy_member(const struct field *field, void *member, const void *fro
     return true;
 }
 
-bool record_copy(const struct layout *layout, void *copy, const void *from) {
+void *record_clone(const struct layout *layout, const void *from) {
+    void *copy = layout ? malloc(layout->size) : strdup(from);
+    if (!copy || !layout)
+        return copy;
     bool ok = true;
     memcpy(copy, from, layout->size);
     // It goes on after a failure, so that the copy shares no memory with the original.
     for (struct walk walk = {.layout = layout}; walk_next(&walk);)
         if (!(walk.field->flags & DERIVED))
             ok &= copy_member(walk.field, MEMBER_OF(copy, walk), MEMBER_OF(from, walk));
-    return ok;
+    if (!ok)
+        record_free(layout, copy);
+    return ok ? copy : NULL;
 }
 
 bool record_copy_labels(const struct layout *layout, void *record, const void *from) {

@@ -10,8 +10,7 @@
 void record_free(const struct layout *layout, void *record);
 void records_free(const struct layout *layout, void *list);
 
-// Overwrites `copy`, which can be freed afterwards even if this fails.
-bool record_copy(const struct layout *layout, void *copy, const void *from);
+void *record_clone(const struct layout *layout, const void *from);
 
 // These append a record and return it: one of zeros, or a whole copy.
 void *records_push(const struct layout *layout, void *list);

@@ -49,9 +49,5 @@ const char *call_name(const struct ebprof_profile *profile, const struct ebprof_
 }
 
 struct ebprof_call *call_copy(const struct ebprof_call *call) {
-    struct ebprof_call *copy = malloc(sizeof *copy);
-    if (copy && record_copy(&slow_call_layout, copy, call))
-        return copy;
-    call_free(copy);
-    return NULL;
+    return record_clone(&slow_call_layout, call);
 }

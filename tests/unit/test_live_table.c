@@ -20,8 +20,8 @@ static void add_random_forest(struct table *table, uint64_t *seed) {
 
 static bool leads_to_a_parser(const struct table *table, size_t index) {
     for (size_t i = index; i < table->count; i++) {
-        bool parser = table->entries[i].name == names[0] || table->entries[i].name == names[1];
-        for (size_t above = i; parser && above != NO_ENTRY; above = table->entries[above].parent)
+        bool parser = table->items[i].name == names[0] || table->items[i].name == names[1];
+        for (size_t above = i; parser && above != NO_ENTRY; above = table->items[above].parent)
             if (above == index)
                 return true;
     }
@@ -30,11 +30,11 @@ static bool leads_to_a_parser(const struct table *table, size_t index) {
 
 // A line's parent is the nearest shallower line above it; its elder sibling sorts no later.
 static void check_place(const struct table *table, size_t line) {
-    const struct entry *entry = &table->entries[table->lines[line]];
+    const struct entry *entry = &table->items[table->lines[line]];
     const struct entry *elder = NULL;
     size_t parent = NO_ENTRY;
     while (line-- > 0 && parent == NO_ENTRY) {
-        const struct entry *above = &table->entries[table->lines[line]];
+        const struct entry *above = &table->items[table->lines[line]];
         if (above->depth < entry->depth)
             parent = table->lines[line];
         else if (above->depth == entry->depth && !elder)

@@ -95,7 +95,8 @@ void chart_histogram(struct sheet *sheet, int height, const struct ebprof_histog
     struct pen pen = sheet_line(sheet);
     for (int i = 0; i + 9 <= bars.count; i += AXIS_LABEL_WIDTH) {
         pen_text(&pen, STYLE_FAINT, glyph("└", "|"));
-        pen_left(&pen, AXIS_LABEL_WIDTH - 1, STYLE_FAINT, figure(unit, axis_value(&axis, i)).text);
+        pen_left(&pen, AXIS_LABEL_WIDTH - 1, STYLE_FAINT,
+                 format_value(unit, axis_value(&axis, i)).text);
     }
 }
 
@@ -121,7 +122,7 @@ void chart_heap(struct sheet *sheet, int height, const struct ebprof_profile *pr
     for (int line = 0; line < height - 1; line++) {
         struct pen pen = sheet_line(sheet);
         pen_left(&pen, HEAP_SCALE_WIDTH, STYLE_FAINT,
-                 line == 0 ? figure(UNIT_BYTES, tallest(&bars)).text : "");
+                 line == 0 ? format_value(UNIT_BYTES, tallest(&bars)).text : "");
         draw_bars_line(&pen, &bars, line, height - 1);
     }
 

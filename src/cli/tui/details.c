@@ -1,18 +1,12 @@
 // What the panes show of a selected row or stack.
 #include <math.h>
-#include <string.h>
 
 #include "chart.h"
 #include "pane.h"
 
 #define ZOOMED_CHART_HEIGHT 10
-#define FIGURE_WIDTH 9
+#define VALUE_WIDTH 9
 #define LEAST_SPLIT_WIDTH 72
-
-const char *file_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
 
 void draw_stack(struct sheet *sheet, const struct ebprof_stack *stack) {
     for (size_t i = 0; i < stack->frames.count; i++) {
@@ -21,9 +15,9 @@ void draw_stack(struct sheet *sheet, const struct ebprof_stack *stack) {
         pen_format(&pen, STYLE_FAINT, "%3zu ", i);
         pen_text(&pen, STYLE_PLAIN, frame->function);
         if (frame->file)
-            pen_format(&pen, STYLE_FAINT, "  %s:%u", file_name(frame->file), frame->line);
+            pen_format(&pen, STYLE_FAINT, "  %s:%u", text_file_name(frame->file), frame->line);
         else if (frame->object)
-            pen_format(&pen, STYLE_FAINT, "  %s", file_name(frame->object));
+            pen_format(&pen, STYLE_FAINT, "  %s", text_file_name(frame->object));
     }
     if (!stack->complete)
         sheet_paragraph(sheet, 4, STYLE_WARNING, "The stack is cut short here.");
@@ -34,8 +28,8 @@ static void add_count(struct pen *pen, const char *label, uint64_t count) {
         pen_fact(pen, label, UNIT_COUNT, (double)count);
 }
 
-static void draw_figures(struct sheet *sheet, const struct ebprof_row *row,
-                         const struct ebprof_profile *profile) {
+static void draw_stats(struct sheet *sheet, const struct ebprof_row *row,
+                       const struct ebprof_profile *profile) {
     struct pen pen = sheet_line(sheet);
     if (row->times.count) {
         pen_fact(&pen, "min", UNIT_NS, (double)row->times.min);
@@ -72,54 +66,53 @@ static void draw_figures(struct sheet *sheet, const struct ebprof_row *row,
     pen_fact(&pen, "probes cost", UNIT_NS, (double)row->probe_cost_ns);
 }
 
-// A name and as many of the figures as leave it room.
+// A name and as many of the values as leave it room.
 static void draw_part(struct sheet *sheet, enum style style, const char *name,
-                      const struct figure *figures, int count) {
+                      const struct short_text *values, int count) {
     struct pen pen = sheet_line(sheet);
     if (pen.y < 0)
         return;
-    while (count > 1 && sheet->width - count * FIGURE_WIDTH < 12)
+    while (count > 1 && sheet->width - count * VALUE_WIDTH < 12)
         count--;
-    pen_left(&pen, (int)fmin(sheet->width - count * FIGURE_WIDTH, 40), style, name);
+    pen_left(&pen, (int)fmin(sheet->width - count * VALUE_WIDTH, 40), style, name);
     for (int i = 0; i < count; i++)
-        pen_right(&pen, FIGURE_WIDTH, style, figures[i].text);
+        pen_right(&pen, VALUE_WIDTH, style, values[i].text);
 }
 
 static void draw_categories(struct sheet *sheet, const struct ebprof_row *row) {
-    static const struct figure titles[] = {{"calls"}, {"median"}, {"total"},
-                                           {"p99"},   {"max"},    {"value"}};
-    int count = (int)LENGTH(titles) - !row->has_value;
+    static const struct short_text titles[] = {{"calls"}, {"median"}, {"total"},
+                                               {"p99"},   {"max"},    {"value"}};
+    int count = (int)COUNT_OF(titles) - !row->has_value;
     if (row->categories.count)
         draw_part(sheet, STYLE_ACCENT, row->throttled ? "category ~" : "category", titles, count);
     for (size_t i = 0; i < row->categories.count; i++) {
         const struct ebprof_row *part = row->categories.items[i];
         bool timed = part->times.count > 0;
-        const struct figure figures[] = {
-            figure(UNIT_COUNT, (double)part->times.count),
-            figure(UNIT_NS, timed ? (double)part->median_ns : NAN),
-            figure(UNIT_NS, (double)part->total_ns),
-            figure(UNIT_NS, timed ? (double)part->p99_ns : NAN),
-            figure(UNIT_NS, timed ? (double)part->times.max : NAN),
-            figure(UNIT_COUNT, part->value_sum),
+        const struct short_text values[] = {
+            format_value(UNIT_COUNT, (double)part->times.count),
+            format_value(UNIT_NS, timed ? (double)part->median_ns : NAN),
+            format_value(UNIT_NS, (double)part->total_ns),
+            format_value(UNIT_NS, timed ? (double)part->p99_ns : NAN),
+            format_value(UNIT_NS, timed ? (double)part->times.max : NAN),
+            format_value(UNIT_COUNT, part->value_sum),
         };
-        draw_part(sheet, STYLE_PLAIN, part->name, figures, count);
+        draw_part(sheet, STYLE_PLAIN, part->name, values, count);
     }
 }
 
 static void draw_processes(struct sheet *sheet, const struct ebprof_row *row) {
-    static const struct figure titles[] = {{"pid"}, {"calls"}, {"total"}, {"self"}};
+    static const struct short_text titles[] = {{"pid"}, {"calls"}, {"total"}, {"self"}};
     if (row->processes.count)
         draw_part(sheet, STYLE_ACCENT, row->throttled ? "process ~" : "process", titles,
-                  LENGTH(titles));
-    for (size_t i = 0; i < row->processes.count; i++) {
-        const struct ebprof_share *share = row->processes.items[i];
-        const struct figure figures[] = {
-            figure(UNIT_ID, share->pid),
-            figure(UNIT_COUNT, (double)share->calls),
-            figure(UNIT_NS, (double)share->total_ns),
-            figure(UNIT_NS, (double)share->self_ns),
+                  COUNT_OF(titles));
+    list_each (share, &row->processes) {
+        const struct short_text values[] = {
+            format_value(UNIT_ID, (*share)->pid),
+            format_value(UNIT_COUNT, (double)(*share)->calls),
+            format_value(UNIT_NS, (double)(*share)->total_ns),
+            format_value(UNIT_NS, (double)(*share)->self_ns),
         };
-        draw_part(sheet, STYLE_PLAIN, share->comm, figures, LENGTH(figures));
+        draw_part(sheet, STYLE_PLAIN, (*share)->comm, values, COUNT_OF(values));
     }
 }
 
@@ -136,9 +129,10 @@ static void draw_everything(struct sheet *sheet, const struct ebprof_row *row) {
     draw_processes(sheet, row);
 }
 
-void draw_row_details(struct sheet *sheet, const struct ebprof_row *row,
+void draw_row_details(struct sheet *sheet, const struct entry *entry,
                       const struct pane_source *source) {
-    draw_figures(sheet, row, source->profile);
+    const struct ebprof_row *row = entry->subject;
+    draw_stats(sheet, row, source->profile);
     if (source->zoomed) {
         draw_everything(sheet, row);
         return;

@@ -5,7 +5,6 @@
 #include <langinfo.h>
 #include <math.h>
 #include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
 
@@ -50,52 +49,37 @@ const char *glyph(const char *unicode, const char *ascii) {
     return has_unicode ? unicode : ascii;
 }
 
-static void format_count(double value, struct figure *figure) {
+static struct short_text format_count(double value) {
     static const char *const suffixes[] = {"", "k", "M", "G", "T", "P", "E"};
     size_t scale = 0;
-    if (fabs(value) < 1e7 && value == floor(value)) {
-        snprintf(figure->text, sizeof(figure->text), "%.0f", value);
-        return;
-    }
-    for (; fabs(value) >= 999.5 && scale + 1 < sizeof(suffixes) / sizeof(*suffixes); scale++)
+    if (fabs(value) < 1e7 && value == floor(value))
+        return short_format("%.0f", value);
+    for (; fabs(value) >= 999.5 && scale + 1 < COUNT_OF(suffixes); scale++)
         value /= 1000;
-    snprintf(figure->text, sizeof(figure->text), "%.3g%s", value, suffixes[scale]);
+    return short_format("%.3g%s", value, suffixes[scale]);
 }
 
-static void format_clock(double ns, struct figure *figure) {
+static struct short_text format_clock(double ns) {
     unsigned long long tenths = (unsigned long long)(ns / 1e8), seconds = tenths / 10;
     if (seconds < 3600)
-        snprintf(figure->text, sizeof(figure->text), "%llu:%02llu.%llu", seconds / 60, seconds % 60,
-                 tenths % 10);
-    else
-        snprintf(figure->text, sizeof(figure->text), "%llu:%02llu:%02llu", seconds / 3600,
-                 seconds / 60 % 60, seconds % 60);
+        return short_format("%llu:%02llu.%llu", seconds / 60, seconds % 60, tenths % 10);
+    return short_format("%llu:%02llu:%02llu", seconds / 3600, seconds / 60 % 60, seconds % 60);
 }
 
-struct figure figure(enum unit unit, double value) {
-    struct figure result = {"-"};
+struct short_text format_value(enum unit unit, double value) {
+    struct short_text result = {"-"};
     if (!isfinite(value))
         return result;
-    switch (unit) {
-    case UNIT_COUNT:
-        format_count(value, &result);
-        break;
-    case UNIT_NS:
-        ebprof_format_ns(value, result.text, sizeof(result.text));
-        break;
-    case UNIT_BYTES:
-        ebprof_format_bytes(value, result.text, sizeof(result.text));
-        break;
-    case UNIT_PERCENT:
-        snprintf(result.text, sizeof(result.text), "%.*f%%", value < 999.95 ? 1 : 0, value);
-        break;
-    case UNIT_ID:
-        snprintf(result.text, sizeof(result.text), "%.0f", value);
-        break;
-    case UNIT_CLOCK:
-        format_clock(value, &result);
-        break;
-    }
+    if (unit == UNIT_COUNT)
+        return format_count(value);
+    if (unit == UNIT_CLOCK)
+        return format_clock(value);
+    if (unit == UNIT_PERCENT)
+        return short_format("%.*f%%", value < 999.95 ? 1 : 0, value);
+    if (unit == UNIT_ID)
+        return short_format("%.0f", value);
+    (unit == UNIT_NS ? ebprof_format_ns : ebprof_format_bytes)(value, result.text,
+                                                               sizeof result.text);
     return result;
 }
 
@@ -194,7 +178,7 @@ void pen_right(struct pen *pen, int width, enum style style, const char *text) {
 }
 
 void pen_fact(struct pen *pen, const char *label, enum unit unit, double value) {
-    struct figure shown = figure(unit, value);
+    struct short_text shown = format_value(unit, value);
     if (pen->x + text_columns(label) + 1 + text_columns(shown.text) > pen->end)
         return;
     pen_format(pen, STYLE_ACCENT, "%s ", label);

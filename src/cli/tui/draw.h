@@ -2,8 +2,8 @@
 #ifndef EBPROF_CLI_TUI_DRAW_H
 #define EBPROF_CLI_TUI_DRAW_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/list.h"
+#include "base/text.h"
 
 enum style {
     STYLE_PLAIN,
@@ -35,10 +35,6 @@ struct sheet {
     int used;
 };
 
-struct figure {
-    char text[32];
-};
-
 // Chooses colours and characters for this terminal and locale.
 void draw_start(void);
 
@@ -46,7 +42,7 @@ void draw_start(void);
 const char *glyph(const char *unicode, const char *ascii);
 
 // NAN gives a dash.
-struct figure figure(enum unit unit, double value);
+struct short_text format_value(enum unit unit, double value);
 
 int text_columns(const char *text);
 

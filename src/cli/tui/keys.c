@@ -2,6 +2,7 @@
 #include <curses.h>
 #include <limits.h>
 #include <string.h>
+#include <time.h>
 
 #include "view.h"
 
@@ -58,28 +59,20 @@ static enum tui_request press_in_prompt(struct view *view, int key, const char *
 }
 
 static int distance_of(int key, int page) {
-    switch (key) {
-    case KEY_UP:
-    case 'k':
-        return -1;
-    case KEY_DOWN:
-    case 'j':
-        return 1;
-    case KEY_PPAGE:
-    case CONTROL('b'):
-        return -page;
-    case KEY_NPAGE:
-    case CONTROL('f'):
-        return page;
-    case KEY_HOME:
-    case 'g':
-        return -FAR;
-    case KEY_END:
-    case 'G':
-        return FAR;
-    default:
-        return 0;
-    }
+    const struct {
+        int key, other_key, distance;
+    } moves[] = {
+        {KEY_UP, 'k', -1},
+        {KEY_DOWN, 'j', 1},
+        {KEY_PPAGE, CONTROL('b'), -page},
+        {KEY_NPAGE, CONTROL('f'), page},
+        {KEY_HOME, 'g', -FAR},
+        {KEY_END, 'G', FAR},
+    };
+    for (size_t i = 0; i < COUNT_OF(moves); i++)
+        if (key == moves[i].key || key == moves[i].other_key)
+            return moves[i].distance;
+    return 0;
 }
 
 // Drawing brings a scroll past the end back, since only it knows the text's length.

@@ -32,7 +32,7 @@ void draw_help(struct sheet *sheet) {
         {"histogram", "green to the median, yellow to p99, red beyond"},
     };
     sheet_rule(sheet, "Help");
-    for (size_t i = 0; i < LENGTH(entries); i++) {
+    for (size_t i = 0; i < COUNT_OF(entries); i++) {
         struct pen pen = sheet_line(sheet);
         pen_right(&pen, KEY_WIDTH, STYLE_ACCENT, entries[i].keys);
         pen_format(&pen, STYLE_PLAIN, "  %s", entries[i].meaning);
@@ -43,23 +43,22 @@ static void draw_losses(struct sheet *sheet, const struct ebprof_profile *profil
     sheet_rule(sheet, "Not measured");
     if (profile->lost.count == 0)
         sheet_paragraph(sheet, 2, STYLE_GOOD, "Nothing was lost.");
-    for (size_t i = 0; i < profile->lost.count; i++) {
-        const struct ebprof_loss *loss = profile->lost.items[i];
+    list_each (loss, &profile->lost) {
         struct pen pen = sheet_line(sheet);
-        pen_format(&pen, STYLE_BAD, "  %s: %llu", loss->reason, (unsigned long long)loss->count);
-        sheet_paragraph(sheet, 4, STYLE_PLAIN, loss->advice);
+        pen_format(&pen, STYLE_BAD, "  %s: %llu", (*loss)->reason,
+                   (unsigned long long)(*loss)->count);
+        sheet_paragraph(sheet, 4, STYLE_PLAIN, (*loss)->advice);
     }
 }
 
 static void draw_targets(struct sheet *sheet, const struct ebprof_profile *profile) {
     sheet_rule(sheet, "Processes");
-    for (size_t i = 0; i < profile->targets.count; i++) {
-        const struct ebprof_target *target = profile->targets.items[i];
+    list_each (target, &profile->targets) {
         struct pen pen = sheet_line(sheet);
-        pen_format(&pen, STYLE_PLAIN, "%9d  ", target->pid);
-        pen_left(&pen, KEY_WIDTH, STYLE_STRONG, target->comm);
-        pen_text(&pen, STYLE_WARNING, target->exited ? " exited  " : " ");
-        pen_text(&pen, STYLE_FAINT, target->executable);
+        pen_format(&pen, STYLE_PLAIN, "%9d  ", (*target)->pid);
+        pen_left(&pen, KEY_WIDTH, STYLE_STRONG, (*target)->comm);
+        pen_text(&pen, STYLE_WARNING, (*target)->exited ? " exited  " : " ");
+        pen_text(&pen, STYLE_FAINT, (*target)->executable);
     }
 }
 

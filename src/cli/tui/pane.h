@@ -6,8 +6,6 @@
 
 #include "table.h"
 
-#define LENGTH(array) (sizeof(array) / sizeof(*(array)))
-
 struct pane_source {
     const struct ebprof_profile *profile;
     const struct trends *trends;
@@ -33,9 +31,8 @@ extern const struct pane functions_pane, tree_pane, slow_pane, heap_pane;
 // The column of the functions pane that stands for `column`.
 int functions_pane_column(enum ebprof_column column);
 
-const char *file_name(const char *path);
-
-void draw_row_details(struct sheet *sheet, const struct ebprof_row *row,
+// For an entry whose subject is a row.
+void draw_row_details(struct sheet *sheet, const struct entry *entry,
                       const struct pane_source *source);
 void draw_stack(struct sheet *sheet, const struct ebprof_stack *stack);
 

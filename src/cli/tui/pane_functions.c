@@ -29,7 +29,7 @@ int functions_pane_column(enum ebprof_column column) {
         [EBPROF_COLUMN_MAX] = MAX,         [EBPROF_COLUMN_SELF] = SELF,
         [EBPROF_COLUMN_PERCENT] = PERCENT,
     };
-    return (size_t)column < LENGTH(places) ? places[column] : TOTAL;
+    return (size_t)column < COUNT_OF(places) ? places[column] : TOTAL;
 }
 
 static const char *caveat(const struct ebprof_row *row) {
@@ -66,7 +66,7 @@ static void add_rows(struct table *table, struct ebprof_row *const *rows, size_t
             .id = id_mix(id_mix(0, (uintptr_t)trends), i),
             .subject = rows[i],
             .name = rows[i]->name,
-            .place = several_files && rows[i]->object ? file_name(rows[i]->object) : NULL,
+            .place = several_files && rows[i]->object ? text_file_name(rows[i]->object) : NULL,
             .tag = kind ? kind : caveat(rows[i]),
             .throttled = rows[i]->throttled,
             .trend = i < trends->count ? &trends->items[i] : NULL,
@@ -93,11 +93,6 @@ static const char *why_empty(const struct ebprof_profile *profile) {
                          : "No functions are probed yet.";
 }
 
-static void draw_details(struct sheet *sheet, const struct entry *entry,
-                         const struct pane_source *source) {
-    draw_row_details(sheet, entry->subject, source);
-}
-
 const struct pane functions_pane = {
     .title = "Functions",
     .columns = columns,
@@ -107,5 +102,5 @@ const struct pane functions_pane = {
     .has_trends = true,
     .fill = fill,
     .why_empty = why_empty,
-    .draw_details = draw_details,
+    .draw_details = draw_row_details,
 };

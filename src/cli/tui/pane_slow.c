@@ -80,7 +80,7 @@ static void draw_details(struct sheet *sheet, const struct entry *entry,
     }
     if (call->known_arguments)
         pen = sheet_line(sheet);
-    for (size_t i = 0; i < LENGTH(call->arguments); i++) {
+    for (size_t i = 0; i < COUNT_OF(call->arguments); i++) {
         if (!(call->known_arguments & 1U << i))
             continue;
         if (pen.end - pen.x < (int)sizeof("arg1 0x0123456789abcdef"))

@@ -19,7 +19,7 @@ static void fill(struct table *table, const struct pane_source *source) {
     for (size_t i = 0; i < profile->tree.count; i++) {
         const struct ebprof_tree_node *node = profile->tree.items[i];
         const struct ebprof_row *row = profile->functions.items[node->function];
-        const struct entry *parent = node->parent < 0 ? NULL : &table->entries[node->parent];
+        const struct entry *parent = node->parent < 0 ? NULL : &table->items[node->parent];
         double total = (double)node->total_ns;
         struct entry entry = {
             .id = id_mix(parent ? parent->id : 0, node->function),
@@ -44,11 +44,6 @@ static const char *why_empty(const struct ebprof_profile *profile) {
                              : "The call tree is not being recorded. Run with --tree.";
 }
 
-static void draw_details(struct sheet *sheet, const struct entry *entry,
-                         const struct pane_source *source) {
-    draw_row_details(sheet, entry->subject, source);
-}
-
 const struct pane tree_pane = {
     .title = "Tree",
     .columns = columns,
@@ -56,5 +51,5 @@ const struct pane tree_pane = {
     .first_sort = TOTAL,
     .fill = fill,
     .why_empty = why_empty,
-    .draw_details = draw_details,
+    .draw_details = draw_row_details,
 };

@@ -15,11 +15,11 @@ static void draw_title(const struct view *view, struct pen pen) {
     char state[128] = "starting ";
     if (shown && shown == view->interval)
         snprintf(state, sizeof(state), " last %s of %s ",
-                 figure(UNIT_NS, (double)shown->duration_ns).text,
-                 figure(UNIT_CLOCK, (double)view->whole->duration_ns).text);
+                 format_value(UNIT_NS, (double)shown->duration_ns).text,
+                 format_value(UNIT_CLOCK, (double)view->whole->duration_ns).text);
     else if (shown)
         snprintf(state, sizeof(state), " %swhole run, %s ", view->paused ? "PAUSED  " : "",
-                 figure(UNIT_CLOCK, (double)shown->duration_ns).text);
+                 format_value(UNIT_CLOCK, (double)shown->duration_ns).text);
     pen_text(&pen, STYLE_BAR, " ebprof  ");
     pen_left(&pen, pen.end - pen.x - text_columns(state), STYLE_BAR, view->title);
     pen_text(&pen, STYLE_BAR, state);
@@ -31,7 +31,7 @@ static void draw_cost(struct pen *pen, const struct ebprof_profile *profile) {
     double percent = base_ns > 0 ? 100 * (double)profile->probe_cost_ns / base_ns : 0;
     pen_text(pen, STYLE_ACCENT, "probes cost ");
     pen_text(pen, percent >= COSTLY_PERCENT ? STYLE_BAD : STYLE_GOOD,
-             figure(UNIT_PERCENT, percent).text);
+             format_value(UNIT_PERCENT, percent).text);
     pen_text(pen, STYLE_PLAIN, knows_cpu ? " of its CPU time  " : " of a CPU  ");
 }
 
@@ -46,7 +46,8 @@ static void draw_status(const struct view *view, struct pen pen) {
     for (size_t i = 0; i < shown->functions.count; i++)
         calls += (double)shown->functions.items[i]->times.count;
     pen_text(&pen, STYLE_ACCENT, " lost ");
-    pen_format(&pen, lost > 0 ? STYLE_BAD : STYLE_GOOD, "%s  ", figure(UNIT_COUNT, lost).text);
+    pen_format(&pen, lost > 0 ? STYLE_BAD : STYLE_GOOD, "%s  ",
+               format_value(UNIT_COUNT, lost).text);
     draw_cost(&pen, shown);
     if (whole->raw)
         pen_text(&pen, STYLE_WARNING, "raw times  ");
@@ -109,7 +110,7 @@ static void draw_keys(const struct view *view, struct pen pen) {
         {"t", "Trend"},
     };
     int gap = pen.end >= 100 ? 2 : 1;
-    for (size_t i = 0; i < LENGTH(keys); i++) {
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
         if ((int)(strlen(keys[i].key) + 1 + strlen(keys[i].action)) > pen.end - pen.x)
             break;
         pen_text(&pen, STYLE_STRONG, keys[i].key);

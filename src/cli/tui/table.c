@@ -1,7 +1,6 @@
 #include "table.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 uint64_t id_mix(uint64_t id, uint64_t value) {
@@ -14,30 +13,14 @@ void table_empty(struct table *table) {
 }
 
 void table_free(struct table *table) {
-    free(table->entries);
+    free(table->items);
     free(table->lines);
     *table = (struct table){0};
 }
 
-static bool grow(struct table *table) {
-    size_t capacity = table->capacity ? table->capacity * 2 : 64;
-    struct entry *entries = reallocarray(table->entries, capacity, sizeof(*entries));
-    if (!entries)
-        return false;
-    table->entries = entries;
-    size_t *lines = reallocarray(table->lines, capacity, sizeof(*lines));
-    if (!lines)
-        return false;
-    table->lines = lines;
-    table->capacity = capacity;
-    return true;
-}
-
 bool table_add(struct table *table, const struct entry *entry) {
-    if (table->count == table->capacity && !grow(table))
-        return false;
-    table->entries[table->count++] = *entry;
-    return true;
+    return list_make_room(&table->lines, table->count, sizeof *table->lines) &&
+           list_push(table, *entry);
 }
 
 static bool matches(const struct entry *entry, const char *filter) {
@@ -58,22 +41,22 @@ static size_t find_folded(const struct table *table, uint64_t id) {
 // A match keeps its ancestors, so that its path still shows.
 static void mark_wanted(struct table *table, const char *filter) {
     for (size_t i = 0; i < table->count; i++) {
-        struct entry *entry = &table->entries[i];
+        struct entry *entry = &table->items[i];
         entry->wanted = matches(entry, filter);
         entry->folded = find_folded(table, entry->id) != NO_ENTRY;
         entry->first_child = NO_ENTRY;
-        entry->depth = entry->parent == NO_ENTRY ? 0 : table->entries[entry->parent].depth + 1;
+        entry->depth = entry->parent == NO_ENTRY ? 0 : table->items[entry->parent].depth + 1;
     }
     for (size_t i = table->count; i-- > 0;)
-        if (table->entries[i].wanted && table->entries[i].parent != NO_ENTRY)
-            table->entries[table->entries[i].parent].wanted = true;
+        if (table->items[i].wanted && table->items[i].parent != NO_ENTRY)
+            table->items[table->items[i].parent].wanted = true;
 }
 
-// Lines with no figure come last either way, and ties keep a steady order.
+// Lines with no value come last either way, and ties keep a steady order.
 static int compare(const void *left_index, const void *right_index, void *context) {
     const struct table *table = context;
-    const struct entry *left = &table->entries[*(const size_t *)left_index];
-    const struct entry *right = &table->entries[*(const size_t *)right_index];
+    const struct entry *left = &table->items[*(const size_t *)left_index];
+    const struct entry *right = &table->items[*(const size_t *)right_index];
     int direction = table->reversed ? -1 : 1;
     double a = left->cells[table->sort], b = right->cells[table->sort];
     if (table->sort != NAME_COLUMN && !isnan(a) != !isnan(b))
@@ -92,14 +75,14 @@ static int compare(const void *left_index, const void *right_index, void *contex
 static size_t link_sorted(struct table *table) {
     size_t count = 0, first = NO_ENTRY;
     for (size_t i = 0; i < table->count; i++)
-        if (table->entries[i].wanted)
+        if (table->items[i].wanted)
             table->lines[count++] = i;
     if (count > 1)
         qsort_r(table->lines, count, sizeof(*table->lines), compare, table);
     while (count-- > 0) {
-        struct entry *entry = &table->entries[table->lines[count]];
+        struct entry *entry = &table->items[table->lines[count]];
         size_t *head =
-            entry->parent == NO_ENTRY ? &first : &table->entries[entry->parent].first_child;
+            entry->parent == NO_ENTRY ? &first : &table->items[entry->parent].first_child;
         entry->next_sibling = *head;
         *head = table->lines[count];
     }
@@ -107,11 +90,11 @@ static size_t link_sorted(struct table *table) {
 }
 
 static size_t next_line(const struct table *table, size_t index) {
-    const struct entry *entry = &table->entries[index];
+    const struct entry *entry = &table->items[index];
     if (entry->first_child != NO_ENTRY && !entry->folded)
         return entry->first_child;
     while (entry->next_sibling == NO_ENTRY && entry->parent != NO_ENTRY)
-        entry = &table->entries[entry->parent];
+        entry = &table->items[entry->parent];
     return entry->next_sibling;
 }
 
@@ -123,7 +106,7 @@ void table_arrange(struct table *table, const char *filter, size_t top) {
         table->cursor = 0;
     for (; index != NO_ENTRY && (!top || table->line_count < top);
          index = next_line(table, index)) {
-        if (table->following && table->entries[index].id == table->followed_id)
+        if (table->following && table->items[index].id == table->followed_id)
             table->cursor = table->line_count;
         table->lines[table->line_count++] = index;
     }
@@ -132,7 +115,7 @@ void table_arrange(struct table *table, const char *filter, size_t top) {
 }
 
 const struct entry *table_selected(const struct table *table) {
-    return table->line_count ? &table->entries[table->lines[table->cursor]] : NULL;
+    return table->line_count ? &table->items[table->lines[table->cursor]] : NULL;
 }
 
 void table_move(struct table *table, long distance) {

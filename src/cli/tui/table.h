@@ -2,8 +2,6 @@
 #ifndef EBPROF_CLI_TUI_TABLE_H
 #define EBPROF_CLI_TUI_TABLE_H
 
-#include <stddef.h>
-
 #include "draw.h"
 #include "trend.h"
 
@@ -44,8 +42,8 @@ struct table {
     int sort;
     bool reversed;
 
-    struct entry *entries;
-    size_t count, capacity;
+    struct entry *items;
+    size_t count;
     size_t *lines; // The entries that show, in order.
     size_t line_count;
 

@@ -1,5 +1,5 @@
 // Fits a table's columns to the screen, and draws its lines.
-#include <stdio.h>
+#include <sys/param.h>
 
 #include "chart.h"
 #include "table.h"
@@ -13,22 +13,17 @@ struct layout {
     enum trend_measure trend;
 };
 
-static int smaller(int a, int b) {
-    return a < b ? a : b;
-}
-
 static int column_width(const struct column *column) {
     static const int by_unit[] = {[UNIT_COUNT] = 8,   [UNIT_NS] = 9, [UNIT_BYTES] = 10,
                                   [UNIT_PERCENT] = 7, [UNIT_ID] = 8, [UNIT_CLOCK] = 9};
-    int title = text_columns(column->title) + 2;
-    return title > by_unit[column->unit] ? title : by_unit[column->unit];
+    return MAX(text_columns(column->title) + 2, by_unit[column->unit]);
 }
 
 // The sorted column always shows, and names keep a fair part of the screen.
 static struct layout fit(const struct table *table, int width, enum trend_measure trend) {
     struct layout layout = {.trend = trend};
     int name_share = trend == TREND_MEASURES ? width * 2 / 5 : width / 4;
-    int least_name = name_share > 16 ? name_share : smaller(16, width / 2);
+    int least_name = name_share > 16 ? name_share : MIN(16, width / 2);
     int room = width - least_name;
     for (int rank = 0; rank < MAX_COLUMNS; rank++) {
         if (rank == TREND_RANK && trend != TREND_MEASURES && room > SHORT_TREND) {
@@ -43,7 +38,7 @@ static struct layout fit(const struct table *table, int width, enum trend_measur
             }
         }
     }
-    int longer_trend = layout.trend_width ? smaller(room, TREND_LENGTH - SHORT_TREND) : 0;
+    int longer_trend = layout.trend_width ? MIN(room, TREND_LENGTH - SHORT_TREND) : 0;
     layout.trend_width += longer_trend;
     layout.widths[NAME_COLUMN] = least_name + room - longer_trend;
     return layout;
@@ -54,30 +49,28 @@ static void draw_heading(const struct table *table, const struct layout *layout,
     bool rising = table->reversed != (table->sort == NAME_COLUMN);
     const char *arrow = rising ? glyph("▲", "^") : glyph("▼", "v");
     for (int i = 0; i < table->column_count; i++) {
-        char title[64];
         enum style style = i == table->sort ? STYLE_SORTED : STYLE_HEADING;
-        snprintf(title, sizeof(title), " %s%s", table->columns[i].title,
-                 i == table->sort ? arrow : "");
+        struct short_text title =
+            short_format(" %s%s", table->columns[i].title, i == table->sort ? arrow : "");
         if (layout->widths[i])
-            (i == NAME_COLUMN ? pen_left : pen_right)(&pen, layout->widths[i], style, title);
+            (i == NAME_COLUMN ? pen_left : pen_right)(&pen, layout->widths[i], style, title.text);
     }
     if (!layout->trend_width)
         return;
-    char title[32];
     bool wide = layout->trend_width > (int)sizeof("trend of calls ");
-    snprintf(title, sizeof(title), "%s%s ", wide ? "trend of " : "~", trends[layout->trend]);
-    pen_right(&pen, layout->trend_width, STYLE_HEADING, title);
+    pen_right(&pen, layout->trend_width, STYLE_HEADING,
+              short_format("%s%s ", wide ? "trend of " : "~", trends[layout->trend]).text);
 }
 
 static void draw_name(struct pen *line, int width, const struct entry *entry) {
     struct pen pen = *line;
     pen.end = line->x = pen.x + width;
-    pen_fill(&pen, pen.x + 1 + smaller(entry->depth * 2, width / 2), STYLE_PLAIN, " ");
+    pen_fill(&pen, pen.x + 1 + MIN(entry->depth * 2, width / 2), STYLE_PLAIN, " ");
     if (entry->first_child != NO_ENTRY)
         pen_text(&pen, STYLE_ACCENT, entry->folded ? glyph("▸ ", "+ ") : glyph("▾ ", "- "));
     else if (entry->depth > 0)
         pen_text(&pen, STYLE_PLAIN, "  ");
-    int tag_width = entry->tag ? smaller(text_columns(entry->tag) + 3, (pen.end - pen.x) / 2) : 0;
+    int tag_width = entry->tag ? MIN(text_columns(entry->tag) + 3, (pen.end - pen.x) / 2) : 0;
     tag_width += entry->throttled ? 2 : 0;
     pen.end -= tag_width;
     pen_text(&pen, STYLE_PLAIN, entry->name);
@@ -100,7 +93,7 @@ static void draw_line(const struct table *table, const struct layout *layout, st
         enum style style = i == table->sort ? STYLE_STRONG : STYLE_PLAIN;
         if (layout->widths[i])
             pen_right(&pen, layout->widths[i], entry->cells[i] > 0 ? style : STYLE_FAINT,
-                      figure(table->columns[i].unit, entry->cells[i]).text);
+                      format_value(table->columns[i].unit, entry->cells[i]).text);
     }
     if (layout->trend_width && entry->trend) {
         pen_text(&pen, STYLE_PLAIN, " ");
@@ -129,6 +122,6 @@ void table_draw(struct table *table, struct sheet *sheet, enum trend_measure tre
     for (size_t i = table->scroll; i < table->line_count && sheet_room(sheet) > 0; i++) {
         struct pen pen = sheet_line(sheet);
         pen.selected = i == table->cursor;
-        draw_line(table, &layout, pen, &table->entries[table->lines[i]]);
+        draw_line(table, &layout, pen, &table->items[table->lines[i]]);
     }
 }

@@ -21,7 +21,6 @@
 static const int fatal_signals[] = {SIGHUP,    SIGINT,  SIGQUIT, SIGILL,  SIGTRAP, SIGABRT, SIGBUS,
                                     SIGFPE,    SIGSEGV, SIGPIPE, SIGALRM, SIGTERM, SIGXCPU, SIGXFSZ,
                                     SIGVTALRM, SIGPROF, SIGIO,   SIGPWR,  SIGSYS};
-#define FATAL_SIGNAL_COUNT (sizeof(fatal_signals) / sizeof(*fatal_signals))
 
 // What a signal handler needs is prepared ahead, since it may not call curses.
 static struct {
@@ -44,7 +43,7 @@ static void restore_and_die(int number) {
 
 static void replace_fatal_handlers(void (*old_handler)(int), void (*new_handler)(int)) {
     struct sigaction action = {.sa_handler = new_handler, .sa_flags = SA_RESETHAND | SA_ONSTACK};
-    for (size_t i = 0; i < FATAL_SIGNAL_COUNT; i++) {
+    for (size_t i = 0; i < COUNT_OF(fatal_signals); i++) {
         struct sigaction present;
         if (sigaction(fatal_signals[i], NULL, &present) == 0 && present.sa_handler == old_handler)
             sigaction(fatal_signals[i], &action, NULL);
@@ -68,7 +67,7 @@ static int add_to_farewell(int byte) {
 static void prepare_farewell(void) {
     static const char *const capabilities[] = {"sgr0", "rmkx", "cnorm", "rmcup"};
     terminal.farewell_length = 0;
-    for (size_t i = 0; i < sizeof(capabilities) / sizeof(*capabilities); i++) {
+    for (size_t i = 0; i < COUNT_OF(capabilities); i++) {
         const char *sequence = tigetstr(capabilities[i]);
         if (sequence)
             tputs(sequence, 1, add_to_farewell);
@@ -84,11 +83,11 @@ static bool in_foreground(void) {
 // Curses would install handlers of its own for signals that belong to the caller.
 static SCREEN *new_screen(FILE *output) {
     static const int kept[] = {SIGINT, SIGTERM, SIGTSTP, SIGWINCH};
-    struct sigaction actions[sizeof(kept) / sizeof(*kept)];
-    for (size_t i = 0; i < sizeof(kept) / sizeof(*kept); i++)
+    struct sigaction actions[COUNT_OF(kept)];
+    for (size_t i = 0; i < COUNT_OF(kept); i++)
         sigaction(kept[i], NULL, &actions[i]);
     SCREEN *screen = newterm(NULL, output, stdin);
-    for (size_t i = 0; i < sizeof(kept) / sizeof(*kept); i++)
+    for (size_t i = 0; i < COUNT_OF(kept); i++)
         sigaction(kept[i], &actions[i], NULL);
     return screen;
 }

@@ -1,7 +1,8 @@
 #include "trend.h"
 
-#include <stdlib.h>
 #include <string.h>
+
+#include "base/list.h"
 
 static void append(struct trend *trend, const struct ebprof_row *row, double duration_ns) {
     const double values[TREND_MEASURES] = {
@@ -23,12 +24,8 @@ static void append(struct trend *trend, const struct ebprof_row *row, double dur
 // Out of memory, the newest rows go without a trend.
 static void note_rows(struct trend_list *list, struct ebprof_row *const *rows, size_t count,
                       double duration_ns) {
-    struct trend *grown =
-        count > list->count ? reallocarray(list->items, count, sizeof(*grown)) : NULL;
-    if (grown) {
-        memset(grown + list->count, 0, (count - list->count) * sizeof(*grown));
-        *list = (struct trend_list){grown, count};
-    }
+    while (list->count < count && list_push(list, (struct trend){0}))
+        continue;
     for (size_t i = 0; i < count && i < list->count; i++)
         append(&list->items[i], rows[i], duration_ns);
 }

@@ -8,89 +8,84 @@
 // A flood of input must not keep the caller from its other work.
 #define KEYS_PER_CALL 4096
 
-struct tui {
-    enum { CLOSED, SHOWING, SUSPENDED, IN_BACKGROUND } state;
-    struct view view;
-};
+static enum { CLOSED, SHOWING, SUSPENDED, IN_BACKGROUND } state;
+static struct view view;
 
-static bool is_open(const struct tui *tui) {
-    return tui && tui->state != CLOSED;
-}
-
-static void redraw(struct tui *tui) {
-    if (tui->state != SHOWING)
+static void redraw(void) {
+    if (state != SHOWING)
         return;
-    view_draw(&tui->view);
+    view_draw(&view);
     terminal_show();
 }
 
-struct tui *tui_open(const struct tui_options *options) {
-    // There is one terminal, and a handle that outlives its view makes closing twice harmless.
-    static struct tui tui;
-    if (is_open(&tui) || !terminal_open())
-        return NULL;
+void tui_open(const char *title, enum ebprof_column sort, size_t top) {
+    if (state != CLOSED || !terminal_open())
+        return;
     draw_start();
-    view_start(&tui.view, options);
-    tui.state = SHOWING;
-    redraw(&tui);
-    return &tui;
+    view_start(&view, title, sort, top);
+    state = SHOWING;
+    redraw();
 }
 
-void tui_close(struct tui *tui) {
-    if (!is_open(tui))
+bool tui_is_open(void) {
+    return state != CLOSED;
+}
+
+void tui_close(void) {
+    if (state == CLOSED)
         return;
     terminal_close();
-    view_clear(&tui->view);
-    tui->state = CLOSED;
+    view_clear(&view);
+    state = CLOSED;
 }
 
-void tui_update(struct tui *tui, const struct ebprof_profile *whole,
-                const struct ebprof_profile *interval, bool paused) {
-    if (!is_open(tui))
+void tui_update(const struct ebprof_profile *whole, const struct ebprof_profile *interval,
+                bool paused) {
+    if (state == CLOSED)
         return;
-    view_show(&tui->view, whole, interval, paused);
-    if (tui->state == IN_BACKGROUND)
-        tui_resume(tui);
+    view_show(&view, whole, interval, paused);
+    if (state == IN_BACKGROUND)
+        tui_resume();
     else
-        redraw(tui);
+        redraw();
 }
 
-void tui_message(struct tui *tui, const char *text) {
-    if (!is_open(tui))
+void tui_message(const char *text) {
+    if (state == CLOSED)
         return;
-    view_add_message(&tui->view, text);
-    redraw(tui);
+    view_add_message(&view, text);
+    redraw();
 }
 
-void tui_resize(struct tui *tui) {
-    if (!tui_wants_input(tui))
+void tui_resize(void) {
+    if (!tui_wants_input())
         return;
     terminal_fit();
-    redraw(tui);
+    redraw();
 }
 
-void tui_suspend(struct tui *tui) {
-    if (!is_open(tui))
+void tui_suspend(void) {
+    if (state == CLOSED)
         return;
     terminal_leave();
-    tui->state = SUSPENDED;
+    state = SUSPENDED;
 }
 
-void tui_resume(struct tui *tui) {
-    if (!is_open(tui))
+void tui_resume(void) {
+    if (state == CLOSED)
         return;
-    tui->state = terminal_enter() ? SHOWING : IN_BACKGROUND;
-    redraw(tui);
+    state = terminal_enter() ? SHOWING : IN_BACKGROUND;
+    redraw();
 }
 
-bool tui_wants_input(const struct tui *tui) {
-    return tui && tui->state == SHOWING;
+bool tui_wants_input(void) {
+    return state == SHOWING;
 }
 
-enum tui_request tui_handle_input(struct tui *tui, const char **argument) {
+enum tui_request tui_handle_input(const char **argument) {
     enum tui_request request = TUI_NONE;
     *argument = NULL;
-    if (!tui_wants_input(tui))
+    if (!tui_wants_input())
         return TUI_NONE;
     if (terminal_has_gone())
         return TUI_QUIT;
@@ -98,8 +93,8 @@ enum tui_request tui_handle_input(struct tui *tui, const char **argument) {
         int key = getch();
         if (key == ERR)
             break;
-        request = view_press(&tui->view, key, argument);
+        request = view_press(&view, key, argument);
     }
-    redraw(tui);
+    redraw();
     return request;
 }

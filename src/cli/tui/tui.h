@@ -6,14 +6,6 @@
 
 #include <ebprof.h>
 
-struct tui;
-
-struct tui_options {
-    enum ebprof_column sort;
-    size_t top;        // The most rows in a table; 0 for all.
-    const char *title; // What is being profiled; untrusted, copied, may be NULL.
-};
-
 enum tui_request {
     TUI_NONE,
     TUI_QUIT,  // Also when the terminal has gone.
@@ -23,34 +15,35 @@ enum tui_request {
     TUI_SAVE, // The argument is a file name, whose ending gives the format.
 };
 
-// NULL when the terminal cannot show the view, or this is a background job. One at a time.
-struct tui *tui_open(const struct tui_options *options);
+// It stays closed when the terminal cannot show it, or this is a background job. While it is
+// closed, the other functions do nothing. `title` is untrusted, and a `top` of 0 shows all rows.
+void tui_open(const char *title, enum ebprof_column sort, size_t top);
+bool tui_is_open(void);
 
-// Restores the terminal. NULL, and a view that is already closed, are allowed; every other
-// function does nothing for them.
-void tui_close(struct tui *tui);
+// Restores the terminal.
+void tui_close(void);
 
-// Shows new figures. Both profiles must stay valid until the next update or the close; the
+// Shows new profiles. Both must stay valid until the next update or the close; the
 // earlier ones may be freed before this call. `interval` may be NULL.
-void tui_update(struct tui *tui, const struct ebprof_profile *whole,
-                const struct ebprof_profile *interval, bool paused);
+void tui_update(const struct ebprof_profile *whole, const struct ebprof_profile *interval,
+                bool paused);
 
 // Shows untrusted text on the status line for a while, and keeps it in the notes pane.
-void tui_message(struct tui *tui, const char *text);
+void tui_message(const char *text);
 
 // After SIGWINCH.
-void tui_resize(struct tui *tui);
+void tui_resize(void);
 
 // Before stopping for SIGTSTP, and after SIGCONT. Continued in the background, the view stays
 // suspended until a later tui_resume() or tui_update() finds it in the foreground.
-void tui_suspend(struct tui *tui);
-void tui_resume(struct tui *tui);
+void tui_suspend(void);
+void tui_resume(void);
 
 // Whether to poll standard input: false while the view is suspended or closed.
-bool tui_wants_input(const struct tui *tui);
+bool tui_wants_input(void);
 
 // Call when standard input is readable or hung up. It never blocks, and stops at the first
 // request, so call it until it returns TUI_NONE or TUI_QUIT. `*argument` is valid until then.
-enum tui_request tui_handle_input(struct tui *tui, const char **argument);
+enum tui_request tui_handle_input(const char **argument);
 
 #endif

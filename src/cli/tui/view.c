@@ -1,8 +1,9 @@
 #include "view.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+
+#include "base/clock.h"
 
 #define MESSAGE_SECONDS 6
 
@@ -16,15 +17,15 @@ struct table *view_table(struct view *view) {
     return view->tab < TAB_NOTES ? &view->tables[view->tab] : NULL;
 }
 
-void view_start(struct view *view, const struct tui_options *options) {
-    *view = (struct view){.top = options->top};
-    snprintf(view->title, sizeof(view->title), "%s", options->title ? options->title : "");
+void view_start(struct view *view, const char *title, enum ebprof_column sort, size_t top) {
+    *view = (struct view){.top = top};
+    snprintf(view->title, sizeof(view->title), "%s", title);
     for (enum tab tab = 0; tab < TAB_NOTES; tab++) {
         const struct pane *pane = view_pane(tab);
         view->tables[tab] = (struct table){
             .columns = pane->columns, .column_count = pane->column_count, .sort = pane->first_sort};
     }
-    view->tables[TAB_FUNCTIONS].sort = functions_pane_column(options->sort);
+    view->tables[TAB_FUNCTIONS].sort = functions_pane_column(sort);
 }
 
 void view_clear(struct view *view) {
@@ -48,12 +49,6 @@ void view_show(struct view *view, const struct ebprof_profile *whole,
     view_arrange(view);
 }
 
-static time_t now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec;
-}
-
 void view_add_message(struct view *view, const char *text) {
     char *copy = strdup(text);
     if (!copy)
@@ -62,14 +57,14 @@ void view_add_message(struct view *view, const char *text) {
     for (size_t i = MAX_MESSAGES - 1; i > 0; i--)
         view->messages[i] = view->messages[i - 1];
     view->messages[0] = copy;
-    view->message_until = now() + MESSAGE_SECONDS;
+    view->message_until = clock_now_ns() + MESSAGE_SECONDS * NS_PER_SECOND;
 }
 
 const char *view_message(const struct view *view) {
-    return now() < view->message_until ? view->messages[0] : NULL;
+    return clock_now_ns() < view->message_until ? view->messages[0] : NULL;
 }
 
-// A pause has no intervals, and is when people read the figures so far.
+// A pause has no intervals, and is when people read the results so far.
 struct pane_source view_source(const struct view *view) {
     const struct pane *pane = view_pane(view->tab);
     bool interval = pane && pane->has_intervals && !view->whole_run && !view->paused &&

@@ -2,8 +2,6 @@
 #ifndef EBPROF_CLI_TUI_VIEW_H
 #define EBPROF_CLI_TUI_VIEW_H
 
-#include <time.h>
-
 #include "pane.h"
 #include "tui.h"
 
@@ -36,10 +34,10 @@ struct view {
     unsigned marks;
 
     char *messages[MAX_MESSAGES]; // Newest first.
-    time_t message_until;         // On the monotonic clock.
+    uint64_t message_until;       // On the monotonic clock.
 };
 
-void view_start(struct view *view, const struct tui_options *options);
+void view_start(struct view *view, const char *title, enum ebprof_column sort, size_t top);
 void view_clear(struct view *view);
 void view_show(struct view *view, const struct ebprof_profile *whole,
                const struct ebprof_profile *interval, bool paused);
