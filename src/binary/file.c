@@ -132,7 +132,8 @@ static void read_notes(struct elf_file *file, Elf *elf, uint64_t offset, uint64_
     Elf_Data *notes =
         size <= NOTES_LIMIT ? elf_getdata_rawchunk(elf, (int64_t)offset, size, type) : NULL;
     GElf_Nhdr note;
-    for (size_t at = 0, name, content; (at = gelf_getnote(notes, at, &note, &name, &content));) {
+    for (size_t at = 0, name, content;
+         notes && (at = gelf_getnote(notes, at, &note, &name, &content));) {
         const char *bytes = notes->d_buf;
         file->go_note |= note.n_namesz >= sizeof "Go" && !memcmp(bytes + name, "Go", sizeof "Go");
         if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU" &&

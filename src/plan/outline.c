@@ -142,10 +142,14 @@ static void free_outline(struct outline *outline) {
     free(outline);
 }
 
+static struct outlines *outlines_of(struct outlines **all, struct object *object) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the key is the pointer.
+    return table_find_or_add(*all, object, object);
+}
+
 const struct outline *outline_of(struct outlines **all, struct routines *routines,
                                  struct object *object, struct outline_key key) {
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): the key is the pointer.
-    struct outlines *own = table_find_or_add(*all, object, object);
+    struct outlines *own = outlines_of(all, object);
     if (!own)
         return NULL;
     size_t count = HASH_COUNT(own->table);
@@ -163,7 +167,9 @@ static void free_outlines(struct outlines *own) {
 }
 
 bool outlines_forget(struct outlines **all, const struct object *object) {
-    size_t count = HASH_COUNT(*all);
+    bool had_any = false;
+    table_each (own, *all)
+        had_any |= !object || own->object == object;
     table_remove_if(*all, own, !object || own->object == object, free_outlines);
-    return HASH_COUNT(*all) != count;
+    return had_any;
 }
