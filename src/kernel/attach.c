@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "kernel/link.h"
+#include "kernel/skeleton.h"
 
 int attach(const struct programs *programs, const struct attachment *attachment) {
     // This names the very file that was opened, in whichever mount namespace it lies.

@@ -2,6 +2,7 @@
 
 #include <bpf/bpf.h>
 #include <linux/capability.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -55,19 +56,19 @@ static bool has_cet_shadow_stacks(void) {
     return syscall(SYS_MAP_SHADOW_STACK, 0, 0, NO_SUCH_FLAG) < 0 && errno == EINVAL;
 }
 
-static int fail_privilege(struct ebprof_error *error) {
+static struct obstacle lack_of_privilege(void) {
     if (has_capability(CAP_SYS_ADMIN))
-        return fail(error, -EPERM,
-                    "no permission to load BPF programs, though running with privilege: a user "
-                    "namespace, a seccomp filter or a security module forbids it. Run ebprof as "
-                    "root on the host, or in a privileged container");
-    return fail(error, -EPERM,
-                "no permission to attach probes: run ebprof as root, with sudo, or give it the "
-                "capabilities CAP_BPF, CAP_PERFMON and CAP_SYS_PTRACE (and CAP_SYS_ADMIN before "
-                "Linux 6.6)");
+        return (struct obstacle){
+            -EPERM, "no permission to load BPF programs, though running with privilege",
+            "a user namespace, a seccomp filter or a security module forbids it. Run ebprof as "
+            "root on the host, or in a privileged container"};
+    return (struct obstacle){
+        -EPERM, "no permission to attach probes",
+        "run ebprof as root, with sudo, or give it the capabilities CAP_BPF, CAP_PERFMON and "
+        "CAP_SYS_PTRACE (and CAP_SYS_ADMIN before Linux 6.6)"};
 }
 
-int features_detect(struct features *features, struct ebprof_error *error) {
+struct obstacle features_try_kernel(struct features *features) {
     *features = (struct features){0};
     struct utsname system;
     if (uname(&system) == 0)
@@ -75,19 +76,27 @@ int features_detect(struct features *features, struct ebprof_error *error) {
 
     int program = load_empty_program(0);
     if (program == -EPERM || program == -EACCES)
-        return fail_privilege(error);
-    if (program < 0)
-        return fail(error, program,
-                    "this kernel cannot load BPF probes (%s): it needs CONFIG_BPF_EVENTS and "
-                    "CONFIG_UPROBE_EVENTS",
-                    strerror(-program));
+        return lack_of_privilege();
+    if (program < 0) {
+        struct obstacle obstacle = {
+            .code = program, .remedy = "it needs CONFIG_BPF_EVENTS and CONFIG_UPROBE_EVENTS"};
+        snprintf(obstacle.cause, sizeof obstacle.cause, "this kernel cannot load BPF probes (%s)",
+                 strerror(-program));
+        return obstacle;
+    }
     close(program);
     if (access("/sys/kernel/btf/vmlinux", R_OK) != 0)
-        return fail(error, -ENOENT,
-                    "cannot read /sys/kernel/btf/vmlinux: mount /sys, and use a kernel that was "
-                    "built with CONFIG_DEBUG_INFO_BTF");
+        return (struct obstacle){
+            -ENOENT, "cannot read /sys/kernel/btf/vmlinux",
+            "mount /sys, and use a kernel that was built with CONFIG_DEBUG_INFO_BTF"};
     features->cet_shadow_stacks = has_cet_shadow_stacks();
     features->multi_links = has_links(ATTACH_UPROBE_MULTI);
     features->session_probes = features->multi_links && has_links(ATTACH_UPROBE_SESSION);
-    return 0;
+    return (struct obstacle){0};
+}
+
+int features_detect(struct features *features, struct ebprof_error *error) {
+    struct obstacle obstacle = features_try_kernel(features);
+    return obstacle.code ? fail(error, obstacle.code, "%s: %s", obstacle.cause, obstacle.remedy)
+                         : 0;
 }

@@ -9,12 +9,21 @@ enum { ATTACH_UPROBE_MULTI = 48, ATTACH_UPROBE_SESSION = 57 };
 
 struct features {
     bool multi_links;    // Many probes in one link, with a PID filter that covers every thread.
-    bool session_probes; // A program can decide, for each call, whether to hook its return.
+    bool session_probes; // A program can decide, for each call, whether it gets a uretprobe.
     bool seccomp_blocks_uretprobes;
     bool cet_shadow_stacks; // Processes can have them.
 };
 
-// Fails, and says what is needed, when this user cannot load and attach probes at all.
+// Why this user cannot load and attach probes at all. The code is a negative errno, or 0 for none.
+struct obstacle {
+    int code;
+    char cause[128];
+    const char *remedy;
+};
+
+struct obstacle features_try_kernel(struct features *features);
+
+// The same, with the obstacle as an error.
 int features_detect(struct features *features, struct ebprof_error *error);
 
 // Whether the trampoline of a kernel release is a system call that seccomp filters can reject.

@@ -1,33 +1,32 @@
-// The user-space side of bpf/heap_accounts.h.
+// The maps in which the programs account for the heap. bpf/wire/heap.h says what they hold.
 #ifndef EBPROF_KERNEL_HEAP_MAPS_H
 #define EBPROF_KERNEL_HEAP_MAPS_H
 
 #include "bpf/wire/heap.h"
+
 #include "kernel/programs.h"
 
 struct heap_limits {
-    uint32_t blocks, sites; // With 0 the heap's maps are not created.
-    uint32_t stacks;        // The same for the unwinder's.
+    uint32_t blocks, sites;
 };
 
-// Before loading.
+// Before loading. Without this call, the heap's maps are not created.
 void heap_maps_configure(struct programs *programs, struct heap_limits limits,
                          struct heap_settings settings);
 
-struct heap_maps {
-    int blocks, sites, counts, inside;
-    struct heap_shared *shared;
-    struct heap_counts *each_cpu;
-    size_t cpus;
-};
+// After loading: makes the sites that always exist. Returns 0 or a negative errno.
+int heap_maps_start(const struct programs *programs);
 
-// After loading. Returns 0 or a negative errno.
-int heap_maps_open(struct heap_maps *maps, struct programs *programs);
-void heap_maps_close(struct heap_maps *maps);
+// The gauges and losses, which both sides update. All zeros unless the heap is profiled.
+struct heap_shared *heap_maps_shared(const struct programs *programs);
 
 // Summed over the CPUs.
-struct heap_counts heap_maps_counts(const struct heap_maps *maps, uint32_t allocator);
+struct heap_counts heap_maps_counts(const struct programs *programs, uint32_t allocator);
 
-struct bpf_object *heap_maps_program(struct programs *programs);
+// Each returns 0 or a negative errno.
+int heap_maps_each_site(const struct programs *programs, map_visit_fn *visit, void *context);
+int heap_maps_each_function(const struct programs *programs, map_visit_fn *visit, void *context);
+int heap_maps_clear_functions(const struct programs *programs);
+int heap_maps_delete_blocks(const struct programs *programs, map_visit_fn *is_dead, void *context);
 
 #endif

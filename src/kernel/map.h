@@ -2,9 +2,7 @@
 #ifndef EBPROF_KERNEL_MAP_H
 #define EBPROF_KERNEL_MAP_H
 
-#include <stdbool.h>
-
-typedef bool map_visit_fn(const void *key, const void *value, void *context);
+#include "kernel/programs.h"
 
 // Visits every entry of a hash map, many to a system call. Stops, with -ENOMEM, if `visit` fails.
 int map_each(int map, map_visit_fn *visit, void *context);

@@ -7,9 +7,11 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "kernel/heap_maps.h"
 #include "kernel/map.h"
 #include "kernel/silence.h"
 #include "kernel/skeleton.h"
+#include "kernel/stack_maps.h"
 
 enum {
     SETTLING_US = 2000,
@@ -31,9 +33,12 @@ static uint32_t power_of_two_from(uint32_t least) {
     return power;
 }
 
-int programs_open(struct programs *programs, const struct features *features,
-                  struct ebprof_error *error) {
-    *programs = (struct programs){.features = *features};
+int programs_new(const struct features *features, struct programs **made,
+                 struct ebprof_error *error) {
+    struct programs *programs = *made = calloc(1, sizeof *programs);
+    if (!programs || !(programs->closer = closer_new()))
+        return fail_memory(error);
+    programs->features = *features;
     struct stat pid_namespace;
     if (stat("/proc/self/ns/pid", &pid_namespace) != 0)
         return fail(error, -errno, "cannot read /proc/self: mount /proc for this PID namespace");
@@ -51,7 +56,13 @@ int programs_open(struct programs *programs, const struct features *features,
     programs->settings->own_pid = (uint32_t)getpid();
     programs->settings->shards =
         cpus < 1 || cpus > MAX_SHARDS ? MAX_SHARDS : power_of_two_from((uint32_t)cpus);
+    heap_maps_configure(programs, (struct heap_limits){0}, (struct heap_settings){0});
+    stack_maps_configure(programs, 0);
     return 0;
+}
+
+struct settings *programs_settings(const struct programs *programs) {
+    return programs->settings;
 }
 
 static uint32_t counter_count(const struct settings *settings) {
@@ -170,32 +181,30 @@ int programs_load(struct programs *programs, const struct program_sizes *sizes,
     return 0;
 }
 
-void programs_close(struct programs *programs) {
+size_t programs_wait_detached(struct programs *programs, int timeout_ms) {
+    return closer_wait(programs->closer, timeout_ms);
+}
+
+int programs_each(const struct programs *programs, enum map_name map, map_visit_fn *visit,
+                  void *context) {
+    return map_each(programs->maps[map], visit, context);
+}
+
+void programs_free(struct programs *programs) {
+    if (!programs)
+        return;
+    closer_free(programs->closer);
     if (programs->rows)
         munmap((void *)programs->rows, programs->settings->row_capacity * sizeof(struct row));
     if (programs->counters)
         munmap((void *)programs->counters,
                counter_count(programs->settings) * sizeof(struct counters));
     profiler_bpf__destroy(programs->skeleton);
-    *programs = (struct programs){0};
+    free(programs);
 }
 
-static volatile struct counters *counter_bank(const struct programs *programs, uint32_t epoch) {
+volatile struct counters *counter_bank(const struct programs *programs, uint32_t epoch) {
     return programs->counters + (size_t)(epoch & 1) * counter_count(programs->settings) / 2;
-}
-
-struct counters programs_read_counters(const struct programs *programs, uint32_t row,
-                                       uint32_t epoch) {
-    struct counters sum = {0};
-    const volatile struct counters *shard = counter_bank(programs, epoch) + row;
-    for (uint32_t i = 0; i < programs->settings->shards; i++) {
-        sum.entries += shard->entries;
-        sum.untimed += shard->untimed;
-        sum.warmup_calls += shard->warmup_calls;
-        sum.cost_ns += shard->cost_ns;
-        shard += programs->settings->row_capacity;
-    }
-    return sum;
 }
 
 // Where a map keeps its EPOCH_ROW: at this offset in the key, or in the value.

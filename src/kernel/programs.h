@@ -5,8 +5,6 @@
 #include "bpf/wire/core.h"
 #include "kernel/features.h"
 
-struct profiler_bpf;
-
 enum map_name {
     MAP_PROBES,
     MAP_OCTAVES,
@@ -22,20 +20,7 @@ enum map_name {
     MAP_COUNT,
 };
 
-struct programs {
-    struct profiler_bpf *skeleton;
-    struct features features;
-    struct settings *settings; // May be changed only before loading.
-    uint32_t probe_capacity, ring_bytes;
-
-    // From loading on. The pointers are to memory that the programs share.
-    int maps[MAP_COUNT];
-    int on_probe, on_return, on_session; // A session probe replaces on_return where there is one.
-    volatile struct control *control;
-    volatile __u64 *losses;
-    volatile struct row *rows;
-    volatile struct counters *counters;
-};
+struct programs;
 
 struct program_sizes {
     uint32_t rows, probes;
@@ -43,19 +28,28 @@ struct program_sizes {
     bool many_processes;
 };
 
-int programs_open(struct programs *programs, const struct features *features,
-                  struct ebprof_error *error);
+int programs_new(const struct features *features, struct programs **programs,
+                 struct ebprof_error *error);
+
+// Waits for the links that are still closing.
+void programs_free(struct programs *programs);
+
+// They may be changed only before loading.
+struct settings *programs_settings(const struct programs *programs);
 
 // Also begins to watch processes fork, execute and exit.
 int programs_load(struct programs *programs, const struct program_sizes *sizes,
                   struct ebprof_error *error);
 
-// For one that starts as zeros too.
-void programs_close(struct programs *programs);
+// Waits up to `timeout_ms` (-1 for ever) for detached probes to come out, and returns how many are
+// still in.
+size_t programs_wait_detached(struct programs *programs, int timeout_ms);
 
-// A row's counters in an epoch, summed over the CPUs.
-struct counters programs_read_counters(const struct programs *programs, uint32_t row,
-                                       uint32_t epoch);
+typedef bool map_visit_fn(const void *key, const void *value, void *context);
+
+// Visits every entry of a map. Stops, with -ENOMEM, if `visit` fails.
+int programs_each(const struct programs *programs, enum map_name map, map_visit_fn *visit,
+                  void *context);
 
 // Begins a new epoch with empty stats.
 void programs_reset(struct programs *programs);

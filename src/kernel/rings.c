@@ -5,12 +5,13 @@
 #include <stdlib.h>
 
 #include "kernel/silence.h"
+#include "kernel/skeleton.h"
 
 struct ring {
     struct ring_buffer *buffer;
     ring_record_fn *take;
     void *context;
-    size_t taken, limit;
+    size_t capacity, taken, limit;
 };
 
 static int take_record(void *context, void *record, size_t size) {
@@ -19,15 +20,23 @@ static int take_record(void *context, void *record, size_t size) {
     return ++ring->taken < ring->limit ? 0 : -1;
 }
 
-int ring_new(int map, ring_record_fn *take, void *context, struct ring **made) {
+int ring_new(const struct programs *programs, enum map_name map, ring_record_fn *take,
+             void *context, struct ring **made) {
     *made = NULL;
     struct ring *ring = calloc(1, sizeof *ring);
     if (!ring)
         return -ENOMEM;
+    size_t capacity =
+        map == MAP_EVENTS ? programs->ring_bytes / sizeof(struct event) : MAX_CONTROL_EVENTS;
     silence_begin();
-    *ring = (struct ring){ring_buffer__new(map, take_record, ring, NULL), take, context, 0, 0};
+    *ring = (struct ring){ring_buffer__new(programs->maps[map], take_record, ring, NULL),
+                          take,
+                          context,
+                          capacity,
+                          0,
+                          0};
     silence_end();
-    int status = ring->buffer ? 0 : -errno;
+    int status = ring->buffer ? programs->maps[map] : -errno;
     if (ring->buffer)
         *made = ring;
     else
@@ -41,9 +50,12 @@ void ring_free(struct ring *ring) {
     free(ring);
 }
 
-size_t ring_drain(struct ring *ring, size_t limit) {
+void ring_drain(struct ring *ring, size_t limit) {
     ring->taken = 0;
     ring->limit = limit;
     ring_buffer__consume(ring->buffer);
-    return ring->taken;
+}
+
+void ring_drain_all(struct ring *ring) {
+    ring_drain(ring, ring->capacity);
 }

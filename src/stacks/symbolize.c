@@ -1,7 +1,6 @@
 #include "stacks/symbolize.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/table.h"
 #include "base/text.h"
@@ -11,30 +10,19 @@
 
 enum { MAX_INLINED = 32 };
 
-struct named_location {
-    struct code_location location;
-    struct ebprof_stack frames;
+struct named_frame {
+    uint64_t key;
+    struct ebprof_stack names;
     UT_hash_handle hh;
 };
 
-struct symbolizer {
-    struct named_location *locations;
-};
-
-struct symbolizer *symbolizer_new(void) {
-    return calloc(1, sizeof(struct symbolizer));
-}
-
-static void named_location_free(struct named_location *named) {
-    stack_clear(&named->frames);
+static void named_frame_free(struct named_frame *named) {
+    stack_clear(&named->names);
     free(named);
 }
 
-void symbolizer_free(struct symbolizer *symbolizer) {
-    if (!symbolizer)
-        return;
-    table_free(symbolizer->locations, named_location_free);
-    free(symbolizer);
+void symbolizer_clear(struct symbolizer *symbolizer) {
+    table_free(symbolizer->table, named_frame_free);
 }
 
 static bool push_frame(struct ebprof_stack *stack, const char *function, const char *object,
@@ -49,9 +37,10 @@ static bool push_frame(struct ebprof_stack *stack, const char *function, const c
 }
 
 // A nameless function goes by its start, so that all its calls fall together in a flame graph.
-static char *function_name(struct code_location location, const char *raw_name) {
+static char *function_name(const struct stack_frame *frame, const char *raw_name) {
+    struct code_location location = frame->location;
     if (!location.object)
-        return text_format("[unknown]+0x%" PRIx64, location.address);
+        return text_format("%s+0x%" PRIx64, frame->file ?: "[unknown]", location.address);
     const struct object_facts *facts = object_facts(location.object);
     if (raw_name)
         return name_display(raw_name, facts->go);
@@ -60,64 +49,48 @@ static char *function_name(struct code_location location, const char *raw_name) 
                        extent ? extent->start : location.address);
 }
 
-static bool name_frame(struct named_location *named, const char *raw_name,
-                       struct source_line line) {
-    struct code_location location = named->location;
-    char *function = function_name(location, raw_name);
-    const char *path = location.object ? object_facts(location.object)->path : NULL;
-    bool done = function && push_frame(&named->frames, function, path, line, location.address);
+static bool add_name(struct ebprof_stack *names, const struct stack_frame *frame,
+                     const char *raw_name, struct source_line line) {
+    char *function = function_name(frame, raw_name);
+    const struct object *object = frame->location.object;
+    bool done =
+        function && push_frame(names, function, object ? object_facts(object)->path : frame->file,
+                               line, frame->location.address);
     free(function);
     return done;
 }
 
-static bool name_frames(struct named_location *named) {
-    struct code_location location = named->location;
+static bool look_up(const struct stack_frame *frame, struct ebprof_stack *names) {
+    struct code_location location = frame->location;
     if (!location.object)
-        return name_frame(named, NULL, (struct source_line){0});
+        return add_name(names, frame, NULL, (struct source_line){0});
     struct inlined_call inlined[MAX_INLINED];
     size_t count = object_inlined_at(location.object, location.address, inlined, MAX_INLINED);
     struct source_line line = object_line_at(location.object, location.address);
     for (size_t i = 0; i < count; i++) {
-        if (inlined[i].raw_name && !name_frame(named, inlined[i].raw_name, line))
+        if (inlined[i].raw_name && !add_name(names, frame, inlined[i].raw_name, line))
             return false;
         line = inlined[i].called_from;
     }
     const struct symbol *symbol = object_symbol_at(location.object, location.address);
-    return name_frame(named, symbol ? symbol->raw_name : NULL, line);
+    return add_name(names, frame, symbol ? symbol->raw_name : NULL, line);
 }
 
-static const struct named_location *look_up(struct symbolizer *symbolizer,
-                                            const struct code_location *location) {
-    struct named_location *named = NULL;
-    HASH_FIND(hh, symbolizer->locations, location, sizeof *location, named);
-    if (named || !(named = calloc(1, sizeof *named)))
-        return named;
-    named->location = *location;
-    if (name_frames(named))
-        HASH_ADD(hh, symbolizer->locations, location, sizeof *location, named);
-    if (table_added(named))
-        return named;
-    named_location_free(named);
-    return NULL;
-}
-
-bool symbolize(struct symbolizer *symbolizer, struct code_location location,
+bool symbolize(struct symbolizer *symbolizer, const struct stack_frame *frame,
                struct ebprof_stack *stack) {
-    const struct named_location *named = look_up(symbolizer, &location);
+    struct named_frame *named = table_find_or_add(symbolizer->table, key, frame->key);
     if (!named)
         return false;
-    list_each (item, &named->frames.frames) {
-        const struct ebprof_frame *frame = *item;
-        struct source_line line = {frame->file, frame->line};
-        if (!push_frame(stack, frame->function, frame->object, line, frame->address))
+    if (!named->names.frames.count && !look_up(frame, &named->names)) {
+        HASH_DEL(symbolizer->table, named);
+        named_frame_free(named);
+        return false;
+    }
+    list_each (item, &named->names.frames) {
+        const struct ebprof_frame *name = *item;
+        struct source_line line = {name->file, name->line};
+        if (stack && !push_frame(stack, name->function, name->object, line, name->address))
             return false;
     }
     return true;
-}
-
-bool symbolize_unread(const char *file, uint64_t offset, struct ebprof_stack *stack) {
-    char *function = text_format("%s+0x%" PRIx64, file, offset);
-    bool done = function && push_frame(stack, function, file, (struct source_line){0}, offset);
-    free(function);
-    return done;
 }

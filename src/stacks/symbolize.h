@@ -1,22 +1,20 @@
-// Names the frames of a stack. Each address is looked up once, since snapshots come often.
+// Names frames. Each is looked up once, since snapshots come often and objects may be closed.
 #ifndef EBPROF_STACKS_SYMBOLIZE_H
 #define EBPROF_STACKS_SYMBOLIZE_H
 
 #include "ebprof/profile.h"
-#include "target/address_space.h"
+#include "stacks/frame.h"
 
-struct symbolizer;
+// Starts as zeros.
+struct symbolizer {
+    struct named_frame *table;
+};
 
-// NULL when out of memory. The objects of the places that it is given must outlast it.
-struct symbolizer *symbolizer_new(void);
-void symbolizer_free(struct symbolizer *symbolizer);
+void symbolizer_clear(struct symbolizer *symbolizer);
 
-// Appends the frames of a place: the functions inlined there, then the one that holds them.
-// False when out of memory.
-bool symbolize(struct symbolizer *symbolizer, struct code_location location,
+// Appends the functions inlined at a frame, then the one that holds them. With no stack, it only
+// remembers them. False when out of memory.
+bool symbolize(struct symbolizer *symbolizer, const struct stack_frame *frame,
                struct ebprof_stack *stack);
-
-// The same for a place in a file of which only the name is known.
-bool symbolize_unread(const char *file, uint64_t offset, struct ebprof_stack *stack);
 
 #endif

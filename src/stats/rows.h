@@ -16,7 +16,8 @@ enum row_kind {
 struct row_label {
     enum row_kind kind;
     const char *name;
-    const struct object *object;
+    const struct object *object; // NULL once it has been closed.
+    const char *path, *build_id;
     const char *method;
     const char *allocator;
     uint64_t groups; // A bit for each that it belongs to.

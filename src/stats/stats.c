@@ -87,11 +87,10 @@ bool stats_add_row(struct stats *stats, uint32_t index, const struct row_label *
         return false;
     row->resolution_ns = label->resolution_ns;
     row->has_value = label->value.source != FETCH_NONE;
-    const struct object_facts *facts = label->object ? object_facts(label->object) : NULL;
+
     return text_copy(&row->name, label->name) && text_copy(&row->method, label->method) &&
-           text_copy(&row->allocator, label->allocator) &&
-           (!facts ||
-            (text_copy(&row->object, facts->path) && text_copy(&row->build_id, facts->build_id)));
+           text_copy(&row->allocator, label->allocator) && text_copy(&row->object, label->path) &&
+           text_copy(&row->build_id, label->build_id);
 }
 
 // NULL for a hidden row, or one of another epoch.
@@ -285,12 +284,17 @@ bool stats_finish(struct stats *stats) {
     return tree_fill(&stats->tree, profile);
 }
 
-uint64_t stats_other_calls(const struct stats *stats) {
+bool stats_add_category_loss(const struct stats *stats, uint32_t max_categories) {
     uint64_t calls = 0;
     for (const struct category_slot *each = stats->categories; each; each = each->hh.next)
         if ((uint32_t)each->key == CATEGORY_OTHER)
             calls += each->tally.row->times.count;
-    return calls;
+    char advice[160];
+    snprintf(advice, sizeof advice,
+             "these calls are counted under \"other\", since a row has at most %u categories; "
+             "raise --max-categories",
+             max_categories);
+    return profile_add_loss(stats->profile, "calls_past_category_limit", calls, advice);
 }
 
 struct ebprof_row *stats_row(const struct stats *stats, uint32_t row) {

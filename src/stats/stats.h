@@ -27,8 +27,8 @@ bool stats_add_tree_node(const void *key, const void *value, void *context);
 // Last. The allocators' rows go to the profile's heap, if it has one.
 bool stats_finish(struct stats *stats);
 
-// The calls that found no category of their own.
-uint64_t stats_other_calls(const struct stats *stats);
+// After that, reports the calls that found no category of their own.
+bool stats_add_category_loss(const struct stats *stats, uint32_t max_categories);
 
 // NULL for a hidden row.
 struct ebprof_row *stats_row(const struct stats *stats, uint32_t row);

@@ -18,6 +18,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/list.h"
+#include "target/arch/arch.h"
 #include "target/launch_spawn.h"
 #include "target/procfs.h"
 
@@ -113,10 +114,12 @@ static bool is_stop_signal(struct launch *launch, int tid, int number) {
 static void undo_interruption(int tid) {
     enum { RESTART_UNLESS_HANDLED = 514 };
     struct user_regs_struct registers;
-    if (ptrace(PTRACE_GETREGS, tid, NULL, &registers) != 0 || (long long)registers.orig_rax < 0 ||
-        registers.orig_rax == SYS_close || (long long)registers.rax != -EINTR)
+    if (ptrace(PTRACE_GETREGS, tid, NULL, &registers) != 0 ||
+        (long long)registers.SYSCALL_NUMBER_REGISTER < 0 ||
+        registers.SYSCALL_NUMBER_REGISTER == SYS_close ||
+        (long long)registers.SYSCALL_RESULT_REGISTER != -EINTR)
         return;
-    registers.rax = (unsigned long long)-RESTART_UNLESS_HANDLED;
+    registers.SYSCALL_RESULT_REGISTER = (unsigned long long)-RESTART_UNLESS_HANDLED;
     ptrace(PTRACE_SETREGS, tid, NULL, &registers);
 }
 

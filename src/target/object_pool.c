@@ -18,6 +18,8 @@ struct pooled {
     struct object *object;
     struct stat status;
     bool overlay;
+    int root;             // The descriptor of its container's root, or -1.
+    unsigned idle_rounds; // 0 once it is marked.
 };
 
 // An overlay may put the number of a layer in the high bits of an inode's.
@@ -96,7 +98,7 @@ static bool same_root(const struct root *a, const struct root *b) {
 }
 
 // A descriptor of the process's root; -1 when that is ours, or cannot be had.
-static int hold_root(struct object_pool *pool, const struct process *process) {
+static int open_root(struct object_pool *pool, const struct process *process) {
     char path[PROCFS_PATH_SIZE];
     struct root theirs, ours;
     if (!process || !identify_root(procfs_path(path, process->entry, "."), &theirs) ||
@@ -110,6 +112,19 @@ static int hold_root(struct object_pool *pool, const struct process *process) {
         return theirs.fd;
     close(theirs.fd);
     return -1;
+}
+
+static void close_root_if_unused(struct object_pool *pool, int fd) {
+    table_each (inode, fd < 0 ? NULL : pool->inodes)
+        list_each (file, &inode->files)
+            if (file->root == fd)
+                return;
+    list_each (root, &pool->roots) {
+        if (root->fd == fd) {
+            close(fd);
+            *root = pool->roots.items[--pool->roots.count];
+        }
+    }
 }
 
 static bool same_time(struct timespec a, struct timespec b) {
@@ -132,9 +147,9 @@ static bool same_file(const struct pooled *a, const struct pooled *b) {
 static bool only_touched(const struct pooled *old, const struct pooled *new) {
     const char *old_id = object_facts(old->object)->build_id;
     const char *new_id = object_facts(new->object)->build_id;
-    return same_inode(old, new) &&
-           old->status.st_size == new->status.st_size &&old_id &&new_id &&strcmp(old_id, new_id) ==
-               0;
+    if (!old_id || !new_id || strcmp(old_id, new_id) != 0)
+        return false;
+    return same_inode(old, new) && old->status.st_size == new->status.st_size;
 }
 
 static struct inode_files *files_of_inode(struct object_pool *pool, uint32_t low_inode) {
@@ -181,15 +196,17 @@ static int adopt(struct object_pool *pool, int fd, const char *path, const struc
     }
 
     char root[PROCFS_PATH_SIZE];
-    int root_fd = hold_root(pool, process);
-    snprintf(root, sizeof root, "/proc/self/fd/%d", root_fd);
+    file.root = open_root(pool, process);
+    snprintf(root, sizeof root, "/proc/self/fd/%d", file.root);
     struct debug_search search = {
-        .root = root_fd < 0 ? NULL : root,
+        .root = file.root < 0 ? NULL : root,
         .files = {(const char *const *)pool->debug_files.items, pool->debug_files.count},
         .debuginfod = pool->debuginfod,
     };
     result = object_open(fd, path, &search, &file.object, error);
-    return result < 0 ? result : keep(inode, file, object, error);
+    result = result < 0 ? result : keep(inode, file, object, error);
+    close_root_if_unused(pool, file.root);
+    return result;
 }
 
 int object_pool_open(struct object_pool *pool, const char *path, struct object **object,
@@ -219,6 +236,55 @@ int object_pool_open_mapping(struct object_pool *pool, const struct process *pro
         return adopt(pool, fd, mapping->path, process, object, error);
     close(fd);
     return fail(error, -ENOEXEC, "%s is not an ELF file", mapping->path);
+}
+
+static struct pooled *find_pooled(struct object_pool *pool, const struct object *object,
+                                  struct inode_files **inode) {
+    uint32_t low_inode = (uint32_t)object_facts(object)->inode;
+    HASH_FIND(hh, pool->inodes, &low_inode, sizeof low_inode, *inode);
+    if (*inode)
+        list_each (file, &(*inode)->files)
+            if (file->object == object)
+                return file;
+    return NULL;
+}
+
+void object_pool_mark(struct object_pool *pool, const struct address_space *space) {
+    for (size_t i = 0; space && i < space->objects.count; i++) {
+        struct inode_files *inode;
+        struct pooled *file = find_pooled(pool, space->objects.items[i].object, &inode);
+        if (file)
+            file->idle_rounds = 0;
+    }
+}
+
+bool object_pool_list_idle(struct object_pool *pool, struct idle_objects *idle) {
+    table_each (inode, pool->inodes) {
+        list_each (file, &inode->files) {
+            struct stat status;
+            unsigned rounds = file->idle_rounds++;
+            bool deleted = rounds && fstat(object_facts(file->object)->fd, &status) == 0 &&
+                           status.st_nlink == 0;
+            if (rounds && !list_push(idle, (struct idle_object){file->object, rounds, deleted}))
+                return false;
+        }
+    }
+    return true;
+}
+
+void object_pool_close(struct object_pool *pool, struct object *object) {
+    struct inode_files *inode;
+    struct pooled *file = find_pooled(pool, object, &inode);
+    if (!file)
+        return;
+    int root = file->root;
+    object_close(object);
+    *file = inode->files.items[--inode->files.count];
+    if (!inode->files.count) {
+        HASH_DEL(pool->inodes, inode);
+        inode_files_free(inode);
+    }
+    close_root_if_unused(pool, root);
 }
 
 void object_pool_trim(struct object_pool *pool) {

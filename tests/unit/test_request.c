@@ -4,9 +4,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "api/operand_syntax.h"
 #include "api/options.h"
-#include "api/request.h"
+#include "session/fetch_syntax.h"
+#include "session/request.h"
 
 #define STRINGS(...)                                                    \
     {                                                                   \

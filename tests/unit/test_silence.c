@@ -1,4 +1,4 @@
-// libbpf prints nothing for us, and the program's own hook survives.
+// libbpf prints nothing for us, and the program's own print function survives.
 #include "unit.h"
 
 #include <bpf/libbpf.h>
@@ -7,6 +7,7 @@
 
 #include "kernel/rings.h"
 #include "kernel/silence.h"
+#include "kernel/skeleton.h"
 
 static int lines;
 
@@ -21,7 +22,7 @@ static int set_up(void **state) {
     return unsetenv("EBPROF_DEBUG");
 }
 
-static void the_hook_returns_when_the_last_user_is_done(void **state) {
+static void the_print_function_returns_when_the_last_user_is_done(void **state) {
     (void)state;
     silence_begin();
     silence_begin();
@@ -34,7 +35,8 @@ static void the_hook_returns_when_the_last_user_is_done(void **state) {
 static void a_ring_fails_quietly_with_its_cause(void **state) {
     (void)state;
     struct ring *ring;
-    int status = ring_new(-1, NULL, NULL, &ring);
+    int status =
+        ring_new(&(struct programs){.maps[MAP_EVENTS] = -1}, MAP_EVENTS, NULL, NULL, &ring);
     assert_true(status < 0 && status != -ENOMEM);
     assert_null(ring);
     assert_int_equal(lines, 0);
@@ -42,7 +44,7 @@ static void a_ring_fails_quietly_with_its_cause(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_hook_returns_when_the_last_user_is_done),
+        cmocka_unit_test(the_print_function_returns_when_the_last_user_is_done),
         cmocka_unit_test(a_ring_fails_quietly_with_its_cause),
     };
     return cmocka_run_group_tests(tests, set_up, NULL);

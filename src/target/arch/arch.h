@@ -1,4 +1,4 @@
-// What /proc says differently on each processor.
+// What /proc and ptrace say differently on each processor.
 #ifndef EBPROF_TARGET_ARCH_ARCH_H
 #define EBPROF_TARGET_ARCH_ARCH_H
 

@@ -5,4 +5,8 @@
 #define STATUS_FEATURES_KEY "x86_Thread_features"
 #define STATUS_SHADOW_STACK "shstk"
 
+// Members of struct user_regs_struct.
+#define SYSCALL_NUMBER_REGISTER orig_rax
+#define SYSCALL_RESULT_REGISTER rax
+
 #endif

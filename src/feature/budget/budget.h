@@ -1,0 +1,12 @@
+// Watches what the probes cost the targets: warns of it, or holds it to a budget.
+#ifndef EBPROF_FEATURE_BUDGET_BUDGET_H
+#define EBPROF_FEATURE_BUDGET_BUDGET_H
+
+#include "session/feature.h"
+
+extern const struct feature budget_feature;
+
+// Sets a budget, unless the user has. Only before the run counts.
+void budget_impose(const struct session *session, double percent);
+
+#endif

@@ -1,0 +1,9 @@
+#include "feature/features.h"
+
+#include "feature/budget/budget.h"
+#include "feature/heap/heap.h"
+#include "feature/hot/hot.h"
+#include "feature/latency/latency.h"
+
+const struct feature *const all_features[] = {&latency_feature, &heap_feature, &budget_feature,
+                                              &hot_feature, NULL};

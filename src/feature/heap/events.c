@@ -1,0 +1,80 @@
+// Heap events on their way from the ring to the log and the listeners.
+#include <string.h>
+
+#include "base/counter.h"
+#include "feature/heap/state.h"
+#include "format/heap_log.h"
+#include "model/profile.h"
+#include "session/journal.h"
+#include "stacks/stacks.h"
+
+static uint64_t stack_of(uint64_t site) {
+    return site & ~(uint64_t)STACK_SPARE_BITS;
+}
+
+static void write_line(struct heap *heap, const struct ebprof_event *event, uint64_t key) {
+    struct known_site *site = stack_of(key) ? heap_sites_get(&heap->sites, key) : NULL;
+    struct ebprof_stack stack = {0};
+    if (site && !site->label && stacks_name(heap->session->stacks, stack_of(key), &stack) &&
+        stack.frames.count)
+        site->label = strdup(stack.frames.items[0]->function);
+    heap_log_write(heap->log, event, key, site ? site->label : NULL, &stack);
+    stack_clear(&stack);
+}
+
+static void announce(const struct heap_record *record, void *context) {
+    static const enum ebprof_heap_action actions[] = {
+        [HEAP_ALLOCATED] = EBPROF_HEAP_ALLOCATE,
+        [HEAP_FREED] = EBPROF_HEAP_FREE,
+        [HEAP_FREED_UNKNOWN] = EBPROF_HEAP_UNKNOWN_FREE,
+        [HEAP_FAILED] = EBPROF_HEAP_FAILURE,
+    };
+    struct heap *heap = context;
+    const struct heap_event *from = &record->heap;
+    struct ebprof_event event = {
+        .kind = EBPROF_EVENT_HEAP,
+        .at_ns = run_clock_at(heap->session->clock, record->event.at),
+        .pid = (int)record->event.pid,
+        .tid = (int)record->event.tid,
+        .name = allocator_name(&heap->allocators, from->allocator),
+        .duration_ns =
+            from->action == HEAP_FREED ? counter_rise(from->since_ns, record->event.at) : 0,
+        .heap_action = actions[from->action],
+        .address = from->address,
+        .bytes = from->bytes,
+        .live_bytes = from->live_bytes,
+    };
+    if (heap->log)
+        write_line(heap, &event, from->site);
+    listeners_queue(heap->session->listeners, &event);
+}
+
+static bool is_programs_own(struct heap *heap, uint64_t site) {
+    const struct stack *stack = stacks_read(heap->session->stacks, stack_of(site));
+    return !stack->depth || !stack->frames[0].location.object ||
+           !allocators_is_runtime(stack->frames[0].location);
+}
+
+static bool note_end(struct heap *heap, const struct heap_event *event) {
+    struct ended_process ended = {event->process, event->action == HEAP_EXECUTED};
+    *(ended.by_exec ? &heap->executed_blocks : &heap->exited_blocks) += event->bytes;
+    return event->bytes == 0 || list_push(&heap->ended, ended);
+}
+
+// Mappings are counted from these records, whoever listens.
+void heap_record(void *state, const struct event *event, size_t size) {
+    struct heap *heap = state;
+    const struct heap_record *record = (const struct heap_record *)event;
+    if (event->kind != EVENT_HEAP || size < sizeof *record)
+        return;
+    if (record->heap.action < HEAP_MAPPED) {
+        announce(record, heap);
+        return;
+    }
+    bool whole = record->heap.action < HEAP_EXITED || note_end(heap, &record->heap);
+    heap->mappings.tell = announce;
+    heap->mappings.context = heap;
+    if (!heap_mappings_take(&heap->mappings, record, is_programs_own(heap, record->heap.site)) ||
+        !whole)
+        __atomic_fetch_add(&heap->shared->lost[HEAP_LOST_MAPPING], 1, __ATOMIC_RELAXED);
+}

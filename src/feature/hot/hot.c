@@ -1,0 +1,177 @@
+#include "feature/hot/hot.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "feature/budget/budget.h"
+#include "feature/hot/candidates.h"
+#include "kernel/rows.h"
+#include "session/command.h"
+#include "session/reconciler.h"
+
+// Shares of the targets' time that the chosen probes may take, each and together.
+#define AFFORDABLE_EACH 0.02
+#define AFFORDABLE_IN_ALL 0.05
+// A target with time to spare is not harmed by a larger share.
+#define LEAST_BUSY_CPUS 0.2
+// A function that was not entered in the trial may be one of long calls, if it does work itself.
+#define TELLING_SELF_PERCENT 5.0
+
+enum { CANDIDATES_PER_PICK = 3, TRIAL_STEPS = 20, TRIAL_STEP_US = 10000 };
+
+struct hot {
+    const struct session *session;
+    size_t wanted;
+    struct hot_functions candidates;
+    LIST(uint32_t) rows; // For each candidate; NO_ROW if it was asked for anyway.
+    double trial_ns;     // The targets' own time: a part of a CPU affords a part of the probes.
+};
+
+static int open_hot(const struct session *session, void **state, struct ebprof_error *error) {
+    if (!session->request->options.hot)
+        return 0;
+    struct hot *hot = *state = malloc(sizeof *hot);
+    if (!hot)
+        return fail_memory(error);
+    *hot = (struct hot){.session = session, .wanted = session->request->options.hot};
+    return 0;
+}
+
+static void close_hot(void *state) {
+    struct hot *hot = state;
+    hot_functions_free(&hot->candidates);
+    list_free(&hot->rows);
+    free(hot);
+}
+
+static void configure(void *state, struct settings *settings, struct capacity *capacity) {
+    (void)settings;
+    capacity->rows += ((struct hot *)state)->wanted * CANDIDATES_PER_PICK;
+}
+
+static int sample(struct hot *hot, struct ebprof_error *error) {
+    const struct session *session = hot->session;
+    struct spaces spaces = {0};
+    inform(session->journal, "sampling the CPU for a second, to choose functions");
+    int status = targets_list_spaces(session->targets, false, &spaces)
+                     ? listeners_flush(session->listeners, error)
+                     : fail_memory(error);
+    struct hot_request request = {spaces.items, spaces.count, &session->request->excluded,
+                                  hot->wanted * CANDIDATES_PER_PICK, NS_PER_SECOND};
+    status = status ?: hot_sample(&request, &hot->candidates, error);
+    list_free(&spaces);
+    hot->trial_ns = (double)TRIAL_STEPS * TRIAL_STEP_US * 1000 *
+                    fmax(hot->candidates.busy_cpus, LEAST_BUSY_CPUS);
+    return status;
+}
+
+static int add_candidate(const struct hot *hot, const struct hot_function *candidate,
+                         struct ebprof_error *error) {
+    struct want want = {.location = candidate->location, .name = candidate->name, .timed = true};
+    return catalog_add(hot->session->catalog, &want, error);
+}
+
+static int add_candidates(struct hot *hot, struct ebprof_error *error) {
+    list_each (candidate, &hot->candidates) {
+        size_t known_rows = catalog_row_count(hot->session->catalog);
+        int row = add_candidate(hot, candidate, error);
+        if (row < 0)
+            return row;
+        if (!list_push(&hot->rows, (size_t)row < known_rows ? NO_ROW : (uint32_t)row))
+            return fail_memory(error);
+    }
+    return session_attach(hot->session, error);
+}
+
+// Takes out at once whatever proves too dear, so that the others are seen at their true rate.
+static int run_trial(const struct hot *hot, struct ebprof_error *error) {
+    const struct session *session = hot->session;
+    run_clock_count(session->clock, session->programs, true);
+    int status = 0;
+    for (int step = 0; status == 0 && step < TRIAL_STEPS; step++) {
+        usleep(TRIAL_STEP_US);
+        list_each (row, &hot->rows)
+            if (*row != NO_ROW && (double)rows_counters(session->programs, *row).cost_ns >
+                                      AFFORDABLE_EACH * hot->trial_ns)
+                catalog_remove(session->catalog, *row);
+        status = reconciler_settle(session->reconciler, error);
+    }
+    run_clock_count(session->clock, session->programs, false);
+    return status;
+}
+
+static void append_name(char *names, size_t size, const struct hot_function *function) {
+    enum { LONGEST_ENTRY = 80 };
+    size_t used = strlen(names);
+    if (used + LONGEST_ENTRY < size)
+        snprintf(names + used, size - used, "%s%.60s (%.0f%%)", used ? ", " : "", function->name,
+                 function->total_percent);
+    else if (!text_ends_with(names, "..."))
+        snprintf(names + used, size - used, ", ...");
+}
+
+static int keep_the_best(const struct hot *hot, struct ebprof_error *error) {
+    const struct session *session = hot->session;
+    char chosen[700] = "", too_busy[250] = "";
+    const struct hot_function *fallback = NULL;
+    double cost_ns = 0;
+    size_t count = 0;
+    for (size_t i = 0; i < hot->rows.count; i++) {
+        const struct catalog_row *row = catalog_row(session->catalog, hot->rows.items[i]);
+        const struct hot_function *candidate = &hot->candidates.items[i];
+        struct counters counters = rows_counters(session->programs, row->index);
+        if (row->index == NO_ROW)
+            continue;
+        bool affordable = !row->removed &&
+                          cost_ns + (double)counters.cost_ns <= AFFORDABLE_IN_ALL * hot->trial_ns;
+        if (!affordable && count < hot->wanted)
+            append_name(too_busy, sizeof too_busy, candidate);
+        if (!fallback && (row->probed || row->removed))
+            fallback = candidate;
+        if (!affordable || !row->probed || count == hot->wanted ||
+            (!counters.entries && candidate->self_percent < TELLING_SELF_PERCENT)) {
+            catalog_remove(session->catalog, row->index);
+            continue;
+        }
+        count++;
+        cost_ns += (double)counters.cost_ns;
+        append_name(chosen, sizeof chosen, candidate);
+    }
+    // Rather than nothing, the best of them is timed for a part of the time.
+    if (!count && fallback) {
+        append_name(chosen, sizeof chosen, fallback);
+        budget_impose(session, AFFORDABLE_IN_ALL * 100);
+    }
+    if (chosen[0])
+        inform(session->journal, "chose, with their share of the samples: %s", chosen);
+    if (too_busy[0])
+        inform(session->journal, "called too often to time %s: %s",
+               count ? "cheaply" : "all the time", too_busy);
+    return !count && fallback ? add_candidate(hot, fallback, error) : 0;
+}
+
+static void warn_of_unmeasured_start(const struct session *session) {
+    bool ended = command_has_ended(session->command);
+    warn(session->journal,
+         "%s %s while functions were being chosen, %s; name them with -f, without --hot, to "
+         "measure it from its first instruction",
+         session->request->options.command.items[0], ended ? "ended" : "ran",
+         ended ? "so nothing was measured" : "and that time is not measured");
+}
+
+static int start(void *state, struct ebprof_error *error) {
+    struct hot *hot = state;
+    int status = sample(hot, error) ?: add_candidates(hot, error) ?: run_trial(hot, error)
+                                                                       ?: keep_the_best(hot, error);
+    if (status >= 0 && hot->session->command)
+        warn_of_unmeasured_start(hot->session);
+    return status < 0 ? status : 0;
+}
+
+const struct feature hot_feature = {
+    .open = open_hot, .close = close_hot, .configure = configure, .start = start};

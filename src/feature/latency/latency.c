@@ -1,0 +1,99 @@
+#include "feature/latency/latency.h"
+
+#include "base/counter.h"
+#include "base/error.h"
+#include "feature/latency/calls.h"
+#include "feature/latency/selectors.h"
+#include "session/catalog.h"
+
+enum { SLOW_STACKS = 1 << 14 };
+
+struct latency {
+    const struct session *session;
+    struct selectors selectors;
+    struct calls calls;
+};
+
+static int open_latency(const struct session *session, void **state, struct ebprof_error *error) {
+    struct latency *latency = *state = calloc(1, sizeof *latency);
+    if (!latency || !selectors_open(&latency->selectors, session))
+        return fail_memory(error);
+    latency->session = latency->calls.session = session;
+    return 0;
+}
+
+static void close_latency(void *state) {
+    struct latency *latency = state;
+    selectors_close(&latency->selectors);
+    calls_clear(&latency->calls);
+    free(latency);
+}
+
+static int search(void *state, const struct target *target, struct object *object,
+                  struct ebprof_error *error) {
+    // Nothing but the loader runs until it has finished, and the rest cannot be analysed before.
+    if (target->starting && object == target->space->objects.items[0].object)
+        return SEARCH_AGAIN_LATER;
+    return selectors_search(&((struct latency *)state)->selectors, target->space, object, error);
+}
+
+static int check(void *state, struct ebprof_error *error) {
+    return selectors_check(&((struct latency *)state)->selectors, error);
+}
+
+static void configure(void *state, struct settings *settings, struct capacity *capacity) {
+    const struct latency *latency = state;
+    const struct request *request = latency->session->request;
+    const struct ebprof_options *options = &request->options;
+    settings->warmup = options->warmup;
+    settings->slow_ns = options->slow_ns;
+    settings->max_categories = options->max_categories;
+    settings->first_group_row = FIRST_GROUP_ROW;
+    settings->group_count = (uint32_t)options->groups.count;
+    settings->first_span_row = catalog_span_row(latency->session->catalog, 0);
+    settings->span_count = (uint32_t)options->spans.count;
+    settings->raw = options->raw;
+    settings->tree = options->tree;
+    settings->fetch_args = request->fetch_rules.count != 0;
+    list_each (rule, &request->fetch_rules)
+        settings->strings |= rule->fetch_arg.type == FETCH_STRING;
+    capacity->rows += selectors_future_rows(&latency->selectors);
+    capacity->stacks += options->slow_ns ? SLOW_STACKS : 0;
+    if (options->record_calls ||
+        listeners_kinds(latency->session->listeners) & EBPROF_EVENT_CALL_END)
+        capacity->ring_bytes = counter_max(capacity->ring_bytes, BUSY_RING_BYTES);
+}
+
+static void record(void *state, const struct event *event, size_t size) {
+    (void)size;
+    calls_take(&((struct latency *)state)->calls, event);
+}
+
+static void choose_events(void *state) {
+    calls_choose_events(&((struct latency *)state)->calls);
+}
+
+static void reset(void *state) {
+    calls_clear(&((struct latency *)state)->calls);
+}
+
+static void stop(void *state) {
+    selectors_warn_of_misses(&((struct latency *)state)->selectors);
+}
+
+static bool collect(void *state, struct stats *stats, struct ebprof_profile *profile) {
+    return calls_fill(&((struct latency *)state)->calls, stats, profile);
+}
+
+const struct feature latency_feature = {
+    .open = open_latency,
+    .close = close_latency,
+    .search = search,
+    .check = check,
+    .configure = configure,
+    .record = record,
+    .choose_events = choose_events,
+    .reset = reset,
+    .stop = stop,
+    .collect = collect,
+};

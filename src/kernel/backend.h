@@ -1,0 +1,51 @@
+// All that a change of the probes asks of the kernel. Tests put a fake in its place.
+#ifndef EBPROF_KERNEL_BACKEND_H
+#define EBPROF_KERNEL_BACKEND_H
+
+#include "kernel/programs.h"
+
+// In the order in which they must go live: a uretprobe before its entry, and exits before
+// uretprobes that come with their entry.
+enum handler { HANDLER_RETURN, HANDLER_PROBE, HANDLER_SESSION };
+
+struct attachment {
+    enum handler handler;
+    int file, pid;
+    const uint64_t *offsets, *cookies;
+    size_t count; // 1 without multi links.
+};
+
+// The first IDs of probes are left to the calibration.
+enum { RESERVED_PROBES = 16 };
+
+struct backend {
+    struct features features;
+    uint32_t probe_capacity;
+
+    // Gives an ID its meaning. No link may have that ID.
+    int (*define_probe)(struct backend *backend, uint32_t id, const struct probe *wire,
+                        struct ebprof_error *error);
+    // A link, or a negative errno.
+    int (*attach)(struct backend *backend, const struct attachment *attachment);
+    // Returns at once; the link's probes come out in the background.
+    void (*detach)(struct backend *backend, int link, size_t probes);
+    // Waits up to `timeout_ms` (-1 for ever) for that, and returns how many are still in.
+    size_t (*wait_detached)(struct backend *backend, int timeout_ms);
+
+    // As rows_define().
+    void (*define_row)(struct backend *backend, uint32_t index, const struct row *meaning,
+                       bool enabled);
+
+    void (*put_return_site)(struct backend *backend, struct return_site_key key,
+                            enum return_site_state state);
+    // Drops every key that is not among these, so that the programs ask for it again if they need
+    // it. Sorts them.
+    void (*keep_return_sites)(struct backend *backend, struct return_site_key *keys, size_t count);
+};
+
+struct calibration;
+
+// The real one, to be freed with free(). NULL when out of memory.
+struct backend *backend_new(struct programs *programs, struct calibration *calibration);
+
+#endif

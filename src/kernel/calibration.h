@@ -1,0 +1,44 @@
+// Measures what probes cost here, by running the real programs on empty functions of our own.
+#ifndef EBPROF_KERNEL_CALIBRATION_H
+#define EBPROF_KERNEL_CALIBRATION_H
+
+#include "arch/instruction.h"
+#include "ebprof/profile.h"
+
+#include "kernel/programs.h"
+
+// The rows after NO_ROW that the calibration uses.
+enum {
+    CALIBRATION_ROW_EXITS = 1,
+    CALIBRATION_ROW_URETPROBE,
+    CALIBRATION_ROW_STEPPED,
+    CALIBRATION_ROWS_END
+};
+
+struct calibration;
+
+// Measures the emulated probes and a uretprobe, and gives the programs the result.
+int calibration_start(struct programs *programs, struct calibration **calibration,
+                      struct ebprof_error *error);
+
+// The same for a kind of instruction that may be stepped, unless that has been done.
+int calibration_include(struct calibration *calibration, enum trap_kind kind,
+                        struct ebprof_error *error);
+
+// Measures again, briefly, and scales every cost: they drift with the CPU's clock and neighbours.
+void calibration_follow_drift(struct calibration *calibration);
+
+// Times shorter than this are lost in the noise of such an entry probe.
+uint64_t calibration_resolution(const struct calibration *calibration, enum trap_kind kind);
+
+// What one hit of such a probe costs, and one of a uretprobe.
+uint32_t calibration_hit_ns(const struct calibration *calibration, enum trap_kind kind);
+uint32_t calibration_return_ns(const struct calibration *calibration);
+
+bool calibration_describe(const struct calibration *calibration, struct ebprof_profile *profile);
+
+// Until now the links stay, since closing one can hold up the attaching of others.
+void calibration_detach(struct calibration *calibration);
+void calibration_free(struct calibration *calibration);
+
+#endif

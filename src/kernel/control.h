@@ -1,0 +1,43 @@
+// What user space tells the running programs about the run and its processes.
+#ifndef EBPROF_KERNEL_CONTROL_H
+#define EBPROF_KERNEL_CONTROL_H
+
+#include "kernel/programs.h"
+
+void control_set_counting(struct programs *programs, bool counting);
+
+// From now on nothing is recorded, not even frees.
+void control_finish(struct programs *programs);
+
+uint32_t control_epoch(const struct programs *programs);
+uint64_t control_loss(const struct programs *programs, enum loss loss);
+
+// Has the programs send every event of a kind, for listeners or a log.
+void control_listen(struct programs *programs, enum listening kind, bool on);
+
+// Leaves one thread's calls uncounted; 0 for none. Returns the thread that was left out before.
+uint32_t control_ignore_thread(struct programs *programs, uint32_t tid);
+
+// ---- Processes
+
+// Makes a process a target. `code_pages` is its count of executable pages when it was analysed, or
+// 0 if it has not been. Returns 0 or a negative errno.
+int control_put_process(struct programs *programs, int pid, uint64_t code_pages,
+                        bool switches_stacks);
+void control_remove_process(struct programs *programs, int pid);
+
+// ---- Ptrace stops at the loader's probe
+
+void control_set_tracing(struct programs *programs, bool tracing);
+bool control_is_tracing(const struct programs *programs);
+
+// Whether every thread that has loaded code so far was stopped before it ran that code.
+bool control_stops_new_code(const struct programs *programs);
+
+// Whether the programs sent this signal, to stop the thread. Any thread may ask.
+bool control_claim_stop_signal(struct programs *programs, int tid, int signal);
+
+// So that the wait is taken out of the thread's times.
+void control_end_stop(struct programs *programs, int tid);
+
+#endif

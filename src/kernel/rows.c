@@ -1,0 +1,43 @@
+#include "kernel/rows.h"
+
+#include "base/clock.h"
+#include "kernel/skeleton.h"
+
+enum { EVENT_FLAGS = ROW_TELLS_START | ROW_TELLS_END };
+
+void rows_define(struct programs *programs, uint32_t index, const struct row *meaning,
+                 bool enabled) {
+    volatile struct row *row = &programs->rows[index];
+    if (!enabled)
+        row->enabled_at = ROW_DISABLED;
+    row->flags = (row->flags & EVENT_FLAGS) | meaning->flags;
+    row->groups = meaning->groups;
+    row->heap_role = meaning->heap_role;
+    row->spans_begun = meaning->spans_begun;
+    row->spans_ended = meaning->spans_ended;
+    row->by = meaning->by;
+    row->value = meaning->value;
+    if (enabled && row->enabled_at == ROW_DISABLED)
+        __atomic_store_n(&row->enabled_at, clock_now_ns(), __ATOMIC_RELEASE);
+}
+
+void rows_set_events(struct programs *programs, uint32_t index, uint32_t flags) {
+    programs->rows[index].flags = (programs->rows[index].flags & ~(uint32_t)EVENT_FLAGS) | flags;
+}
+
+void rows_set_slow_floor(struct programs *programs, uint32_t index, uint64_t floor_ns) {
+    programs->rows[index].slow_floor_ns = floor_ns;
+}
+
+void rows_end_warmup(struct programs *programs, uint32_t index) {
+    programs->rows[index].warmup_tickets = programs->settings->warmup;
+}
+
+struct counters rows_counters(const struct programs *programs, uint32_t row) {
+    struct counters sum = {0};
+    const volatile struct counters *shard = counter_bank(programs, programs->control->epoch) + row;
+    for (uint32_t i = 0; i < programs->settings->shards;
+         i++, shard += programs->settings->row_capacity)
+        add_words(&sum, shard, sizeof sum);
+    return sum;
+}

@@ -1,0 +1,23 @@
+// The programs' table of rows. Nothing else writes to it.
+#ifndef EBPROF_KERNEL_ROWS_H
+#define EBPROF_KERNEL_ROWS_H
+
+#include "kernel/programs.h"
+
+// Sets what a row measures, and whether it counts. A row that is enabled anew ignores the calls
+// that began before.
+void rows_define(struct programs *programs, uint32_t index, const struct row *meaning,
+                 bool enabled);
+
+// Which of ROW_TELLS_START and ROW_TELLS_END it has.
+void rows_set_events(struct programs *programs, uint32_t index, uint32_t flags);
+
+// The details of calls that are no slower are not sent.
+void rows_set_slow_floor(struct programs *programs, uint32_t index, uint64_t floor_ns);
+
+void rows_end_warmup(struct programs *programs, uint32_t index);
+
+// Since the last reset.
+struct counters rows_counters(const struct programs *programs, uint32_t index);
+
+#endif

@@ -1,0 +1,310 @@
+#include <string.h>
+
+#include "base/error.h"
+
+#include "runtime/runtime.h"
+#include "session/catalog_state.h"
+
+static void time_row(const struct catalog *catalog, struct catalog_row *row, enum row_kind kind) {
+    row->timed = true;
+    row->removed = false;
+    row->label.kind = kind;
+    row->label.by = request_fetch_arg(catalog->request, row->label.name, false);
+    row->label.value = request_fetch_arg(catalog->request, row->label.name, true);
+}
+
+// A span begins and ends at entries, so it has the arguments of its first call and no result.
+static bool add_span(struct catalog *catalog, const char *name) {
+    struct catalog_row *row;
+    if (catalog_row_for(catalog, ROW_OF_SPAN, NULL, 0, name, &row, NULL) < 0)
+        return false;
+    time_row(catalog, row, ROW_OF_SPAN);
+    if (row->label.by.source == FETCH_RESULT)
+        row->label.by = (struct fetch_arg){0};
+    if (row->label.value.source == FETCH_RESULT)
+        row->label.value = (struct fetch_arg){0};
+    return true;
+}
+
+struct catalog *catalog_new(const struct request *request, struct journal *journal) {
+    struct catalog *catalog = malloc(sizeof *catalog);
+    if (!catalog)
+        return NULL;
+    *catalog = (struct catalog){.request = request, .journal = journal, .row_limit = MAX_ROWS};
+    struct catalog_row *row;
+    bool whole = true;
+    while (whole && catalog->rows.count < CALIBRATION_ROWS_END)
+        whole = catalog_row_for(catalog, ROW_HIDDEN, NULL, 0, "", &row, NULL) == 0;
+    list_each (name, &request->group_names)
+        whole = whole && catalog_row_for(catalog, ROW_OF_GROUP, NULL, 0, *name, &row, NULL) == 0;
+    list_each (name, &request->span_names)
+        whole = whole && add_span(catalog, *name);
+    if (whole)
+        return catalog;
+    catalog_free(catalog);
+    return NULL;
+}
+
+static void free_function(struct catalog_function *function) {
+    free(function->told);
+    free(function);
+}
+
+void catalog_free(struct catalog *catalog) {
+    if (!catalog)
+        return;
+    HASH_CLEAR(hh, catalog->rows_by_key);
+    list_each (row, &catalog->rows)
+        catalog_row_free(*row);
+    list_free(&catalog->rows);
+    table_free(catalog->functions, free_function);
+    table_free(catalog->objects, free);
+    free(catalog);
+}
+
+void catalog_connect(struct catalog *catalog, const struct programs *programs, size_t row_limit) {
+    catalog->programs = programs;
+    catalog->row_limit = row_limit;
+}
+
+// ---- Changing it
+
+static void add_to_row(const struct catalog *catalog, struct catalog_row *row,
+                       const struct want *want) {
+    if (want->timed)
+        time_row(catalog, row, ROW_OF_FUNCTION);
+    row->marks |= want->marks;
+    row->is_root |= want->is_root;
+    row->label.groups |= want->groups;
+    row->spans_begun |= want->spans_begun;
+    row->spans_ended |= want->spans_ended;
+    row->essential |= want->heap_role != 0;
+    row->no_uretprobe = row->no_uretprobe ?: want->no_uretprobe;
+}
+
+static int add_allocator_row(struct catalog *catalog, struct probe_spec *spec,
+                             const struct want *want, struct ebprof_error *error) {
+    struct catalog_row *row;
+    int status = catalog_row_for(catalog, ROW_OF_ALLOCATOR, want->location.object, want->heap_role,
+                                 want->name, &row, error);
+    if (status < 0)
+        return status;
+    row->label.allocator = want->allocator;
+    row->heap_role = want->heap_role;
+    row->essential = true;
+    spec->heap_row = row->index;
+    return 0;
+}
+
+// One address has one row, under the name by which it was first asked for.
+int catalog_add(struct catalog *catalog, const struct want *want, struct ebprof_error *error) {
+    struct catalog_function *function;
+    HASH_FIND(hh, catalog->functions, &want->location, sizeof want->location, function);
+    struct catalog_row *row = catalog->rows.items[function ? function->spec.row : NO_ROW];
+    const struct object *object = want->location.object;
+    int status = row->index == NO_ROW && want->name
+                     ? catalog_row_for(catalog, ROW_HIDDEN, object, 0, want->name, &row, error)
+                     : 0;
+    if (status < 0)
+        return status;
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the key is the pointer.
+    struct catalog_object *file = table_find_or_add(catalog->objects, object, object);
+    if (!file || !(function = table_find_or_add(catalog->functions, spec.location, want->location)))
+        return fail_memory(error);
+    catalog->changes.plan++;
+    struct probe_spec *spec = &function->spec;
+    spec->row = row->index;
+    spec->is_part |= want->is_part;
+    spec->is_destructor |= want->is_destructor;
+    spec->stops_for_loader |= want->stops_for_loader;
+    spec->arguments |= want->arguments;
+    spec->wants_result |= want->wants_result;
+    function->unusable = function->unusable ?: want->skipped;
+    file->has_rows |= row->index != NO_ROW;
+    if (row->index != NO_ROW)
+        add_to_row(catalog, row, want);
+    status = want->heap_role && !spec->heap_row ? add_allocator_row(catalog, spec, want, error) : 0;
+    return status < 0 ? status : (int)row->index;
+}
+
+void catalog_remove(struct catalog *catalog, uint32_t index) {
+    struct catalog_row *row = catalog->rows.items[index];
+    catalog->changes.plan += !row->removed;
+    row->removed = true;
+    row->probed = false;
+    row->label.kind = ROW_HIDDEN;
+}
+
+void catalog_suspend(struct catalog *catalog, uint32_t index, bool suspended) {
+    struct catalog_row *row = catalog->rows.items[index];
+    catalog->changes.links += row->suspended != suspended;
+    row->suspended = suspended;
+    row->was_suspended |= suspended;
+}
+
+void catalog_suspend_all(struct catalog *catalog, bool suspended) {
+    catalog->changes.links += catalog->all_suspended != suspended;
+    catalog->all_suspended = suspended;
+}
+
+void catalog_expect_suspensions(struct catalog *catalog) {
+    catalog->expects_suspensions = true;
+}
+
+void catalog_forbid_uretprobes(struct catalog *catalog, uint32_t row, const char *reason) {
+    if (row < CALIBRATION_ROWS_END || row >= catalog->rows.count)
+        return;
+    catalog->rows.items[row]->no_uretprobe = reason;
+    catalog->changes.plan++;
+}
+
+void catalog_give_up(struct catalog *catalog, uint32_t row, const struct object *object,
+                     const char *reason) {
+    table_each (function, catalog->functions) {
+        const struct probe_spec *spec = &function->spec;
+        if (!function->unusable && (object ? spec->location.object == object : spec->row == row)) {
+            function->unusable = reason;
+            catalog->changes.plan++;
+        }
+    }
+}
+
+static bool is_program(const struct spaces *spaces, const struct object *object) {
+    list_each (space, spaces)
+        if ((*space)->objects.count && (*space)->objects.items[0].object == object)
+            return true;
+    return false;
+}
+
+void catalog_prefer_root(struct catalog *catalog, const struct spaces *programs) {
+    bool has_own = false;
+    list_each (row, &catalog->rows)
+        has_own |= (*row)->is_root && is_program(programs, (*row)->label.object);
+    list_each (row, &catalog->rows)
+        (*row)->is_root &= !has_own || is_program(programs, (*row)->label.object);
+}
+
+void catalog_set_awaited(struct catalog *catalog, size_t names) {
+    catalog->awaited = names;
+}
+
+void catalog_forget(struct catalog *catalog, const struct object *object) {
+    if (!catalog_has_object(catalog, object))
+        return;
+    list_each (row, &catalog->rows)
+        if ((*row)->label.object == object)
+            catalog_row_outlive(*row);
+    table_remove_if(catalog->functions, function, function->spec.location.object == object,
+                    free_function);
+    table_remove_if(catalog->objects, file, file->object == object, free);
+    catalog->changes.plan++;
+}
+
+// ---- Reading it
+
+size_t catalog_row_count(const struct catalog *catalog) {
+    return catalog->rows.count;
+}
+
+const struct catalog_row *catalog_row(const struct catalog *catalog, size_t index) {
+    return catalog->rows.items[index];
+}
+
+uint32_t catalog_span_row(const struct catalog *catalog, size_t span) {
+    return (uint32_t)(FIRST_GROUP_ROW + catalog->request->group_names.count + span);
+}
+
+size_t catalog_function_count(const struct catalog *catalog) {
+    return HASH_COUNT(catalog->functions);
+}
+
+size_t catalog_awaited(const struct catalog *catalog) {
+    return catalog->awaited;
+}
+
+bool catalog_has_object(const struct catalog *catalog, const struct object *object) {
+    const struct catalog_object *file;
+    HASH_FIND_PTR(catalog->objects, &object, file);
+    return file;
+}
+
+bool catalog_row_is_active(const struct catalog *catalog, const struct catalog_row *row) {
+    return row->index == NO_ROW || row->essential ||
+           !(row->removed || row->suspended || catalog->all_suspended);
+}
+
+bool catalog_expects_suspensions(const struct catalog *catalog) {
+    return catalog->expects_suspensions;
+}
+
+const char *catalog_root(const struct catalog *catalog) {
+    list_each (row, &catalog->rows)
+        if ((*row)->is_root)
+            return (*row)->label.name;
+    return NULL;
+}
+
+int catalog_check_probed(const struct catalog *catalog, struct ebprof_error *error) {
+    const struct row_label *skipped = NULL;
+    list_each (row, &catalog->rows) {
+        if ((*row)->probed)
+            return 0;
+        skipped = !skipped && (*row)->label.method ? &(*row)->label : skipped;
+    }
+    if (!skipped || catalog->awaited)
+        return 0;
+    return fail(error, -EINVAL, "nothing can be probed: %s is %s; name another function",
+                skipped->name, skipped->method);
+}
+
+const struct object *catalog_take_arrival(struct catalog *catalog) {
+    table_each (file, catalog->objects) {
+        if (file->has_rows && !file->announced) {
+            file->announced = true;
+            return file->object;
+        }
+    }
+    return NULL;
+}
+
+// ---- For the reconciler
+
+struct catalog_changes catalog_changes(const struct catalog *catalog) {
+    return catalog->changes;
+}
+
+static void need_fetch_args(struct probe_spec *spec, const struct row_label *label) {
+    const struct fetch_arg both[] = {label->by, label->value};
+    for (const struct fetch_arg *arg = both; arg < both + COUNT_OF(both); arg++) {
+        unsigned words =
+            arg->type == FETCH_STRING ? runtime_string_words(spec->location.object) : 1;
+        if (arg->source == FETCH_ARGUMENT)
+            spec->arguments |= ((1U << words) - 1) << arg->index;
+        spec->wants_result |= arg->source == FETCH_RESULT;
+    }
+}
+
+// Fills in what the planner must keep readable for a function, going by its row.
+static void settle_needs(const struct catalog *catalog, struct probe_spec *spec) {
+    const struct catalog_row *row = catalog->rows.items[spec->row];
+    spec->entry_only = !row->timed && !spec->heap_row;
+    spec->no_uretprobe = row->no_uretprobe;
+    need_fetch_args(spec, &row->label);
+    for (size_t span = 0; span < catalog->request->span_names.count; span++)
+        if (row->spans_begun >> span & 1)
+            need_fetch_args(spec, &catalog->rows.items[catalog_span_row(catalog, span)]->label);
+    if ((row->timed || row->spans_begun) && catalog->request->options.slow_ns) {
+        spec->arguments |= (1U << REGISTER_ARGUMENTS) - 1;
+        spec->wants_result |= row->timed;
+    }
+}
+
+bool catalog_list_specs(struct catalog *catalog, struct specs *specs) {
+    table_each (function, catalog->functions) {
+        settle_needs(catalog, &function->spec);
+        if (!function->unusable && !catalog->rows.items[function->spec.row]->removed &&
+            !list_push(specs, &function->spec))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,142 @@
+// The wanted set: the functions that a run is to probe, and the rows that they are counted in.
+// Features add to it and remove from it at any time, and the reconciler makes the kernel follow.
+#ifndef EBPROF_SESSION_CATALOG_H
+#define EBPROF_SESSION_CATALOG_H
+
+#include "kernel/calibration.h"
+#include "plan/planner.h"
+#include "session/journal.h"
+#include "session/request.h"
+#include "stats/rows.h"
+
+// What is known of a row. Several functions may share one: clones, and statics of one name.
+struct catalog_row {
+    uint32_t index;
+    struct row_label label; // Its method is that of its first function that has a probe.
+    char *gone_path, *gone_build_id, *gone_method; // Once its object has been closed, and is NULL.
+    enum trap_kind entry_trap;
+
+    bool timed, marks, is_root;
+    uint16_t spans_begun, spans_ended;
+    uint32_t heap_role;
+    bool
+        essential; // A missed call would spoil later figures, so its probes stay in during a pause.
+    const char *no_uretprobe;
+
+    bool removed, suspended, was_suspended;
+    bool probed; // The plan has a probe for it.
+
+    char *key; // Its file, then its kind and name.
+    UT_hash_handle hh;
+};
+
+struct catalog_function {
+    struct probe_spec spec;
+    const char *unusable; // Why it is left out of every plan; or NULL.
+    char *told;           // What listeners were last told of it.
+    UT_hash_handle hh;
+};
+
+// The groups' rows come first, then the spans', then those of functions as they are found.
+enum { FIRST_GROUP_ROW = CALIBRATION_ROWS_END };
+
+struct catalog;
+
+// NULL when out of memory.
+struct catalog *catalog_new(const struct request *request, struct journal *journal);
+void catalog_free(struct catalog *catalog);
+
+// Once the programs are loaded, with room for so many rows.
+void catalog_connect(struct catalog *catalog, const struct programs *programs, size_t row_limit);
+
+// ---- Changing it
+
+// What a feature asks of one function. What several ask of the same one adds up.
+struct want {
+    struct code_location location;
+    const char *name; // Of its row, unless it has one. With NULL it needs none.
+    const char *skipped;
+    const char *no_uretprobe;
+    bool is_part, is_destructor, stops_for_loader;
+
+    bool timed, marks, is_root;
+    uint64_t groups;
+    uint16_t spans_begun, spans_ended;
+
+    uint32_t heap_role; // With this it also gets a row of its allocator's.
+    const char *allocator;
+    uint32_t arguments;
+    bool wants_result;
+};
+
+// Returns the row's index, or a negative errno. Not while the reconciler is busy.
+int catalog_add(struct catalog *catalog, const struct want *want, struct ebprof_error *error);
+
+// Takes a row's probes out, and the row out of the profile, until it is added again.
+void catalog_remove(struct catalog *catalog, uint32_t row);
+
+// These take probes out, and leave them planned: one row's, or all but the essential ones.
+void catalog_suspend(struct catalog *catalog, uint32_t row, bool suspended);
+void catalog_suspend_all(struct catalog *catalog, bool suspended);
+
+// Gives rows links of their own, so that suspending one leaves the others untouched.
+void catalog_expect_suspensions(struct catalog *catalog);
+
+void catalog_forbid_uretprobes(struct catalog *catalog, uint32_t row, const char *reason);
+
+// Leaves out of all plans the functions of a row, or of an object if that is not NULL.
+void catalog_give_up(struct catalog *catalog, uint32_t row, const struct object *object,
+                     const char *reason);
+
+// Keeps only those roots that lie in one of these programs, if any does.
+void catalog_prefer_root(struct catalog *catalog, const struct spaces *programs);
+
+// How many names are still being looked for.
+void catalog_set_awaited(struct catalog *catalog, size_t names);
+
+// For an object that is about to be closed. Its rows keep their figures.
+void catalog_forget(struct catalog *catalog, const struct object *object);
+
+// ---- Reading it
+
+size_t catalog_row_count(const struct catalog *catalog);
+const struct catalog_row *catalog_row(const struct catalog *catalog, size_t index);
+uint32_t catalog_span_row(const struct catalog *catalog, size_t span);
+size_t catalog_function_count(const struct catalog *catalog);
+size_t catalog_awaited(const struct catalog *catalog);
+bool catalog_has_object(const struct catalog *catalog, const struct object *object);
+
+// Whether its probes are to be in now.
+bool catalog_row_is_active(const struct catalog *catalog, const struct catalog_row *row);
+bool catalog_expects_suspensions(const struct catalog *catalog);
+
+// The name of the root, or NULL.
+const char *catalog_root(const struct catalog *catalog);
+
+// Fails if there are functions, none has a probe, and no more are awaited.
+int catalog_check_probed(const struct catalog *catalog, struct ebprof_error *error);
+
+// Takes the next object that has got its first function since this was last asked; or NULL.
+const struct object *catalog_take_arrival(struct catalog *catalog);
+
+// ---- For the reconciler
+
+// Each rises with a change that needs a new plan, or only other links.
+struct catalog_changes {
+    uint64_t plan, links;
+};
+struct catalog_changes catalog_changes(const struct catalog *catalog);
+
+struct specs {
+    struct probe_spec **items;
+    size_t count;
+};
+
+// Appends what is to be planned. False when out of memory.
+bool catalog_list_specs(struct catalog *catalog, struct specs *specs);
+
+// After a plan: notes each row's method, and tells listeners what has changed, what was skipped,
+// what is unsafe and what cannot be seen.
+void catalog_report_plan(struct catalog *catalog);
+
+#endif

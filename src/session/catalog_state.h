@@ -1,0 +1,39 @@
+// What the files behind session/catalog.h share.
+#ifndef EBPROF_SESSION_CATALOG_STATE_H
+#define EBPROF_SESSION_CATALOG_STATE_H
+
+#include "session/catalog.h"
+
+struct catalog_object {
+    const struct object *object;
+    bool has_rows, announced;
+    UT_hash_handle hh;
+};
+
+struct catalog {
+    const struct request *request;
+    struct journal *journal;
+    const struct programs *programs;
+
+    LIST(struct catalog_row *) rows;
+    struct catalog_row *rows_by_key;
+    size_t row_limit, last_reused;
+
+    struct catalog_function *functions; // By location, in the order found.
+    struct catalog_object *objects;     // Those that have any.
+    size_t awaited;
+    bool all_suspended, expects_suspensions;
+    struct catalog_changes changes;
+};
+
+// Finds or makes the row of a name in a file; `object` is NULL for a group or a span. Overloads of
+// an allocator function are told apart by `role`.
+int catalog_row_for(struct catalog *catalog, enum row_kind kind, const struct object *object,
+                    uint32_t role, const char *name, struct catalog_row **found,
+                    struct ebprof_error *error);
+void catalog_row_free(struct catalog_row *row);
+
+// Copies what it needs of its object, which is about to be closed.
+void catalog_row_outlive(struct catalog_row *row);
+
+#endif

@@ -1,0 +1,104 @@
+// What a feature gives the session: a table of functions over state of its own. A feature measures
+// by adding to the catalog, and never touches a link. Any function but the first two may be NULL.
+#ifndef EBPROF_SESSION_FEATURE_H
+#define EBPROF_SESSION_FEATURE_H
+
+#include "base/list.h"
+#include "bpf/wire/core.h"
+#include "session/session.h"
+
+struct address_space;
+struct object;
+struct stats;
+struct target;
+
+// What the programs must have room for, beyond what is in the catalog. Maps cannot grow.
+struct capacity {
+    size_t rows;
+    uint32_t stacks;
+    uint32_t ring_bytes; // Unless the user has said.
+};
+
+enum { BUSY_RING_BYTES = 4 << 20, SEARCH_AGAIN_LATER = 1 };
+
+// A feature that asks for a tick this soon is timing something, and upkeep waits for it.
+#define URGENT_TICK_NS UINT64_C(1000000)
+
+struct feature {
+    // Checks its options, touching nothing. Leaves `*state` NULL if it has no part in this run;
+    // any other is closed, also after a failure.
+    int (*open)(const struct session *session, void **state, struct ebprof_error *error);
+    void (*close)(void *state);
+
+    // For each object that a target maps, once, unless it returns SEARCH_AGAIN_LATER.
+    int (*search)(void *state, const struct target *target, struct object *object,
+                  struct ebprof_error *error);
+    // After that, whenever a process has been read and its code is new.
+    void (*process_came)(void *state, const struct target *target);
+
+    // At the start, once the first targets have been searched: fails for what cannot be done.
+    int (*check)(void *state, struct ebprof_error *error);
+    // Before the programs are loaded, and after.
+    void (*configure)(void *state, struct settings *settings, struct capacity *capacity);
+    int (*start)(void *state, struct ebprof_error *error);
+
+    // Every record of the ring of events goes to every feature.
+    void (*record)(void *state, const struct event *event, size_t size);
+    // After the listeners or the catalog's rows have changed.
+    void (*choose_events)(void *state);
+
+    // Quick work, which returns how long it may wait for the next tick; and slow work, about twenty
+    // times a second.
+    uint64_t (*tick)(void *state);
+    void (*upkeep)(void *state);
+
+    // Just before counting begins or ends; just after a reset; once nothing is recorded any more.
+    void (*switch_counting)(void *state, bool on);
+    void (*reset)(void *state);
+    void (*stop)(void *state);
+
+    // These fail only for want of memory. The first adds the losses that are counted as they
+    // happen.
+    bool (*add_losses)(void *state, struct ebprof_profile *profile);
+    bool (*collect)(void *state, struct stats *stats, struct ebprof_profile *profile);
+};
+
+struct active_feature {
+    const struct feature *table;
+    void *state;
+};
+
+// The features of a run, in the order in which they are called.
+struct feature_set {
+    struct active_feature *items;
+    size_t count;
+};
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `function` names a member.
+
+#define features_call(set, function, ...) \
+    list_each (feature, set)              \
+        if (feature->table->function)     \
+    feature->table->function(feature->state, ##__VA_ARGS__)
+
+// The same for functions that can fail. It stops at the first result that is not `success`.
+#define features_try(set, success, function, ...)                                       \
+    ({                                                                                  \
+        int feature_result = (success);                                                 \
+        list_each (feature, set)                                                        \
+            if (feature_result == (success) && feature->table->function)                \
+                feature_result = feature->table->function(feature->state, __VA_ARGS__); \
+        feature_result;                                                                 \
+    })
+
+// NOLINTEND(bugprone-macro-parentheses)
+
+// For a feature that builds on another. NULL if that has no part in this run.
+static inline void *feature_state(const struct session *session, const struct feature *table) {
+    for (size_t i = 0; i < session->features->count; i++)
+        if (session->features->items[i].table == table)
+            return session->features->items[i].state;
+    return NULL;
+}
+
+#endif

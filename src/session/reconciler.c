@@ -1,0 +1,457 @@
+#include "session/reconciler.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/counter.h"
+#include "base/error.h"
+#include "kernel/calibration.h"
+#include "session/learnt_sites.h"
+#include "session/scope.h"
+
+#define FIRST_RETRY_NS (20 * NS_PER_MS)
+#define LONGEST_RETRY_NS (5 * NS_PER_SECOND)
+
+enum { MAX_ROW_LINKS = 256, SUSPENDED_GROUP = MAX_ROW_LINKS };
+
+// A change goes through these in order. It ends by waiting until uretprobes that new code has made
+// unsafe are really out, since a stopped command runs that code as soon as the change is over.
+enum phase { IDLE, PLANNING, ATTACHING, DETACHING };
+
+struct row_state {
+    bool active; // When the change began.
+    bool enabled;
+};
+
+struct reconciler {
+    const struct request *request;
+    struct catalog *catalog;
+    struct targets *targets;
+    struct journal *journal;
+    struct features features;
+    struct backend *backend;
+    struct links *links; // NULL unless it is connected.
+
+    struct scope scope;
+    struct learnt_sites learnt;
+    uint64_t own_changes; // To those two, that need a new plan.
+
+    enum phase phase;
+    struct planner *planner;
+    struct plan_input input;
+    struct specs specs;
+    struct analyses analyses;
+    LIST(struct return_site_request) return_sites;
+    LIST(struct row_state) rows;
+    struct refusals refusals;
+
+    // The counts of changes that the plan and the links know of, and that the kernel's return sites
+    // and the uretprobes were last checked at.
+    uint64_t planned, planned_code, linked, swept_exits, safe_code;
+    bool has_plan, has_stale_sites;
+    uint64_t retry_at, retry_ns; // After a failure.
+};
+
+struct reconciler *reconciler_new(const struct request *request, struct catalog *catalog,
+                                  struct targets *targets, struct journal *journal) {
+    struct reconciler *self = malloc(sizeof *self);
+    if (!self)
+        return NULL;
+    *self = (struct reconciler){.request = request,
+                                .catalog = catalog,
+                                .targets = targets,
+                                .journal = journal,
+                                .planner = planner_new()};
+    if (request_takes_new_processes(request))
+        self->scope.unfiltered =
+            "the probes must be ready in processes that have not been examined";
+    if (self->planner)
+        return self;
+    free(self);
+    return NULL;
+}
+
+void reconciler_free(struct reconciler *self) {
+    if (!self)
+        return;
+    links_free(self->links);
+    planner_free(self->planner);
+    list_free(&self->learnt);
+    list_free(&self->specs);
+    list_free(&self->analyses);
+    list_free(&self->return_sites);
+    list_free(&self->rows);
+    list_free(&self->refusals.rows);
+    free(self);
+}
+
+bool reconciler_connect(struct reconciler *self, struct backend *backend) {
+    self->backend = backend;
+    self->features = backend->features;
+    return (self->links = links_new(backend));
+}
+
+// ---- Planning
+
+// With links for every process there are no uretprobes, and one more process changes nothing.
+static uint64_t code_changes(const struct reconciler *self) {
+    return self->scope.unfiltered ? self->safe_code : targets_history(self->targets).code_changes;
+}
+
+static uint64_t plan_changes(const struct reconciler *self) {
+    return catalog_changes(self->catalog).plan + self->own_changes + code_changes(self);
+}
+
+static uint64_t link_changes(const struct reconciler *self) {
+    return plan_changes(self) + catalog_changes(self->catalog).links +
+           (self->scope.unfiltered ? 0 : targets_history(self->targets).exits);
+}
+
+static bool needs_plan(const struct reconciler *self) {
+    return !self->has_plan || self->planned != plan_changes(self);
+}
+
+static int begin_plan(struct reconciler *self, struct ebprof_error *error) {
+    scope_review(&self->scope, self->targets, &self->features, self->journal);
+    self->has_plan = false;
+    self->planned = plan_changes(self);
+    self->planned_code = code_changes(self);
+    self->specs.count = self->analyses.count = self->return_sites.count = 0;
+    bool whole = catalog_list_specs(self->catalog, &self->specs) &&
+                 targets_list_analyses(self->targets, &self->analyses);
+    list_each (site, &self->learnt)
+        whole = whole && list_push(&self->return_sites, site->request);
+    if (!whole)
+        return fail_memory(error);
+    const struct ebprof_options *options = &self->request->options;
+    const char *unfiltered = self->scope.unfiltered;
+    self->input = (struct plan_input){
+        .routines = targets_routines(self->targets),
+        .processes = self->analyses.items,
+        .process_count = self->analyses.count,
+        // A uretprobe through an unfiltered link would reach processes that were never analysed,
+        // and that the user's insistence does not cover either.
+        .returns = unfiltered ? EBPROF_RETURNS_AUTO : options->returns,
+        .raw = options->raw,
+        .may_meet_cet_shadow_stacks = unfiltered && self->features.cet_shadow_stacks,
+        .no_uretprobe = unfiltered
+                            ?: targets_history(self->targets).has_unread_code
+                               ? "a target got code that could not be read"
+                               : NULL,
+        .requests = self->specs.items,
+        .request_count = self->specs.count,
+        .return_sites = self->return_sites.items,
+        .return_site_count = self->return_sites.count,
+    };
+    planner_begin(self->planner, &self->input);
+    self->phase = PLANNING;
+    return 0;
+}
+
+static int continue_plan(struct reconciler *self, uint64_t deadline_ns,
+                         struct ebprof_error *error) {
+    int status = planner_run(self->planner, deadline_ns);
+    if (status <= 0)
+        return status < 0 ? fail_memory(error) : 0;
+    self->has_plan = true;
+    self->phase = IDLE;
+    catalog_report_plan(self->catalog);
+    if (self->scope.unfiltered && self->request->options.returns == EBPROF_RETURNS_TRAMPOLINE)
+        warn(self->journal,
+             "--returns trampoline is not applied, since it would reach processes that are no "
+             "targets: %s",
+             self->scope.unfiltered);
+    object_pool_trim(targets_pool(self->targets));
+    return 0;
+}
+
+int reconciler_plan(struct reconciler *self, const struct features *features,
+                    struct ebprof_error *error) {
+    self->features = *features;
+    int status = needs_plan(self) ? begin_plan(self, error) : 0;
+    while (status == 0 && self->phase == PLANNING)
+        status = continue_plan(self, UINT64_MAX, error);
+    return status < 0 ? status : (int)HASH_COUNT(planner_plan(self->planner)->probes);
+}
+
+// ---- Rows
+
+static void define_row(struct reconciler *self, uint32_t index, bool enabled) {
+    const struct catalog_row *row = catalog_row(self->catalog, index);
+    struct row meaning = {.flags = (row->timed ? ROW_TIMED : 0) | (row->marks ? ROW_MARK : 0),
+                          .groups = row->label.groups,
+                          .heap_role = row->heap_role,
+                          .spans_begun = row->spans_begun,
+                          .spans_ended = row->spans_ended,
+                          .by = row->label.by,
+                          .value = row->label.value};
+    self->backend->define_row(self->backend, index, &meaning, enabled);
+    self->rows.items[index].enabled = enabled;
+}
+
+static bool is_active(const struct reconciler *self, uint32_t index) {
+    return catalog_row_is_active(self->catalog, catalog_row(self->catalog, index));
+}
+
+static void disable_rows(struct reconciler *self, bool all) {
+    for (uint32_t index = CALIBRATION_ROWS_END; index < self->rows.count; index++)
+        if (self->rows.items[index].enabled && (all || !is_active(self, index)))
+            define_row(self, index, false);
+}
+
+void reconciler_disable_rows(struct reconciler *self) {
+    disable_rows(self, false);
+}
+
+static bool define_rows(struct reconciler *self) {
+    for (uint32_t index = 0; index < catalog_row_count(self->catalog); index++) {
+        if (index == self->rows.count && !list_push(&self->rows, (struct row_state){0}))
+            return false;
+        struct row_state *row = &self->rows.items[index];
+        row->active = is_active(self, index);
+        if (index >= CALIBRATION_ROWS_END)
+            define_row(self, index, row->enabled && row->active);
+    }
+    return true;
+}
+
+// ---- Attaching
+
+// Rows that have been suspended come and go together, but any other may have to go alone. So may
+// the uretprobes that new code makes unsafe.
+static uint32_t group_of(const struct reconciler *self, const struct probe *wire) {
+    if (catalog_row(self->catalog, wire->row)->was_suspended)
+        return SUSPENDED_GROUP;
+    if (catalog_expects_suspensions(self->catalog))
+        return wire->row % MAX_ROW_LINKS;
+    return self->features.session_probes && (wire->flags & PROBE_GUARDED);
+}
+
+struct use {
+    const struct planned_probe *probe;
+    bool active;
+};
+
+static int compare_uses(const void *left, const void *right) {
+    const struct use *a = left, *b = right;
+    return ORDER_OF((uintptr_t)a->probe->location.object, (uintptr_t)b->probe->location.object)
+               ?: ORDER_OF((uintptr_t)a->probe, (uintptr_t)b->probe) ?: b->active - a->active;
+}
+
+// A probe is suspended unless some active row uses it.
+static bool want_plan(struct reconciler *self, const struct plan *plan) {
+    LIST(struct use) uses = {0};
+    struct uprobe_keys keys = {0};
+    bool whole = true;
+    list_each (use, &plan->uses)
+        whole =
+            whole && list_push(&uses, (struct use){use->probe, self->rows.items[use->row].active});
+    list_sort(&uses, compare_uses);
+    const struct planned_probe *last = NULL;
+    for (size_t i = 0; whole && i < uses.count; last = uses.items[i++].probe) {
+        const struct planned_probe *probe = uses.items[i].probe;
+        if (!last || last->location.object != probe->location.object) {
+            keys.count = 0;
+            whole = scope_list_keys(&self->scope, self->targets, probe->location.object, &keys);
+        }
+        for (size_t k = 0; whole && probe != last && k < keys.count; k++) {
+            keys.items[k].offset = probe->offset;
+            whole = links_want(self->links, (struct wanted_uprobe){keys.items[k], &probe->wire,
+                                                                   group_of(self, &probe->wire),
+                                                                   !uses.items[i].active});
+        }
+    }
+    list_free(&uses);
+    list_free(&keys);
+    return whole;
+}
+
+static void detach_all(struct reconciler *self) {
+    disable_rows(self, true);
+    links_detach(self->links, NULL);
+    warn(self->journal,
+         "the probes had to be taken out and put back, and calls meanwhile are missed");
+    self->phase = DETACHING;
+}
+
+static int begin_attaching(struct reconciler *self, struct ebprof_error *error) {
+    // Unfiltered probes would let the old links' uretprobes into every process that maps the file.
+    if (self->scope.unfiltered && links_have_uretprobes(self->links)) {
+        journal_note_gap(self->journal, GAP_LATE_PROBES);
+        detach_all(self);
+        return 0;
+    }
+    self->linked = link_changes(self);
+    if (!define_rows(self) || !want_plan(self, planner_plan(self->planner)))
+        return fail_memory(error);
+    bool attaches = links_begin(self->links, self->safe_code != code_changes(self));
+    if (attaches && scope_has_lost_filter(&self->scope, self->targets) &&
+        !self->scope.needs_new_links) {
+        links_undo(self->links);
+        self->scope.needs_new_links = true;
+        self->own_changes++;
+        return 0;
+    }
+    self->phase = ATTACHING;
+    return 0;
+}
+
+// A key that outlived its probe would pass for watched, and the map would fill.
+static void publish_return_sites(struct reconciler *self, const struct plan *plan) {
+    LIST(struct return_site_key) keys = {0};
+    bool sweeps = self->has_stale_sites;
+    list_each (site, &plan->return_sites) {
+        self->backend->put_return_site(self->backend, site->key, site->state);
+        sweeps = sweeps && list_push(&keys, site->key);
+    }
+    list_each (site, &self->learnt)
+        sweeps = sweeps && list_push(&keys, site->request.key);
+    if (sweeps)
+        self->backend->keep_return_sites(self->backend, keys.items, keys.count);
+    self->has_stale_sites &= !sweeps;
+    list_free(&keys);
+}
+
+static bool lacks_probes(const struct catalog_row *row) {
+    return row->label.kind == ROW_OF_FUNCTION && !row->probed;
+}
+
+static void commit(struct reconciler *self) {
+    uint64_t changes = catalog_changes(self->catalog).plan;
+    list_each (row, &self->refusals.rows)
+        catalog_give_up(self->catalog, *row, NULL, "the kernel refused one of its instructions");
+    publish_return_sites(self, planner_plan(self->planner));
+    links_commit(self->links);
+    self->scope.has_filtered_links = !self->scope.unfiltered;
+    self->phase = self->safe_code != self->planned_code ? DETACHING : IDLE;
+    self->safe_code = self->planned_code;
+    self->retry_at = self->retry_ns = 0;
+    // After a refusal the rows wait for the next change, which takes out the rest of that function.
+    if (changes == catalog_changes(self->catalog).plan)
+        for (uint32_t index = CALIBRATION_ROWS_END; index < self->rows.count; index++)
+            if (self->rows.items[index].active && is_active(self, index) &&
+                !lacks_probes(catalog_row(self->catalog, index)))
+                define_row(self, index, true);
+}
+
+// The old probes stay and their rows go on counting, unless they might now harm the target.
+// Returns whether they had to go.
+static bool undo(struct reconciler *self) {
+    bool unsafe = links_undo(self->links) && self->safe_code != code_changes(self);
+    self->phase = IDLE;
+    if (unsafe)
+        detach_all(self);
+    self->linked = link_changes(self);
+    self->retry_ns = counter_min(self->retry_ns * 2 ?: FIRST_RETRY_NS, LONGEST_RETRY_NS);
+    self->retry_at = clock_now_ns() + self->retry_ns;
+    return unsafe;
+}
+
+// ---- Running
+
+static bool is_due(struct reconciler *self) {
+    uint64_t exits = targets_history(self->targets).exits;
+    if (exits != self->swept_exits) {
+        self->own_changes += learnt_sites_prune(&self->learnt, self->targets, NULL);
+        self->has_stale_sites = true;
+        self->swept_exits = exits;
+    }
+    return self->linked != link_changes(self) ||
+           (self->retry_at && clock_now_ns() >= self->retry_at);
+}
+
+static int step(struct reconciler *self, uint64_t deadline_ns, struct ebprof_error *error) {
+    int status = 0;
+    if (self->phase == IDLE) {
+        self->refusals.rows.count = 0;
+        self->refusals.object = NULL;
+        status = needs_plan(self) ? begin_plan(self, error) : begin_attaching(self, error);
+    } else if (self->phase == PLANNING) {
+        status = continue_plan(self, deadline_ns, error);
+    } else if (self->phase == ATTACHING) {
+        if ((status = links_attach(self->links, deadline_ns, &self->refusals, error)) > 0)
+            commit(self);
+    } else if (links_await_uretprobes(self->links, RECONCILER_SLICE_NS / NS_PER_MS)) {
+        self->phase = IDLE;
+    }
+    return status < 0 ? status : 0;
+}
+
+bool reconciler_run(struct reconciler *self, uint64_t deadline_ns) {
+    if (self->phase != IDLE || is_due(self))
+        disable_rows(self, false);
+    for (bool first = true; self->phase != IDLE || is_due(self); first = false) {
+        if (!first && clock_now_ns() >= deadline_ns)
+            return false;
+        struct ebprof_error error;
+        bool had_failed = reconciler_has_failed(self);
+        int status = step(self, deadline_ns, &error);
+        if (status == 0)
+            continue;
+        if (undo(self) || !had_failed)
+            journal_note_gap(self->journal, GAP_FAILED_CHANGE);
+        warn(self->journal, "some probes are missing: %s", error.message);
+        // Or one file would keep every later change from being made.
+        if (status == -EIO && self->refusals.object)
+            catalog_give_up(self->catalog, NO_ROW, self->refusals.object,
+                            "its file system does not support probes");
+    }
+    return true;
+}
+
+int reconciler_settle(struct reconciler *self, struct ebprof_error *error) {
+    int status = 0;
+    self->retry_at = self->retry_at != 0;
+    disable_rows(self, false);
+    while (status == 0 && (self->phase != IDLE || is_due(self)))
+        status = step(self, UINT64_MAX, error);
+    if (status < 0 && undo(self))
+        journal_note_gap(self->journal, GAP_FAILED_CHANGE);
+    return status;
+}
+
+void reconciler_stop(struct reconciler *self) {
+    disable_rows(self, true);
+    links_free(self->links);
+    self->links = NULL;
+    self->phase = IDLE;
+}
+
+bool reconciler_is_busy(const struct reconciler *self) {
+    return self->phase != IDLE;
+}
+
+bool reconciler_has_failed(const struct reconciler *self) {
+    return self->retry_at != 0;
+}
+
+bool reconciler_is_filtered(const struct reconciler *self) {
+    return !self->scope.unfiltered;
+}
+
+bool reconciler_counts_any(const struct reconciler *self) {
+    for (uint32_t index = CALIBRATION_ROWS_END; index < self->rows.count; index++)
+        if (self->rows.items[index].enabled && catalog_row(self->catalog, index)->probed)
+            return true;
+    return false;
+}
+
+void reconciler_learn_return_site(struct reconciler *self, const struct target *target,
+                                  const struct control_event *event) {
+    self->own_changes += event->detail < catalog_row_count(self->catalog) &&
+                         learnt_sites_add(&self->learnt, target, event);
+}
+
+void reconciler_forget(struct reconciler *self, const struct object *object) {
+    learnt_sites_prune(&self->learnt, self->targets, object);
+    links_detach(self->links, object);
+    planner_forget(self->planner, object);
+    self->has_plan = false;
+    self->has_stale_sites = true;
+    self->own_changes++;
+}
+
+bool reconciler_clean_children(struct reconciler *self, uint64_t deadline_ns) {
+    return !self->backend->wait_detached(self->backend, 0) &&
+           links_clean_children(self->links, deadline_ns);
+}

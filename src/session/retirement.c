@@ -1,0 +1,112 @@
+#include "session/retirement.h"
+
+#include "base/clock.h"
+#include "base/counter.h"
+#include "kernel/control.h"
+#include "session/reconciler.h"
+#include "stacks/stacks.h"
+
+#define ROUND_NS (100 * NS_PER_MS)
+
+enum {
+    REST_FACTOR = 200,
+    // A child that has not been read yet may still map a file.
+    LEAST_IDLE_ROUNDS = 3,
+    // Short commands map the same libraries again and again.
+    KEPT_UNPROBED = 16,
+    UNPROBED_ROUNDS = 100,
+    // A probed file keeps its probes for the next process, which matters less if that will wait.
+    KEPT_PROBED = 256,
+    KEPT_PROBED_WHEN_TRACED = 32,
+};
+
+struct objects {
+    struct object **items;
+    size_t count;
+};
+
+struct round {
+    struct objects closing;
+    struct objects unwitnessed; // Idle and probed, and mapped by no ended target that is kept.
+};
+
+static int latest_first(const void *left, const void *right) {
+    const struct idle_object *a = left, *b = right;
+    return ORDER_OF(a->rounds, b->rounds);
+}
+
+static void choose(const struct session *session, struct idle_objects *idle, struct round *round) {
+    size_t room[] = {KEPT_UNPROBED, control_stops_new_code(session->programs)
+                                        ? KEPT_PROBED_WHEN_TRACED
+                                        : KEPT_PROBED};
+    list_sort(idle, latest_first);
+    list_each (file, idle) {
+        bool probed = catalog_has_object(session->catalog, file->object);
+        bool stays = file->rounds < LEAST_IDLE_ROUNDS ||
+                     (!file->deleted && room[probed] && (probed || file->rounds < UNPROBED_ROUNDS));
+        room[probed] -= stays && room[probed];
+        if ((!stays || probed) &&
+            !list_push(stays ? &round->unwitnessed : &round->closing, file->object))
+            return;
+    }
+}
+
+// Returns whether the address space maps any of the objects, and takes those out of the list.
+static bool take_mapped(struct objects *objects, const struct address_space *space) {
+    size_t count = objects->count;
+    objects->count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!space_find_object(space, objects->items[i]))
+            objects->items[objects->count++] = objects->items[i];
+    return objects->count != count;
+}
+
+// A plan follows calls between files through some process that maps them.
+static bool is_witness(const struct target *target, void *context) {
+    struct round *round = context;
+    if (!take_mapped(&round->unwitnessed, target->space))
+        return false;
+    take_mapped(&round->closing, target->space);
+    return true;
+}
+
+static void close_objects(struct intake *intake, const struct objects *closing) {
+    const struct session *session = intake->session;
+    if (session->stacks)
+        stacks_forget(session->stacks, closing->items, closing->count);
+    list_each (object, closing) {
+        catalog_forget(session->catalog, *object);
+        reconciler_forget(session->reconciler, *object);
+        routines_forget(targets_routines(session->targets), *object);
+        intake_forget(intake, *object);
+        object_pool_close(targets_pool(session->targets), *object);
+    }
+}
+
+bool retirement_run(struct retirement *retirement) {
+    const struct session *session = retirement->intake->session;
+    struct target_history history = targets_history(session->targets);
+    uint64_t began = clock_now_ns(), changes = history.code_changes + history.exits;
+    // The last targets stay, to explain the names that were never found.
+    bool is_over = !targets_count(session->targets) && !request_matches_processes(session->request);
+    if (began < retirement->next_round_at || is_over ||
+        (changes == retirement->changes && !retirement->has_idle_objects))
+        return false;
+    struct idle_objects idle = {0};
+    struct round round = {0};
+    targets_mark_objects(session->targets);
+    object_pool_list_idle(targets_pool(session->targets), &idle);
+    choose(session, &idle, &round);
+    targets_drop_ended(session->targets, is_witness, &round);
+    close_objects(retirement->intake, &round.closing);
+    bool closed = round.closing.count;
+    retirement->changes = changes;
+    retirement->has_idle_objects = idle.count;
+    retirement->next_round_at =
+        began + counter_min(ROUND_NS + (closed ? 0 : (clock_now_ns() - began) * REST_FACTOR),
+                            NS_PER_SECOND);
+    list_free(&idle);
+    list_free(&round.closing);
+    list_free(&round.unwitnessed);
+    return closed;
+}

@@ -1,0 +1,35 @@
+// The line that says what is attached.
+#include <stdio.h>
+
+#include "session/catalog.h"
+#include "session/run_state.h"
+
+static void describe_targets(const struct targets *targets, char *text, size_t size) {
+    size_t count = targets_count(targets);
+    const struct target *first = targets_first(targets);
+    if (count == 1 && first->space)
+        snprintf(text, size, "%s (%d)", first->space->process.comm, first->pid);
+    else
+        snprintf(text, size, "%zu process%s", count, count == 1 ? "" : "es");
+}
+
+void run_summarize(const struct run *run, char *line, size_t size) {
+    const struct catalog *catalog = run->session.catalog;
+    size_t functions = 0, awaited = catalog_awaited(catalog);
+    for (size_t i = 0; i < catalog_row_count(catalog); i++) {
+        const struct catalog_row *row = catalog_row(catalog, i);
+        functions += row->probed && (!row->essential || row->timed);
+    }
+    char what[64] = "", targets[64], waiting[64] = "";
+    bool heap = run->request.options.heap;
+    if (functions || !heap)
+        snprintf(what, sizeof what, "%zu function%s%s", functions, functions == 1 ? "" : "s",
+                 heap ? " and " : "");
+    if (awaited)
+        snprintf(waiting, sizeof waiting, ", waiting for %zu name%s", awaited,
+                 awaited == 1 ? "" : "s");
+    describe_targets(run->session.targets, targets, sizeof targets);
+    snprintf(line, size, "%s%s in %s%s%s%s", what, heap ? "the heap" : "", targets,
+             request_takes_new_processes(&run->request) ? " and those to come" : "", waiting,
+             run->state == EBPROF_STATE_PAUSED ? ", paused" : "");
+}
