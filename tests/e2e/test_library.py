@@ -69,6 +69,15 @@ class Scenarios(Case):
     def test_command(self):
         self.control("command")
 
+    def test_stop_inside_the_start(self):
+        self.check("recovery", "stop_inside_the_start", "-fsanitize=leak")
+
+    def test_resume_after_a_failure(self):
+        self.check("recovery", "resume_after_a_failure", "-fsanitize=leak")
+
+    def test_slow_calls_name_their_function_under_hot(self):
+        self.check("recovery", "slow_calls_name_their_function_under_hot")
+
     def test_misuse_is_refused(self):
         self.control("misuse")
 

@@ -127,7 +127,8 @@ class LiveView(Case):
         terminal.press("2")
         terminal.wait_for(r"(?m)^ ▾ serve .*\n +store .*\n +parse ")
         terminal.press("-")
-        terminal.wait_for(r"(?m)^ ▸ serve .*\n\s*\n")
+        # A call of `serve` that was under way at the attach leaves its callees at the top.
+        terminal.wait_for(r"(?m)^ ▸ serve .*\n(?!  +\S)")
         terminal.press("3")
         terminal.wait_for(r"(?s)off CPU.* \d main")
         terminal.press("4")

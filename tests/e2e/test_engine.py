@@ -1,0 +1,120 @@
+"""Changes to the probes during a run: when they fail, when they are large, and when they never end."""
+
+import os
+import resource
+import time
+from pathlib import Path
+
+from harness import Case, build, generated, needs_privilege, wait_until
+
+THROWER = 'extern "C" int thrower(int value) { if (value) throw value; return 0; }\n'
+LIBRARY = "-shared", "-fPIC"
+
+
+def descriptors(process):
+    return len(os.listdir(f"/proc/{process.pid}/fd"))
+
+
+def do_round(target, number, line=""):
+    target.send(f"{line}\n")
+    target.wait_for_stdout(f"(done\n){{{number}}}")
+
+
+@needs_privilege
+class ShortOfDescriptors(Case):
+    def test_a_failed_change_is_a_loss_and_is_made_good(self):
+        library = build(generated("thrower.cc", THROWER), flags=LIBRARY)
+        for spare in range(0, 12, 2):
+            with self.subTest(spare=spare):
+                target = self.start(build("late_library.c"))
+                profiler = self.attach("-p", target.pid, "-f", f"work,{library.name}:thrower")
+                do_round(target, 1)
+                limits = resource.prlimit(profiler.pid, resource.RLIMIT_NOFILE)
+                short = descriptors(profiler) + spare, limits[1]
+                resource.prlimit(profiler.pid, resource.RLIMIT_NOFILE, short)
+                do_round(target, 2, library)
+                profiler.wait_for_stderr("may lack probes|are missing|was loaded during the run")
+                do_round(target, 3)
+                resource.prlimit(profiler.pid, resource.RLIMIT_NOFILE, limits)
+                profiler.wait_for_stderr("was loaded during the run")
+                do_round(target, 4)
+                report = profiler.stop()
+                entries = report.entries("work")
+                self.assertGreaterEqual(entries, 2000)
+                self.assertEqual(report.names(), ["thrower", "work"])
+                if entries != 4000:
+                    self.assertIn("probes_missing", report.losses())
+
+
+@needs_privilege
+class ManyPrograms(Case):
+    SCRIPT = """
+        while read -r count; do
+            for i in $(seq "$count"); do
+                name=$(mktemp -p .) && cp "$0" "$name" && chmod +x "$name"
+                echo | "$name" >/dev/null
+                {after}
+            done
+            echo done
+        done"""
+
+    def check(self, after, allowance):
+        command = "sh", "-c", self.SCRIPT.format(after=after), build("late_library.c")
+        profiler = self.launch("-f", "work", "--follow", "--", *command, cwd=self.tmp)
+        do_round(profiler, 1, 1)
+        level = descriptors(profiler) + allowance
+        do_round(profiler, 2, 149)
+        wait_until(lambda: descriptors(profiler) <= level, "the descriptors to be closed")
+        profiler.send("", last=True)
+        report = profiler.report()
+        self.assertEqual(sum(row["calls"] for row in report["functions"]), 150 * 1000)
+        self.assertEqual(len({row["object"] for row in report["functions"]}), 150)
+        self.assertEqual(report.losses(), {})
+
+    def test_deleted_files_are_closed(self):
+        self.check('rm "$name"', allowance=0)
+
+    def test_only_the_latest_files_stay_open(self):
+        self.check("", allowance=32 * 3)
+
+    def test_a_closed_file_keeps_its_frames_and_gets_its_row_back(self):
+        program = self.private_copy(build("heap.c"))
+        script = """echo | "$0" >/dev/null
+                    for i in $(seq 40); do cp "$0" $i; echo | ./$i >/dev/null; done
+                    echo done; read -r line; echo | "$0" >/dev/null"""
+        options = "-f", "load_rows", "--heap", "--follow"
+        profiler = self.launch(*options, "--", "sh", "-c", script, program, cwd=self.tmp)
+        profiler.wait_for_stdout("done")
+        folder = Path(f"/proc/{profiler.pid}/fd")
+        wait_until(
+            lambda: str(program) not in map(os.path.realpath, folder.iterdir()), "its closing"
+        )
+        profiler.send("\n", last=True)
+        report = profiler.report()
+        calls = [row["calls"] for row in report["functions"] if row["object"] == str(program)]
+        self.assertEqual(calls, [2])
+        kept = [
+            site["live_blocks"]
+            for site in report["heap"]["sites"]
+            if [frame["function"] for frame in site["stack"][:2]] == ["keep_one", "load_rows"]
+        ]
+        self.assertEqual(sum(kept), 42 * 100)
+
+
+@needs_privilege
+class LargeChanges(Case):
+    def test_a_commands_wait_for_its_probes_is_not_time_profiled(self):
+        source = "".join(f"int add{i}(volatile int *v) {{ return *v += {i}; }}\n" for i in range(9000))
+        library = build(generated("many.c", source), flags=[*LIBRARY, "-O0"])
+        command = build("late_library.c")
+        profiler = self.attach("-f", f"{library.name}:add*", "--", command)
+        do_round(profiler, 1, library)
+        waited = profiler.wait_for_stderr(r"live after a wait of ([\d.]+) (m?s)")
+        profiler.send("", last=True)
+        wait_until(profiler.report_path.exists, "the report")
+        ended_ns = time.time_ns()
+        report = profiler.report()
+        self.assertEqual(len(report["functions"]), 9000)
+        # The message gives three digits.
+        wait_ns = 0.99 * float(waited[1]) * (1e6 if waited[2] == "ms" else 1e9)
+        self.assertLess(report["duration_ns"] + wait_ns, ended_ns - int(report["started_unix_ns"]))
