@@ -1,5 +1,6 @@
 // The programs. The work is in the headers; this file only reads registers and dispatches.
 #include "bpf/calls/ptrace_stops.h"
+#include "bpf/feature/sampling/sampling.h"
 #include "bpf/probes/handlers.h"
 
 char program_license[] SEC("license") = "Dual MIT/GPL";
@@ -178,6 +179,13 @@ int on_session(struct pt_regs *regs) {
         return 0;
     }
     return handle_probe(regs, 1) ? SESSION_URETPROBE : SESSION_NO_URETPROBE;
+}
+
+SEC("perf_event")
+int on_sample(void *context) {
+    (void)context;
+    take_sample();
+    return 0;
 }
 
 SEC("raw_tp/sched_process_fork")

@@ -9,6 +9,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "arch/instruction.h"
 #include "base/error.h"
 #include "kernel/link.h"
 
@@ -52,7 +53,7 @@ static bool has_links(int attach_type) {
 
 // Only where the kernel and the CPU have the feature does this get as far as the bad flag.
 static bool has_cet_shadow_stacks(void) {
-    enum { SYS_MAP_SHADOW_STACK = 453, NO_SUCH_FLAG = 1 << 30 };
+    enum { NO_SUCH_FLAG = 1 << 30 };
     return syscall(SYS_MAP_SHADOW_STACK, 0, 0, NO_SUCH_FLAG) < 0 && errno == EINVAL;
 }
 

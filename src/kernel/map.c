@@ -36,7 +36,7 @@ struct deletion {
 
 static bool delete_if_unwanted(const void *key, const void *value, void *context) {
     const struct deletion *deletion = context;
-    if (deletion->is_unwanted(key, value, deletion->context))
+    if (!deletion->is_unwanted || deletion->is_unwanted(key, value, deletion->context))
         map_delete(deletion->map, key);
     return true;
 }

@@ -7,6 +7,7 @@
 // Visits every entry of a hash map, many to a system call. Stops, with -ENOMEM, if `visit` fails.
 int map_each(int map, map_visit_fn *visit, void *context);
 
+// With no `is_unwanted`, every entry goes.
 int map_delete_if(int map, map_visit_fn *is_unwanted, void *context);
 
 int map_get(int map, const void *key, void *value);

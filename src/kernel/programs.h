@@ -15,6 +15,7 @@ enum map_name {
     MAP_RETURN_SITES,
     MAP_STOP_SIGNALS,
     MAP_STOP_ENDS,
+    MAP_SAMPLES,
     MAP_EVENTS,
     MAP_CONTROL_EVENTS,
     MAP_COUNT,

@@ -1,31 +1,29 @@
-// Sampling threads by the kernel's software clock, which needs neither BPF nor hardware counters.
+// Samples threads' user stacks by the kernel's software clock, which needs no hardware counters.
+// The programs must have been loaded with `settings.sampled_stacks`.
 #ifndef EBPROF_KERNEL_SAMPLER_H
 #define EBPROF_KERNEL_SAMPLER_H
 
-#include "ebprof/common.h"
+#include "bpf/wire/sampling.h"
+#include "kernel/programs.h"
 
 // CPU time between samples; out of step with a program's own timers.
 enum { SAMPLER_PERIOD_NS = 1003000 };
 
-// A thread's user-space state, also when the clock struck in the kernel.
-struct sample {
-    int pid;
-    uint64_t ip, sp, bp;
-    const uint8_t *stack; // A copy, from `sp` up.
-    size_t stack_size;
+// Its perf events. Starts as zeros.
+struct sampler {
+    int *items;
+    size_t count;
 };
 
-struct sampler_request {
-    const int *threads; // Threads that they start are sampled too.
-    size_t thread_count;
-    uint64_t duration_ns;
-    bool (*take)(const struct sample *sample, void *context); // False when out of memory.
-    void *context;
-};
+// Threads that these start are sampled too. Close the sampler also after a failure.
+int sampler_open(struct sampler *sampler, const struct programs *programs, const int *threads,
+                 size_t thread_count, struct ebprof_error *error);
+void sampler_close(struct sampler *sampler);
 
-// Each thread takes a descriptor for each CPU.
-size_t sampler_thread_limit(void);
+// Samples are counted, in MAP_SAMPLES, only while this is on.
+void sampler_switch(struct programs *programs, bool on);
 
-int sampler_run(const struct sampler_request *request, struct ebprof_error *error);
+// How many found no room.
+uint64_t sampler_losses(const struct programs *programs);
 
 #endif

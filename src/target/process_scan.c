@@ -162,3 +162,17 @@ int scan_descendants(int pid, struct pids *pids) {
     list_free(&family);
     return result;
 }
+
+int scan_threads(int pid, struct pids *threads) {
+    char path[PROCFS_PATH_SIZE];
+    DIR *listing = opendir(procfs_path(path, procfs_entry(pid), "task"));
+    if (!listing)
+        return 0;
+    bool done = true;
+    for (int entry; done && (entry = procfs_next_entry(listing));) {
+        int tid = procfs_pid(entry);
+        done = tid == 0 || list_push(threads, tid);
+    }
+    closedir(listing);
+    return done ? 0 : -ENOMEM;
+}

@@ -24,10 +24,7 @@ int scan_processes(const struct cgroup *cgroup, const char *comm, struct pids *p
 // Appends the children of a process, and theirs.
 int scan_descendants(int pid, struct pids *pids);
 
+// Appends the threads of a process; none if it has gone.
 int scan_threads(int pid, struct pids *threads);
-
-// Appends the threads of these processes. When there are more than `limit`, it watches them for a
-// tenth of a second and takes the busiest.
-int scan_busiest_threads(const struct pids *processes, size_t limit, struct pids *threads);
 
 #endif

@@ -181,12 +181,11 @@ bool procfs_parse_stat(const char *text, struct process_stat *stat) {
 
     char *cursor;
     stat->parent = (int)strtol(close + 4, &cursor, 10);
-    enum { GROUP = 5, FLAGS = 9, USER_TIME = 14, SYSTEM_TIME }; // As proc(5) numbers them.
-    uint64_t fields[SYSTEM_TIME + 1];
-    for (int field = GROUP; field <= SYSTEM_TIME; field++)
-        fields[field] = strtoull(cursor, &cursor, 10);
-    stat->kernel_thread = fields[FLAGS] & KERNEL_THREAD_FLAG;
-    stat->cpu_ticks = fields[USER_TIME] + fields[SYSTEM_TIME];
+    enum { GROUP = 5, FLAGS = 9 }; // As proc(5) numbers them.
+    uint64_t flags = 0;
+    for (int field = GROUP; field <= FLAGS; field++)
+        flags = strtoull(cursor, &cursor, 10);
+    stat->kernel_thread = flags & KERNEL_THREAD_FLAG;
     return true;
 }
 

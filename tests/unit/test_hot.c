@@ -23,12 +23,11 @@ static int close_self(void **state) {
 }
 
 // Each letter is a function, the outermost first.
-static void add(int samples, const char *path) {
+static void add(uint64_t samples, const char *path) {
     struct hot_stack stack = {.depth = strlen(path), .complete = true};
     for (size_t i = 0; i < stack.depth; i++)
-        stack.functions[stack.depth - 1 - i] = (struct code_location){object, (elf_address)path[i]};
-    while (samples-- > 0)
-        assert_true(hot_graph_add(&graph, NULL, &stack));
+        stack.starts[stack.depth - 1 - i] = (struct code_location){object, (elf_address)path[i]};
+    assert_true(hot_graph_add(&graph, NULL, &stack, samples));
 }
 
 static const struct hot_node *node_of(char letter) {

@@ -66,7 +66,6 @@ static void a_name_cannot_forge_the_fields_after_it(void **state) {
     assert_true(procfs_parse_stat("9 (a) S 1 \n(b) R 42 9 9 0 -1 64 0 0 0 0 3 4 0", &stat));
     assert_string_equal(stat.comm, "a) S 1 \n(b");
     assert_int_equal(stat.parent, 42);
-    assert_int_equal(stat.cpu_ticks, 7);
     assert_false(stat.kernel_thread);
 }
 
@@ -197,8 +196,8 @@ static void a_scan_finds_processes_by_name_and_descent(void **state) {
     assert_int_equal(named.count, 3);
     assert_int_equal(scan_descendants(child, &descendants), 0);
     assert_int_equal(descendants.count, 2);
-    assert_int_equal(scan_busiest_threads(&named, 2, &threads), 0);
-    assert_int_equal(threads.count, 2);
+    assert_int_equal(scan_threads(child, &threads), 0);
+    assert_int_equal(threads.count, 1);
     list_free(&named);
     list_free(&descendants);
     list_free(&threads);

@@ -10,6 +10,9 @@ enum {
     LONGEST_PLT_PREAMBLE = 11, // From the start of an entry to its jump.
 };
 
+// Newer than the oldest headers that the project builds with.
+enum { SYS_MAP_SHADOW_STACK = 453 };
+
 // Words for the lists in analysis/traits.c.
 #define ARCH_STACK_WALKERS " _Ux86_64_getcontext "
 #define ARCH_LOADERS " ld-linux-x86-64 ld-musl-x86_64 "

@@ -4,44 +4,9 @@
 
 #include "base/counter.h"
 #include "base/error.h"
-#include "binary/frames.h"
-#include "feature/hot/graph.h"
-#include "target/process_scan.h"
+#include "binary/arch/arch.h"
 
-enum { LEAST_SAMPLES = 5, FEW_CANDIDATES = 3 };
-
-struct sampling {
-    const struct hot_request *request;
-    struct hot_graph graph;
-};
-
-static bool take_sample(const struct sample *sample, void *context) {
-    struct sampling *sampling = context;
-    for (size_t i = 0; i < sampling->request->space_count; i++) {
-        const struct address_space *space = sampling->request->spaces[i];
-        if (space->process.pid != sample->pid)
-            continue;
-        struct hot_stack stack;
-        hot_stack_unwind(space, sample, &stack);
-        return hot_graph_add(&sampling->graph, space, &stack);
-    }
-    return true;
-}
-
-static int sample_threads(struct sampling *sampling, struct ebprof_error *error) {
-    const struct hot_request *request = sampling->request;
-    struct pids processes = {0}, threads = {0};
-    bool listed = true;
-    for (size_t i = 0; listed && i < request->space_count; i++)
-        listed = list_push(&processes, request->spaces[i]->process.pid);
-    listed = listed && scan_busiest_threads(&processes, sampler_thread_limit(), &threads) == 0;
-    struct sampler_request sampler = {threads.items, threads.count, request->duration_ns,
-                                      take_sample, sampling};
-    int result = listed ? sampler_run(&sampler, error) : fail_memory(error);
-    list_free(&processes);
-    list_free(&threads);
-    return result;
-}
+enum { FEW_CANDIDATES = 3 };
 
 // A cold part has an extent too, but starts with its function's frame already made.
 static bool is_called(struct code_location location, const struct symbol *symbol) {
@@ -49,7 +14,9 @@ static bool is_called(struct code_location location, const struct symbol *symbol
         name_clone_kind(symbol->raw_name, object_facts(location.object)->go) == CLONE_COLD)
         return false;
     struct frame_rule rule = object_frame_rule(location.object, location.address);
-    return rule.base == FRAME_UNKNOWN ? symbol != NULL : rule.base == FRAME_SP && rule.offset == 8;
+    return rule.base == FRAME_UNKNOWN
+               ? symbol != NULL
+               : rule.base == FRAME_SP && rule.offset == ABI_RETURN_ADDRESS_SIZE;
 }
 
 static bool is_main(const struct symbol *symbol) {
@@ -64,8 +31,7 @@ static bool is_main(const struct symbol *symbol) {
 
 static bool is_excluded(const struct patterns *excluded, const struct hot_node *node,
                         const char *name) {
-    for (size_t i = 0; excluded && i < excluded->count; i++) {
-        const struct pattern *pattern = &excluded->items[i];
+    list_each (pattern, excluded) {
         bool fits = pattern->name ? pattern_fits_name(pattern, name)
                                   : pattern->address == node->location.address;
         if (fits && pattern_fits_loaded(pattern, node->space, node->location.object))
@@ -97,45 +63,41 @@ static bool consider(const struct hot_node *node, uint64_t samples, struct candi
     const struct symbol *symbol = object_symbol_at(node->location.object, node->location.address);
     symbol = symbol && symbol->address == node->location.address ? symbol : NULL;
     bool doubtful = node->lasting && node->self * 4 < node->total;
+    // A process may have loaded the object since it was read.
+    const struct loaded_object *loaded = space_find_object(node->space, node->location.object);
     if (node->outermost || is_main(symbol) || (doubtful && !node->innermost) ||
-        !is_called(node->location, symbol) ||
-        !space_find_object(node->space, node->location.object)->probeable)
+        !is_called(node->location, symbol) || !loaded || !loaded->probeable)
         return true;
     // A name tells the user more than an address.
     double score = node->interest * (symbol ? 1 : 0.5);
     return list_push(candidates, (struct candidate){node, score, doubtful});
 }
 
-static bool pick(const struct sampling *sampling, const struct hot_node *node,
+static bool pick(const struct hot_node *node, uint64_t samples, const struct patterns *excluded,
                  struct hot_functions *found) {
-    double percent = 100.0 / (double)sampling->graph.samples;
+    double percent = 100.0 / (double)samples;
     struct hot_function function = {node->location, select_name_at(node->location),
                                     (double)node->self * percent, (double)node->total * percent};
     if (!function.name)
         return false;
-    bool excluded = is_excluded(sampling->request->excluded, node, function.name);
-    if (!excluded && list_push(found, function))
+    bool unwanted = is_excluded(excluded, node, function.name);
+    if (!unwanted && list_push(found, function))
         return true;
     free(function.name);
-    return excluded;
+    return unwanted;
 }
 
-static int choose(struct sampling *sampling, struct hot_functions *found,
-                  struct ebprof_error *error) {
-    if (sampling->graph.samples < LEAST_SAMPLES)
-        return fail(error, -ENODATA,
-                    "the target was idle during the CPU sample, so no function stands out; try "
-                    "again under load, or name functions with -f (see `ebprof list`)");
-    hot_graph_score(&sampling->graph);
+int hot_choose(struct hot_graph *graph, const struct patterns *excluded, size_t limit,
+               struct hot_functions *found, struct ebprof_error *error) {
+    hot_graph_score(graph);
     struct candidates candidates = {0};
     bool done = true;
-    for (struct hot_node *node = sampling->graph.nodes; node; node = node->hh.next)
-        done = done && consider(node, sampling->graph.samples, &candidates);
+    table_each (node, graph->nodes)
+        done = done && consider(node, graph->samples, &candidates);
     list_sort(&candidates, best_first);
     list_each (candidate, &candidates)
-        if (done && found->count < sampling->request->limit &&
-            (!candidate->doubtful || found->count < FEW_CANDIDATES))
-            done = pick(sampling, candidate->node, found);
+        if (done && found->count < limit && (!candidate->doubtful || found->count < FEW_CANDIDATES))
+            done = pick(candidate->node, graph->samples, excluded, found);
     list_free(&candidates);
     if (!done)
         return fail_memory(error);
@@ -144,21 +106,6 @@ static int choose(struct sampling *sampling, struct hot_functions *found,
                     "the target's time is in no function that can be timed: in main itself, in "
                     "generated code, or in what -x leaves out; name functions with -f");
     return 0;
-}
-
-int hot_sample(const struct hot_request *request, struct hot_functions *found,
-               struct ebprof_error *error) {
-    *found = (struct hot_functions){0};
-    struct sampling sampling = {.request = request};
-    int result = sample_threads(&sampling, error);
-    if (result == 0)
-        result = choose(&sampling, found, error);
-    found->busy_cpus =
-        (double)sampling.graph.samples * SAMPLER_PERIOD_NS / (double)request->duration_ns;
-    hot_graph_clear(&sampling.graph);
-    if (result < 0)
-        hot_functions_free(found);
-    return result;
 }
 
 void hot_functions_free(struct hot_functions *found) {

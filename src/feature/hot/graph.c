@@ -11,56 +11,31 @@ struct hot_edge {
     UT_hash_handle hh;
 };
 
-static struct hot_node *node_at(struct hot_graph *graph, const struct address_space *space,
-                                const struct code_location *location) {
-    struct hot_node *node;
-    HASH_FIND(hh, graph->nodes, location, sizeof *location, node);
-    if (node || !(node = calloc(1, sizeof *node)))
-        return node;
-    node->location = *location;
-    node->space = space;
-    HASH_ADD(hh, graph->nodes, location, sizeof *location, node);
-    if (table_added(node))
-        return node;
-    free(node);
-    return NULL;
-}
-
-static bool count_call(struct hot_graph *graph, const struct call *call) {
-    struct hot_edge *edge;
-    HASH_FIND(hh, graph->edges, call, sizeof *call, edge);
-    if (!edge) {
-        edge = calloc(1, sizeof *edge);
-        if (!edge)
-            return false;
-        edge->call = *call;
-        HASH_ADD(hh, graph->edges, call, sizeof *call, edge);
-        if (!table_added(edge)) {
-            free(edge);
-            return false;
-        }
-    }
-    edge->samples++;
-    return true;
+static bool count_call(struct hot_graph *graph, struct call call, uint64_t samples) {
+    struct hot_edge *edge = table_find_or_add(graph->edges, call, call);
+    if (edge)
+        edge->samples += samples;
+    return edge != NULL;
 }
 
 // A function counts once in a sample, at its outermost call.
 bool hot_graph_add(struct hot_graph *graph, const struct address_space *space,
-                   const struct hot_stack *stack) {
-    graph->samples++;
+                   const struct hot_stack *stack, uint64_t samples) {
+    graph->samples += samples;
     struct hot_node *caller = NULL;
     for (size_t i = stack->depth; i-- > 0;) {
-        struct hot_node *node = node_at(graph, space, &stack->functions[i]);
+        struct hot_node *node = table_find_or_add(graph->nodes, location, stack->starts[i]);
         if (!node)
             return false;
+        node->space = node->space ?: space;
         node->outermost |= !caller && stack->complete;
-        node->self += i == 0;
-        if (node->last_sample == graph->samples) {
-            node->recursive++;
+        node->self += i == 0 ? samples : 0;
+        if (node->last_stack == graph->samples) {
+            node->recursive += samples;
         } else {
-            node->last_sample = graph->samples;
-            node->total++;
-            if (caller && !count_call(graph, &(struct call){caller, node}))
+            node->last_stack = graph->samples;
+            node->total += samples;
+            if (caller && !count_call(graph, (struct call){caller, node}, samples))
                 return false;
         }
         caller = node;
@@ -88,7 +63,7 @@ static bool fills_caller(const struct hot_node *node) {
 static bool lasts(const struct hot_node *node) {
     if (node->recursive > node->total / 10)
         return false;
-    for (size_t depth = 0; depth < HOT_MAX_DEPTH; depth++, node = node->main_caller) {
+    for (size_t depth = 0; depth < STACK_MAX_DEPTH; depth++, node = node->main_caller) {
         if (!node->main_caller || node->outermost || starts_threads(node->main_caller))
             return true;
         if (!fills_caller(node))
@@ -105,7 +80,7 @@ static double interest_of(const struct hot_node *node) {
 }
 
 void hot_graph_score(struct hot_graph *graph) {
-    for (struct hot_edge *edge = graph->edges; edge; edge = edge->hh.next) {
+    table_each (edge, graph->edges) {
         struct hot_node *caller = edge->call.caller, *callee = edge->call.callee;
         if (edge->samples > caller->in_main_callee)
             caller->in_main_callee = edge->samples;
@@ -114,11 +89,11 @@ void hot_graph_score(struct hot_graph *graph) {
             callee->main_caller = caller;
         }
     }
-    for (struct hot_node *node = graph->nodes; node; node = node->hh.next) {
+    table_each (node, graph->nodes) {
         node->innermost = node->lasting = lasts(node);
         node->interest = interest_of(node);
     }
-    for (struct hot_node *node = graph->nodes; node; node = node->hh.next)
+    table_each (node, graph->nodes)
         if (node->lasting && node->main_caller && node->self * 4 < node->total)
             node->main_caller->innermost = false;
 }

@@ -3,7 +3,13 @@
 #define EBPROF_FEATURE_HOT_GRAPH_H
 
 #include "base/table.h"
-#include "feature/hot/stack.h"
+#include "stacks/stacks.h"
+
+struct hot_stack {
+    struct code_location starts[STACK_MAX_DEPTH]; // Of its functions, innermost first.
+    size_t depth;
+    bool complete; // The last has no caller.
+};
 
 struct hot_node {
     struct code_location location;
@@ -15,7 +21,7 @@ struct hot_node {
     bool innermost;  // It is the last of a chain of those.
     double interest; // In samples.
 
-    uint64_t last_sample, recursive;
+    uint64_t last_stack, recursive;
     bool outermost;
     struct hot_node *main_caller;
     uint64_t from_main_caller, in_main_callee;
@@ -30,7 +36,7 @@ struct hot_graph {
 
 // False when out of memory.
 bool hot_graph_add(struct hot_graph *graph, const struct address_space *space,
-                   const struct hot_stack *stack);
+                   const struct hot_stack *stack, uint64_t samples);
 void hot_graph_score(struct hot_graph *graph);
 void hot_graph_clear(struct hot_graph *graph);
 

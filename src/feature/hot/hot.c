@@ -5,11 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "feature/budget/budget.h"
 #include "feature/hot/candidates.h"
+#include "feature/hot/samples.h"
 #include "kernel/rows.h"
 #include "session/command.h"
 #include "session/reconciler.h"
@@ -22,7 +22,7 @@
 // A function that was not entered in the trial may be one of long calls, if it does work itself.
 #define TELLING_SELF_PERCENT 5.0
 
-enum { CANDIDATES_PER_PICK = 3, TRIAL_STEPS = 20, TRIAL_STEP_US = 10000 };
+enum { CANDIDATES_PER_PICK = 3, TRIAL_STEPS = 20, TRIAL_STEP_US = 10000, SAMPLED_STACKS = 1 << 14 };
 
 struct hot {
     const struct session *session;
@@ -50,23 +50,21 @@ static void close_hot(void *state) {
 }
 
 static void configure(void *state, struct settings *settings, struct capacity *capacity) {
-    (void)settings;
+    settings->sampled_stacks = SAMPLED_STACKS;
     capacity->rows += ((struct hot *)state)->wanted * CANDIDATES_PER_PICK;
 }
 
 static int sample(struct hot *hot, struct ebprof_error *error) {
     const struct session *session = hot->session;
-    struct spaces spaces = {0};
+    struct hot_graph graph = {0};
+    double busy_cpus = 0;
     inform(session->journal, "sampling the CPU for a second, to choose functions");
-    int status = targets_list_spaces(session->targets, false, &spaces)
-                     ? listeners_flush(session->listeners, error)
-                     : fail_memory(error);
-    struct hot_request request = {spaces.items, spaces.count, &session->request->excluded,
-                                  hot->wanted * CANDIDATES_PER_PICK, NS_PER_SECOND};
-    status = status ?: hot_sample(&request, &hot->candidates, error);
-    list_free(&spaces);
-    hot->trial_ns = (double)TRIAL_STEPS * TRIAL_STEP_US * 1000 *
-                    fmax(hot->candidates.busy_cpus, LEAST_BUSY_CPUS);
+    int status = listeners_flush(session->listeners, error)
+        ?: hot_sample(session, &graph, &busy_cpus, error)
+        ?: hot_choose(&graph, &session->request->excluded, hot->wanted * CANDIDATES_PER_PICK,
+                      &hot->candidates, error);
+    hot_graph_clear(&graph);
+    hot->trial_ns = (double)TRIAL_STEPS * TRIAL_STEP_US * 1000 * fmax(busy_cpus, LEAST_BUSY_CPUS);
     return status;
 }
 

@@ -1,0 +1,69 @@
+"""Choosing functions by a CPU sample, for a user who named none."""
+
+import signal
+
+from harness import Case, build, guest_only, guests_too, needs_privilege
+
+
+@needs_privilege
+class NoFunctionsNamed(Case):
+    def hot(self, program, *options):
+        target = self.spawn(program)
+        target.wait_for_stdout("running")
+        profiler = self.attach("-p", target.pid, "-d", "0.3", *options)
+        return profiler, profiler.report()
+
+    @guests_too
+    def test_the_hot_functions_are_named_and_timed(self):
+        profiler, report = self.hot(build("hot_spots.c"))
+        called = {row["name"] for row in report["functions"] if row["calls"]}
+        self.assertEqual(called, {"heavy", "light"}, profiler)
+        self.assertNotIn("main", report.names())
+        self.assertRegex(profiler.stderr, r"(?m)^ebprof: chose, .*\bheavy\b")
+
+    def test_hot_takes_the_first_that_is_not_left_out(self):
+        self.assertEqual(self.hot(build("hot_spots.c"), "--hot", 1)[1].names(), ["heavy"])
+        _, report = self.hot(build("hot_spots.c"), "--hot", 1, "-x", "heavy")
+        self.assertEqual(report.names(), ["light"])
+
+    def test_slow_calls_have_their_stacks_after_the_sample(self):
+        _, report = self.hot(build("hot_spots.c"), "--hot", 1, "--slow", "1us")
+        callers = [frame["function"] for frame in report["slow_calls"][0]["stack"]]
+        self.assertEqual(callers[:2], ["event_loop", "main"])
+
+    def test_a_stripped_program(self):
+        _, report = self.hot(build("hot_spots.c", flags="-s"), "--hot", 2)
+        self.assertEqual(len(report["functions"]), 2)
+        for row in report["functions"]:
+            self.assertRegex(row["name"], r"^hot_spots\+0x")
+            self.assertGreater(row["calls"], 0)
+
+    def test_what_a_command_did_during_the_sample_is_said_to_be_missing(self):
+        profiler = self.attach("--", build("hot_spots.c"))
+        profiler.signal(signal.SIGTERM)
+        warnings = profiler.report(status=128 + signal.SIGTERM)["warnings"]
+        self.assertRegex("\n".join(warnings), "ran while functions were being chosen.*-f")
+
+    def test_an_idle_target_says_what_to_do(self):
+        target = self.start(build("rounds.c"))
+        self.assertRegex(self.ebprof("-p", target.pid, status=1).stderr, "idle.*-f")
+
+
+@guest_only
+class HotOnTheWholeSystem(Case):
+    @classmethod
+    def setUpClass(cls):
+        build("hot_spots.c")
+
+    def test_the_hot_function_of_the_one_busy_process(self):
+        self.spawn(build("hot_spots.c")).wait_for_stdout("running")
+        report = self.attach("-a", "--hot", 1, "--slow", "1us", "-d", 1).report()
+        self.assertEqual(report.names(), ["heavy"])
+        self.assertEqual(report["slow_calls"][0]["stack"][0]["function"], "event_loop")
+
+    def test_with_more_threads_than_descriptors_each_cpu_is_sampled(self):
+        target = self.spawn(build("hot_spots.c"), 150)
+        target.wait_for_stdout("running")
+        limit = ["prlimit", "--nofile=128"]
+        profiler = self.attach("-p", target.pid, "--hot", 1, "-d", "0.3", prefix=limit)
+        self.assertEqual(profiler.report().names(), ["heavy"])
