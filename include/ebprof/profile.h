@@ -62,7 +62,7 @@ struct ebprof_row {
     double value_mean, value_percent, value_per_second;
     bool too_short; /**< The median is under `resolution_ns`. */
 
-    /** `total_ns` with the calls that a throttled row missed. Root and loop figures rest on it. */
+    /** `total_ns` with the calls that a throttled row missed. Shares of the root use it. */
     uint64_t estimated_total_ns;
 
     char *allocator; /**< Whose function it is, in the heap's latencies; otherwise NULL. */
@@ -173,7 +173,7 @@ struct ebprof_setting {
     char *name, *value;
 };
 
-/** One figure of the calibration, such as "emulated_probe" and 640. */
+/** One cost that the calibration measured, such as "emulated_probe" and 640. */
 struct ebprof_cost {
     char *name;
     uint64_t ns;

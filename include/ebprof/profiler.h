@@ -10,7 +10,7 @@ struct ebprof;
 enum ebprof_returns {
     EBPROF_RETURNS_AUTO,       /**< The cheapest way that is safe. */
     EBPROF_RETURNS_SITES,      /**< Only probes on the function's exits. */
-    EBPROF_RETURNS_TRAMPOLINE, /**< The kernel's trampoline, even where it can kill the target. */
+    EBPROF_RETURNS_TRAMPOLINE, /**< A uretprobe, even where it can kill the target. */
 };
 
 /** What to profile. Strings have the syntax of the command-line option in their comment, and a
@@ -92,7 +92,7 @@ EBPROF_API int ebprof_poll(struct ebprof *profiler, int timeout_ms, struct ebpro
 
 EBPROF_API enum ebprof_state ebprof_get_state(const struct ebprof *profiler);
 
-/** The figures since the start or the last reset. Free them with ebprof_profile_free(). */
+/** The stats since the start or the last reset. Free them with ebprof_profile_free(). */
 EBPROF_API int ebprof_snapshot(struct ebprof *profiler, struct ebprof_profile **profile,
                                struct ebprof_error *error);
 
@@ -100,13 +100,13 @@ EBPROF_API int ebprof_snapshot(struct ebprof *profiler, struct ebprof_profile **
 EBPROF_API int ebprof_pause(struct ebprof *profiler, struct ebprof_error *error);
 EBPROF_API int ebprof_resume(struct ebprof *profiler, struct ebprof_error *error);
 
-/** Starts the figures afresh. Live blocks are kept, and the peak becomes their size. */
+/** Starts the stats afresh. Live blocks are kept, and the peak becomes their size. */
 EBPROF_API int ebprof_reset(struct ebprof *profiler, struct ebprof_error *error);
 
 /** Adds a named point to the timeline. */
 EBPROF_API int ebprof_mark(struct ebprof *profiler, const char *name, struct ebprof_error *error);
 
-/** Ends the run and freezes its figures, which ebprof_snapshot() still gives. Returns at once:
+/** Ends the run and freezes its stats, which ebprof_snapshot() still gives. Returns at once:
  * the probes come out in the background. */
 EBPROF_API void ebprof_stop(struct ebprof *profiler);
 

@@ -115,7 +115,7 @@ static int wait_command(struct run *run) {
 }
 
 int run_abandon(struct run *run) {
-    // One that was still held at its start has been killed. One that was sampled has run.
+    // A command still in its first ptrace stop has been killed; one sampled for --hot is running.
     int status, result = ebprof_wait_command(run->profiler, 0, &status);
     if (result == 0 ? WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL : result != -ETIMEDOUT)
         return STATUS_FAILED;

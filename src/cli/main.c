@@ -13,7 +13,8 @@ static void fill_closed_streams(void) {
             open("/dev/null", O_RDONLY | O_CLOEXEC);
 }
 
-// A failed write then returns an error. Blocking leaves the actions as a command should get them.
+// So that a failed write returns an error. They are not ignored, since a command would inherit
+// that.
 static void block_write_signals(void) {
     sigset_t signals;
     sigemptyset(&signals);

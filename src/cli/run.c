@@ -35,7 +35,7 @@ static void raise_file_limit(void) {
     }
 }
 
-// The library cannot tell these from what an output turns on by itself.
+// Outputs turn these options on too, so only the command knows whether the user gave them.
 static void warn_of_idle_options(const struct ebprof_options *given) {
     bool functions = given->functions.count || given->hot || given->root || given->groups.count ||
                      given->by.count || given->values.count ||
@@ -123,7 +123,7 @@ static void wait_and_handle(struct run *run, uint64_t deadline_ns) {
         [SCRAPE] = {run->metrics ? metrics_fd(run->metrics) : -1, POLLIN, 0},
         [OUTPUT_FAILURE] = {outlet_failure(output) ? -1 : outlet_failure_fd(output), POLLIN, 0},
     };
-    // A command's standard output is its own affair.
+    // A command shares standard output, and decides for itself what to do when the reader goes.
     run->ending |= !has_command(run) && console_reader_gone(STDOUT_FILENO);
     if (run->ending || poll(events, COUNT_OF(events), ms_until(deadline_ns)) <= 0)
         return;
@@ -167,8 +167,8 @@ static int profile(struct run *run) {
     start_guard_begin(&guard);
     int result = attach(run, &error);
     start_guard_end(&guard);
-    // A command has inherited it by now. Left ignored, it would have the kernel discard its exit
-    // status.
+    // If SIGCHLD stayed ignored, the kernel would discard the command's exit status. The command
+    // has inherited the old action by now.
     signal(SIGCHLD, SIG_DFL);
     if (result < 0) {
         console_say("%s", error.message);

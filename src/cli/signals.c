@@ -13,7 +13,7 @@
 
 enum { START_GRACE_MS = 10000 };
 
-// Without a terminal there is no hang-up to survive, so a SIGHUP is meant for us.
+// An ignored SIGHUP is honoured only with a terminal. Without one, a SIGHUP was sent on purpose.
 static bool under_nohup(void) {
     struct sigaction action;
     if (sigaction(SIGHUP, NULL, &action) != 0 || action.sa_handler != SIG_IGN)

@@ -10,7 +10,7 @@
 struct arrival {
     int number;
     bool ends_run;
-    bool from_terminal; // So a command has had it too.
+    bool from_terminal; // It went to the whole job, the command included.
 };
 
 // Call before any thread exists. `with_view` adds the signals of job control and resizing.

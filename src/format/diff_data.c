@@ -82,8 +82,8 @@ void diff_write_json(struct output *output) {
         heap = with_item(heap, heap_to_json(change));
     list_each (change, &diff->sites)
         sites = with_item(sites, site_to_json(change));
-    list_each (caution, &diff->cautions)
-        warnings = with_item(warnings, json_string(*caution));
+    list_each (warning, &diff->warnings)
+        warnings = with_item(warnings, json_string(*warning));
     json_t *report = json_pack("{sssisi}", "format", "ebprof-diff", "version", 1, "regressions",
                                diff->regressions);
     report = with_member(with_member(report, "rows", rows), "heap", heap);

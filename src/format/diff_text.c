@@ -122,8 +122,8 @@ static void write_summary(struct output *output, const struct diff *diff) {
     if (diff->regressions > 0)
         put_line(output, "%d regression%s of more than %g%%.", diff->regressions,
                  diff->regressions == 1 ? "" : "s", diff->limit_percent);
-    list_each (caution, &diff->cautions)
-        put_line(output, "Warning: %s", *caution);
+    list_each (warning, &diff->warnings)
+        put_line(output, "Warning: %s", *warning);
 }
 
 void diff_write_text(struct output *output) {

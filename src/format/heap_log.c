@@ -25,7 +25,7 @@ struct heap_log {
     uint64_t lost;
     struct ebprof_error trouble;
     bool mid_line; // A pipe has taken the start of the buffer's first line.
-    bool stalled;  // Its reader has kept us waiting once, and gets no more patience.
+    bool stalled;  // A wait for its reader has timed out, so writes do not wait any more.
     size_t used;
     char buffer[FLUSH_BYTES + 2 * LINE_BYTES];
 };

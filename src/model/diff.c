@@ -292,15 +292,15 @@ static bool calibration_may_explain(const struct diff *diff) {
     return caller_shifted && differs && !after->raw;
 }
 
-static bool add_cautions(struct diff *diff) {
+static bool add_warnings(struct diff *diff) {
     const struct ebprof_profile *before = diff->before, *after = diff->after;
     bool matched = false;
     list_each (change, &diff->rows)
         matched |= change->before && change->after;
     const struct {
         bool applies;
-        const char *caution;
-    } cautions[] = {
+        const char *warning;
+    } warnings[] = {
         {before->raw != after->raw, "only one run used --raw, so its times hold the probes' cost"},
         {!before->heap != !after->heap, "only one run used --heap, so the heap is not compared"},
         {calibration_may_explain(diff),
@@ -313,8 +313,8 @@ static bool add_cautions(struct diff *diff) {
         {before->lost.count > 0 || after->lost.count > 0,
          "a run lost some of its measurements; `ebprof report` says which"},
     };
-    for (size_t i = 0; i < COUNT_OF(cautions); i++)
-        if (cautions[i].applies && !list_push(&diff->cautions, cautions[i].caution))
+    for (size_t i = 0; i < COUNT_OF(warnings); i++)
+        if (warnings[i].applies && !list_push(&diff->warnings, warnings[i].warning))
             return false;
     return true;
 }
@@ -334,7 +334,7 @@ int diff_profiles(struct diff *diff, const struct ebprof_profile *before,
         diff->regressions += change->regression;
     }
     list_sort(&diff->rows, compare_changes);
-    return add_cautions(diff) ? 0 : fail_memory(error);
+    return add_warnings(diff) ? 0 : fail_memory(error);
 }
 
 void diff_clear(struct diff *diff) {
@@ -343,5 +343,5 @@ void diff_clear(struct diff *diff) {
     list_free(&diff->rows);
     list_free(&diff->heap);
     list_free(&diff->sites);
-    list_free(&diff->cautions);
+    list_free(&diff->warnings);
 }

@@ -52,7 +52,7 @@ struct diff {
     LIST(struct row_change) rows;          // Worst first.
     LIST(struct heap_change) heap;
     LIST(struct site_change) sites; // Those that changed, most first.
-    LIST(const char *) cautions;
+    LIST(const char *) warnings;
     int regressions;
     double limit_percent; // That they exceed.
 };

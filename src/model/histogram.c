@@ -9,12 +9,12 @@ static uint64_t bucket_top(uint32_t index) {
     return index + 1 >= BUCKET_COUNT ? UINT64_MAX : bucket_floor(index + 1) - 1;
 }
 
-static uint64_t held_between(uint64_t value, uint64_t least, uint64_t most) {
+static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most) {
     return counter_min(counter_max(value, least), most);
 }
 
-static uint64_t held_to_bucket(uint64_t value, uint32_t index) {
-    return held_between(value, bucket_floor(index), bucket_top(index));
+static uint64_t clamp_to_bucket(uint64_t value, uint32_t index) {
+    return clamp(value, bucket_floor(index), bucket_top(index));
 }
 
 static uint64_t bucket_middle(uint32_t index) {
@@ -76,8 +76,8 @@ bool histogram_add_octave(struct ebprof_histogram *histogram, unsigned octave,
         return true;
     while (counts[last] == 0)
         last--;
-    min = held_to_bucket(min, base + first);
-    max = held_to_bucket(max, base + last);
+    min = clamp_to_bucket(min, base + first);
+    max = clamp_to_bucket(max, base + last);
     add_sum_and_ends(histogram, sum, counter_min(min, max), counter_max(min, max));
     for (unsigned i = first; i <= last; i++)
         if (!histogram_add_bucket(histogram, base + i, counts[i]))
@@ -103,15 +103,15 @@ static void estimate_ends(struct ebprof_histogram *difference,
     uint32_t last = difference->buckets.items[difference->buckets.count - 1].index;
     uint64_t min = earlier->count == 0 || later->min < earlier->min
                        ? later->min
-                       : held_between(bucket_middle(first), later->min, later->max);
+                       : clamp(bucket_middle(first), later->min, later->max);
     uint64_t max = earlier->count == 0 || later->max > earlier->max
                        ? later->max
-                       : held_between(bucket_middle(last), later->min, later->max);
+                       : clamp(bucket_middle(last), later->min, later->max);
     uint64_t mean = difference->sum / difference->count;
     if (difference->count == 1)
         min = max = mean;
-    difference->min = held_to_bucket(counter_min(min, mean), first);
-    difference->max = counter_max(held_to_bucket(counter_max(max, mean), last), difference->min);
+    difference->min = clamp_to_bucket(counter_min(min, mean), first);
+    difference->max = counter_max(clamp_to_bucket(counter_max(max, mean), last), difference->min);
 }
 
 bool histogram_subtract(struct ebprof_histogram *difference, const struct ebprof_histogram *earlier,
@@ -149,7 +149,7 @@ uint64_t histogram_at_rank(const struct ebprof_histogram *histogram, uint64_t ra
     list_each (bucket, &histogram->buckets) {
         counter_add(&seen, bucket->count);
         if (seen >= rank)
-            return held_between(bucket_middle(bucket->index), histogram->min, histogram->max);
+            return clamp(bucket_middle(bucket->index), histogram->min, histogram->max);
     }
     return histogram->max;
 }

@@ -8,7 +8,7 @@
 bool histogram_record(struct ebprof_histogram *histogram, uint64_t value);
 
 // Adds one octave as the kernel keeps it; octaves may come in any order, and more than once.
-// `min` and `max` are held to the buckets in use, since a snapshot can catch them mid-update.
+// `min` and `max` are clamped to the buckets in use, since a snapshot can catch them mid-update.
 bool histogram_add_octave(struct ebprof_histogram *histogram, unsigned octave,
                           const uint64_t counts[BUCKETS_PER_OCTAVE], uint64_t sum, uint64_t min,
                           uint64_t max);
@@ -23,7 +23,7 @@ bool histogram_add_bucket(struct ebprof_histogram *histogram, uint32_t index, ui
 bool histogram_subtract(struct ebprof_histogram *difference, const struct ebprof_histogram *earlier,
                         const struct ebprof_histogram *later);
 
-// The value at this place in rising order, counted from 1 and held to the ends.
+// The value at this place in rising order, counted from 1 and clamped to the ends.
 uint64_t histogram_at_rank(const struct ebprof_histogram *histogram, uint64_t rank);
 uint64_t histogram_quantile(const struct ebprof_histogram *histogram, double fraction);
 double histogram_mean(const struct ebprof_histogram *histogram);

@@ -104,7 +104,7 @@ static bool subtract_heap(struct ebprof_profile *profile, const struct ebprof_he
     return index_end(&index, NULL) && ok;
 }
 
-// A loss in the heap spoils live memory for good, so it is told in full every time.
+// After a loss in the heap, live memory stays wrong, so every interval reports the whole count.
 static bool subtract_loss(struct ebprof_profile *profile, const struct ebprof_profile *earlier,
                           const struct ebprof_loss *later) {
     uint64_t before = loss_touches_heap(later) ? 0 : profile_lost(earlier, later->reason);

@@ -9,14 +9,14 @@ struct loss_label loss_label(enum loss loss) {
             {"too_many_open_calls",
              "these calls are untimed; probe fewer recursive or long-lived functions"},
         [LOSS_URETPROBE_DEPTH] = {"trampoline_depth",
-                                  "the kernel hooks only 64 nested returns, so these calls are "
+                                  "the kernel nests only 64 uretprobes, so these calls are "
                                   "untimed; --returns sites has no such limit"},
         [LOSS_NEW_CODE] = {"new_code_not_yet_judged",
-                           "the target had just loaded code, so these calls were not hooked and "
+                           "the target had just loaded code, so these calls got no uretprobe and "
                            "are untimed; --returns sites avoids this"},
         [LOSS_SIGNAL_STACK] =
             {"on_signal_stack",
-             "a hook there is unsafe, so these calls are untimed; --returns sites times them"},
+             "a uretprobe there is unsafe, so these calls are untimed; --returns sites times them"},
         [LOSS_UNKNOWN_TAIL_CALL] = {"unknown_tail_call",
                                     "these calls left by a jump through a pointer before their "
                                     "caller had a probe, and are untimed"},

@@ -18,7 +18,7 @@ bool stats_add_row(struct stats *stats, uint32_t index, const struct row_label *
 // seem not to have returned.
 void stats_add_counters(struct stats *stats, uint32_t index, const struct counters *counters);
 
-// Then the entries of the maps, in this order. The context is the stats.
+// Then the entries of the maps, in this order. `context` is the struct stats.
 bool stats_add_octave(const void *key, const void *value, void *context);
 bool stats_add_category(const void *key, const void *value, void *context);
 bool stats_add_share(const void *key, const void *value, void *context);

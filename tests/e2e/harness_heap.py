@@ -1,4 +1,4 @@
-"""Other tools' figures for a program's heap. Each runs it through a Case or a Workbench."""
+"""Other tools' totals for a program's heap. Each runs it through a Case or a Workbench."""
 
 import re
 from collections.abc import Sequence

@@ -153,7 +153,7 @@ class Process:
         return offsets
 
     def told(self) -> dict[str, int]:
-        """The figures that a fixture wrote with tell()."""
+        """The numbers that a fixture wrote with tell()."""
         return {name: int(value) for name, value in re.findall(r"(?m)^(\w+)=(\d+)$", self.stderr)}
 
     def close(self) -> None:

@@ -330,14 +330,14 @@ class Output(CliCase):
     def test_pause_resume_and_reset(self):
         target = self.target()
         profiler = self.attach("-p", target.pid, "-f", "work", "--paused", "-i", "20ms")
-        for calls, how, news in [
+        for calls, how, message in [
             (1, signal.SIGUSR1, "resumed"),
             (20, signal.SIGUSR2, "reset"),
             (300, signal.SIGUSR1, "paused"),
         ]:
             self.call(target, calls)
             profiler.signal(how)
-            profiler.wait_for_stderr(f"ebprof: {news}\n")
+            profiler.wait_for_stderr(f"ebprof: {message}\n")
         self.call(target, 4000)
         self.assertCounts(profiler.stop(), "work", calls=300)
 

@@ -61,7 +61,7 @@ class Pauses(TruthCase):
         self.assertCounts(report, "work", calls=100)
         self.assertLessEqual(report["duration_ns"], time.monotonic_ns() - start)
 
-    def test_resets_and_pauses_under_load_leave_consistent_figures(self):
+    def test_resets_and_pauses_under_load_leave_consistent_stats(self):
         target = self.start(build("busy.c"))
         profiler = self.attach("-p", target.pid, "-f", "work,part", "--by", "thread")
         target.send()

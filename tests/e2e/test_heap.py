@@ -68,22 +68,22 @@ class HeapCase(Case):
         profiler.signal(signal.SIGCONT)
         return target
 
-    def assertFigures(self, totals, **expected):
+    def assertValues(self, totals, **expected):
         self.assertEqual({key: totals[key] for key in expected}, expected)
 
 
 @needs_privilege
 class Totals(HeapCase):
     @guests_too
-    def test_every_figure(self):
+    def test_every_total(self):
         heap = self.heap(build("heap.c", flags="-g"))
-        self.assertFigures(heap, **HEAP_C)
-        self.assertFigures(heap["sizes"], count=1105, min=64, max=1 << 20)
+        self.assertValues(heap, **HEAP_C)
+        self.assertValues(heap["sizes"], count=1105, min=64, max=1 << 20)
         self.assertEqual(heap["lifetimes"]["count"], 1005)
         self.assertEqual(max(point["peak_bytes"] for point in heap["timeline"]), 1148576)
         self.assertEqual({row["name"]: row["calls"] for row in heap["latencies"]}["malloc"], 1101)
         site = heap["sites"][0]
-        self.assertFigures(site, live_bytes=100000, live_blocks=100, stack_complete=True)
+        self.assertValues(site, live_bytes=100000, live_blocks=100, stack_complete=True)
         self.assertEqual(names(site)[:3], ["keep_one", "load_rows", "main"])
         self.assertEqual((Path(site["stack"][0]["file"]).name, site["stack"][0]["line"]),
                          ("heap.c", self.line_of("heap.c", "malloc(1000)")))  # fmt: skip
@@ -104,8 +104,8 @@ class Totals(HeapCase):
         target = self.start(*cases("threads"))
         profiler = self.attach("-p", target.pid, "--heap")
         self.finish(target)
-        self.assertFigures(profiler.report()["heap"], allocations=16000, frees=15996,
-                           allocated_bytes=8000 * 224, live_bytes=800)  # fmt: skip
+        self.assertValues(profiler.report()["heap"], allocations=16000, frees=15996,
+                          allocated_bytes=8000 * 224, live_bytes=800)  # fmt: skip
 
     def test_no_stack_begins_with_the_allocator(self):
         heap = self.launched(cases("threads"), input="\n" * 4)["heap"]
@@ -120,14 +120,14 @@ class Totals(HeapCase):
     def test_bytes_inside_functions_leave_out_the_warm_up(self):
         heap = self.heap(build("heap.c", flags="-g"), "-f", "keep_one", "--warmup", 10)
         (inside,) = heap["functions"]
-        self.assertFigures(inside, allocations=90, allocated_bytes=90000)
+        self.assertValues(inside, allocations=90, allocated_bytes=90000)
 
     def test_growth_age_and_mean(self):
         report = self.profile(cases("growing"), "--heap")
         self.assertEqual(report.losses(), {})
         heap = report["heap"]
         leak, churn = heap["sites"]
-        self.assertFigures(leak, growing=True, live_blocks=100, short_lived=0)
+        self.assertValues(leak, growing=True, live_blocks=100, short_lived=0)
         self.assertFalse(churn["growing"])
         self.assertGreater(churn["short_lived"], 50)
         self.assertGreater(leak["mean_age_ns"], 500e6)
@@ -149,16 +149,16 @@ class Totals(HeapCase):
 
     def test_a_pause_still_follows_frees(self):
         heap = self.phases((signal.SIGUSR1, "paused"), (signal.SIGUSR1, "resumed"))
-        self.assertFigures(heap, allocations=4, live_bytes=204, peak_bytes=51200)
+        self.assertValues(heap, allocations=4, live_bytes=204, peak_bytes=51200)
 
     def test_a_reset_keeps_live_blocks(self):
         heap = self.phases((signal.SIGUSR2, "reset"))
-        self.assertFigures(heap, allocations=2, frees=1, live_bytes=234, peak_bytes=1200)
+        self.assertValues(heap, allocations=2, frees=1, live_bytes=234, peak_bytes=1200)
         self.assertEqual(sum(site["allocated_bytes"] for site in heap["sites"]), 34)
 
     def test_an_exec_takes_its_blocks_along(self):
         heap = self.launched(cases("executing"))["heap"]
-        self.assertFigures(heap, allocations=6, live_bytes=80, peak_bytes=1 << 20)
+        self.assertValues(heap, allocations=6, live_bytes=80, peak_bytes=1 << 20)
         self.assertEqual(sum(site["live_bytes"] for site in heap["sites"]), 80)
 
     def test_the_peak_is_of_processes_that_ran_together(self):
@@ -169,12 +169,12 @@ class Totals(HeapCase):
         report = profiler.report()
         heap = report["heap"]
         for totals in heap, allocator(heap, "glibc malloc"):
-            self.assertFigures(totals, live_bytes=600 * 16, peak_bytes=300 * 16)
+            self.assertValues(totals, live_bytes=600 * 16, peak_bytes=300 * 16)
         self.assertEqual(max(point["peak_bytes"] for point in heap["timeline"]), 300 * 16)
         self.assertRegex(" ".join(report["warnings"]), "exited.*not in the peak")
 
     def test_a_child_is_left_out(self):
-        self.assertFigures(self.heap(cases("forking")), allocations=2, live_bytes=1030)
+        self.assertValues(self.heap(cases("forking")), allocations=2, live_bytes=1030)
 
 
 @needs_privilege
@@ -186,7 +186,7 @@ class Children(HeapCase):
 
     def test_a_followed_child(self):
         heap = self.heap(self.command, "--follow")
-        self.assertFigures(heap, allocations=3, live_bytes=1230)
+        self.assertValues(heap, allocations=3, live_bytes=1230)
         self.assertEqual(through(heap, "main", "allocations"), 3)
 
     def test_a_process_that_is_gone_before_it_can_be_read(self):
@@ -215,8 +215,8 @@ class Allocators(HeapCase):
         for name, options in builds:
             with self.subTest(name, **options):
                 heap = self.heap(cases("kinds", **options))
-                self.assertFigures(heap, allocations=8, frees=8, allocated_bytes=11111111,
-                                   failed=1, unknown_frees=0, live_bytes=0)  # fmt: skip
+                self.assertValues(heap, allocations=8, frees=8, allocated_bytes=11111111,
+                                  failed=1, unknown_frees=0, live_bytes=0)  # fmt: skip
                 self.assertEqual({names(site)[0] for site in heap["sites"]}, {"kinds"})
                 self.assertEqual(allocator(heap, name)["allocations"], 8)
 
@@ -238,24 +238,24 @@ class Allocators(HeapCase):
             with self.subTest(flags):
                 program = build("heap/operators.cc", flags=flags)
                 heap = self.heap(program)
-                self.assertFigures(heap, allocations=105, allocated_bytes=(100 << 20) + 1111,
-                                   live_blocks=100, unknown_frees=0)  # fmt: skip
+                self.assertValues(heap, allocations=105, allocated_bytes=(100 << 20) + 1111,
+                                  live_blocks=100, unknown_frees=0)  # fmt: skip
                 self.assertEqual(names(heap["sites"][0])[:2], ["leak_arrays", "main"])
-                self.assertFigures(self.heap([program, "throw"]), failed=1, unknown_frees=0)
+                self.assertValues(self.heap([program, "throw"]), failed=1, unknown_frees=0)
 
     def test_a_replaced_new_is_booked_to_what_serves_it(self):
         builds = ("", "operator new"), ("-static", "operator new"), ("-DWRAPS", "glibc malloc")
         for flags, name in builds:
             with self.subTest(flags):
                 heap = self.heap(build("heap/own_new.cc", flags=flags))
-                self.assertFigures(heap, allocations=110, live_bytes=1300)
+                self.assertValues(heap, allocations=110, live_bytes=1300)
                 self.assertEqual([row["name"] for row in heap["allocators"]], [name])
 
     def test_mappings_are_shown_apart(self):
         heap = self.heap(cases("mappings"))
-        self.assertFigures(heap, allocations=1, peak_bytes=1 << 24, failed=0)
-        self.assertFigures(allocator(heap, "mmap"), allocations=3, allocated_bytes=112 * PAGE,
-                           frees=1, live_bytes=106 * PAGE, live_blocks=2, failed=1,
+        self.assertValues(heap, allocations=1, peak_bytes=1 << 24, failed=0)
+        self.assertValues(allocator(heap, "mmap"), allocations=3, allocated_bytes=112 * PAGE,
+                          frees=1, live_bytes=106 * PAGE, live_blocks=2, failed=1,
                            unknown_frees=0)  # fmt: skip
 
     def test_the_c_librarys_mappings_are_left_out(self):
@@ -263,18 +263,18 @@ class Allocators(HeapCase):
             for flags in "-g", "-static":
                 with self.subTest(cc=cc, flags=flags):
                     heap = self.heap(cases("spawning", cc=cc, flags=flags))
-                    self.assertFigures(allocator(heap, "mmap"), allocations=1,
-                                       allocated_bytes=PAGE, unknown_frees=0)  # fmt: skip
+                    self.assertValues(allocator(heap, "mmap"), allocations=1,
+                                      allocated_bytes=PAGE, unknown_frees=0)  # fmt: skip
 
     def test_a_pool_beside_malloc(self):
         heap = self.heap(cases("pooled"), "--allocator", "pool_take(size=arg2),pool_give(ptr=arg2)")
-        self.assertFigures(heap, allocations=1, live_bytes=65536)
-        self.assertFigures(allocator(heap, "pool_take"), allocations=100, frees=90, live_bytes=480)
+        self.assertValues(heap, allocations=1, live_bytes=65536)
+        self.assertValues(allocator(heap, "pool_take"), allocations=100, frees=90, live_bytes=480)
 
     def test_a_pool_that_throws_has_failed(self):
         program = build("heap/operators.cc", flags="")
         heap = self.heap([program, "pool"], "--allocator", "pool_take(size=arg1)")
-        self.assertFigures(allocator(heap, "pool_take"), allocations=2, live_bytes=30, failed=2)
+        self.assertValues(allocator(heap, "pool_take"), allocations=2, live_bytes=30, failed=2)
 
     def test_bad_pools(self):
         target = self.start(*cases())
@@ -347,7 +347,7 @@ class Stacks(HeapCase):
 
     def test_sampling_keeps_the_totals_exact(self):
         heap = self.heap(cases("many", 20000), "--heap-sample", 320)
-        self.assertFigures(heap, allocations=20000, live_bytes=320000, sample_bytes=320)
+        self.assertValues(heap, allocations=20000, live_bytes=320000, sample_bytes=320)
         self.assertAlmostEqual(through(heap, "many", "live_bytes") / 320000, 1, delta=0.2)
 
 
@@ -355,7 +355,7 @@ class Stacks(HeapCase):
 class LimitsAndLog(HeapCase):
     def test_full_maps_are_counted(self):
         report = self.profile(cases("deep"), "--heap", "--max-blocks", 150, "--max-sites", 100)
-        self.assertFigures(report["heap"], allocations=201, allocated_bytes=2007, live_blocks=150)
+        self.assertValues(report["heap"], allocations=201, allocated_bytes=2007, live_blocks=150)
         self.assertEqual(report.losses(), {"heap_blocks_full": 51, "heap_sites_full": 101})
         self.assertEqual(sum(site["allocations"] for site in report["heap"]["sites"]), 201)
 
@@ -369,8 +369,8 @@ class LimitsAndLog(HeapCase):
         kinds = [line["kind"] for line in lines]
         self.assertEqual({kind: kinds.count(kind) for kind in kinds},
                          {"alloc": 1105, "free": 1005, "failed": 2, "unknown_free": 1})  # fmt: skip
-        self.assertFigures(lines[100], site="keep_one", size=1000, live_bytes=100000,
-                           thread=target.pid, allocator="glibc malloc")  # fmt: skip
+        self.assertValues(lines[100], site="keep_one", size=1000, live_bytes=100000,
+                          thread=target.pid, allocator="glibc malloc")  # fmt: skip
         self.assertEqual(lines[1]["stack"][:3], ["keep_one", "load_rows", "main"])
         self.assertGreater(lines[102]["lifetime_ns"], 0)
         if os.geteuid() == 0:
@@ -378,7 +378,7 @@ class LimitsAndLog(HeapCase):
 
     def test_a_full_disk_loses_only_lines(self):
         report = self.profile(build("heap.c"), "--heap-log", "/dev/full")
-        self.assertFigures(report["heap"], **HEAP_C)
+        self.assertValues(report["heap"], **HEAP_C)
         self.assertEqual(report.losses(), {"heap_log_lines": 2113})
 
     def test_a_full_ring_loses_only_lines(self):
@@ -388,7 +388,7 @@ class LimitsAndLog(HeapCase):
         self.finish(target)
         profiler.signal(signal.SIGCONT)
         report = profiler.report()
-        self.assertFigures(report["heap"], **HEAP_C)
+        self.assertValues(report["heap"], **HEAP_C)
         written = len(log.read_text().splitlines())
         self.assertEqual(report.losses(), {"heap_events_ring_full": 2113 - written})
 

@@ -50,7 +50,7 @@ class Metrics(OnDemandCase):
         return client
 
     @needs_program("promtool")
-    def test_figures_are_fresh_without_live_summaries(self):
+    def test_stats_are_fresh_without_live_summaries(self):
         target, _, port = self.serve()
         self.assertEqual(scraped_calls(port), 0)
         self.call(target, 12)

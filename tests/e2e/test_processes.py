@@ -168,7 +168,7 @@ class LateCode(RoundsCase):
         profiler.signal(signal.SIGSTOP)
         wait_until(lambda: "(stopped)" in Path(f"/proc/{profiler.pid}/status").read_text())
         profiler.send(last=True)
-        wait_until(lambda: "(tracing stop)" in status.read_text(), "the hold")
+        wait_until(lambda: "(tracing stop)" in status.read_text(), "the ptrace stop")
         time.sleep(0.5)
         profiler.signal(signal.SIGCONT)
         report = profiler.report()

@@ -95,7 +95,7 @@ class Model(TruthCase):
     def test_slow_calls_are_counted_for_each_category(self):
         row = self.model("-f", "pool_max", "--slow", "4ms", "--by", "arg2:i32").row("pool_max")
         slow = {each["key"] for each in row["categories"] if each["slow_calls"]}
-        # A busy machine can make any call slow, so each category's one call is the judge.
+        # A busy machine can make any call slow, so each category's one call is the reference.
         self.assertEqual(
             slow, {each["key"] for each in row["categories"] if each["max_ns"] > 4 * MS}
         )

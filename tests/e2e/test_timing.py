@@ -9,7 +9,7 @@ from harness_truth import MS, SLACK, TruthCase
 
 
 @needs_privilege
-class Figures(TruthCase):
+class Stats(TruthCase):
     @guests_too
     def test_exact_counts(self):
         report = self.observe(build("timed.c"), "-f", "empty,spin_*", "-f", "parent")

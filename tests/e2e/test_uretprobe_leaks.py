@@ -1,4 +1,4 @@
-"""A hook reaches every process that traps at its instruction, whatever its link's PID filter."""
+"""A uretprobe reaches every process that traps at its instruction, whatever its link's PID filter."""
 
 import signal
 
@@ -12,12 +12,12 @@ class SharedFiles(Case):
         thrower = build("hazards/sorter_thrower.cc", flags="-shared -fPIC -O2")
         return self.start(build("hazards/sorter_host.c"), sorter, thrower, *words)
 
-    def test_a_plain_process_alone_gets_the_hook(self):
+    def test_a_plain_process_alone_gets_the_uretprobe(self):
         profiler = self.attach("-p", self.start_host().pid, "-f", "sort_pair")
         self.assertIn("by the trampoline", profiler.stop().row("sort_pair")["method"])
 
     @guests_too
-    def test_a_child_forked_after_the_hooks_were_dropped_may_throw(self):
+    def test_a_child_forked_after_the_uretprobes_were_dropped_may_throw(self):
         target = self.start_host("fork")
         profiler = self.attach("-p", target.pid, "-f", "sort_pair", "-v", "-i", "0.2")
         target.send()
@@ -34,7 +34,7 @@ class SharedFiles(Case):
         self.finish(target)
         self.assertCounts(profiler.stop(), "sort_pair", calls=5, unfinished=1)
 
-    def test_another_profilers_hook_does_not_reach_a_target_that_throws(self):
+    def test_another_profilers_uretprobe_does_not_reach_a_target_that_throws(self):
         plain, target = self.start_host(), self.start_host("early")
         profiler = self.attach("-p", target.pid, "-f", "sort_pair")
         self.attach("-p", plain.pid, "-f", "sort_pair")
@@ -59,17 +59,17 @@ class Commands(Case):
 
 @needs_privilege
 class Placement(Case):
-    def check_unhooked(self, program, *names):
+    def check_no_uretprobe(self, program, *names):
         report = self.profile(program, "-f", ",".join(names))
         for name in names:
             self.assertEqual(report.entries(name), 10)
             self.assertNotIn("trampoline", report.row(name)["method"])
 
-    def test_no_hook_where_sp_is_not_at_the_return_address(self):
-        self.check_unhooked(build("hazards/odd_tails.c"), "pops_return", "hides_frame")
+    def test_no_uretprobe_where_sp_is_not_at_the_return_address(self):
+        self.check_no_uretprobe(build("hazards/odd_tails.c"), "pops_return", "hides_frame")
 
-    def test_no_hook_at_a_jump_that_may_lead_to_dlsym(self):
-        self.check_unhooked(build("hazards/odd_tails.c", flags="-O2 -DLOOKUP"), "look_up")
+    def test_no_uretprobe_at_a_jump_that_may_lead_to_dlsym(self):
+        self.check_no_uretprobe(build("hazards/odd_tails.c", flags="-O2 -DLOOKUP"), "look_up")
 
     def test_a_child_may_run_a_probed_function_on_its_signal_stack(self):
         report = self.profile(build("hazards/child_signal_stack.c"), "-f", "work")

@@ -159,7 +159,7 @@ static void a_callers_shift_is_doubted_when_calibrations_differ(void **state) {
         sample_calls(after->functions.items[0], 300, 90000000, &seed);
         after->calibration.items[0]->ns += differ * 200;
         struct diff diff = diff_of(sample_profile(1), after);
-        assert_int_equal(strstr(diff.cautions.items[0], "calibrations") != NULL, differ);
+        assert_int_equal(strstr(diff.warnings.items[0], "calibrations") != NULL, differ);
         diff_clear(&diff);
     }
 }

@@ -1,4 +1,4 @@
-// Derived figures, intervals and merging.
+// Derived stats, intervals and merging.
 #include <errno.h>
 #include <string.h>
 
@@ -128,7 +128,7 @@ static void an_interval_survives_a_reset(void **state) {
     FREE_ALL(earlier, later, interval);
 }
 
-static void assert_same_figures(const struct ebprof_profile *a, const struct ebprof_profile *b) {
+static void assert_same_stats(const struct ebprof_profile *a, const struct ebprof_profile *b) {
     for (int i = 0; i < 2; i++) {
         struct ebprof_write_options options = {
             .format = i ? EBPROF_FORMAT_PROMETHEUS : EBPROF_FORMAT_FOLDED,
@@ -146,8 +146,8 @@ static void merging_is_commutative_and_associative(void **state) {
         struct ebprof_profile *a = sample_profile(seed), *b = sample_profile(seed + 1);
         struct ebprof_profile *c = sample_profile(seed + 2), *ab = merged(a, b), *ba = merged(b, a);
         struct ebprof_profile *bc = merged(b, c), *ab_c = merged(ab, c), *a_bc = merged(a, bc);
-        assert_same_figures(ab, ba);
-        assert_same_figures(ab_c, a_bc);
+        assert_same_stats(ab, ba);
+        assert_same_stats(ab_c, a_bc);
         assert_int_equal(ab_c->runs, 3);
         assert_int_equal(row_of(ab_c, "conv")->times.count, 1800);
         assert_int_equal(row_of(ab_c, "relu")->estimated_calls, 3 * 910000);

@@ -50,7 +50,7 @@ static void formats_and_columns_go_by_name(void **state) {
     assert_int_equal(ebprof_column_named("p999", NULL), -EINVAL);
 }
 
-static void text_says_what_the_figures_leave_out(void **state) {
+static void text_says_what_the_stats_leave_out(void **state) {
     (void)state;
     static const char *const expected[] = {
         "10.0 s profiled",
@@ -298,7 +298,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(units_keep_three_digits),
         cmocka_unit_test(formats_and_columns_go_by_name),
-        cmocka_unit_test(text_says_what_the_figures_leave_out),
+        cmocka_unit_test(text_says_what_the_stats_leave_out),
         cmocka_unit_test(a_throttled_row_is_marked_in_every_table),
         cmocka_unit_test(bytes_inside_a_function_are_of_the_calls_that_were_entered),
         cmocka_unit_test(a_live_summary_is_brief),

@@ -27,8 +27,8 @@ static struct {
     SCREEN *screen;
     FILE *frames; // Curses writes here, since a stalled terminal would block it, and the run.
     struct termios shell_modes;
-    char farewell[256];
-    size_t farewell_length;
+    char restore_codes[256];
+    size_t restore_codes_length;
     volatile sig_atomic_t entered;
 } terminal;
 
@@ -36,7 +36,7 @@ static void restore_and_die(int number) {
     if (terminal.entered) {
         tcsetattr(STDIN_FILENO, TCSANOW, &terminal.shell_modes);
         if (poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, 0) > 0)
-            (void)!write(STDOUT_FILENO, terminal.farewell, terminal.farewell_length);
+            (void)!write(STDOUT_FILENO, terminal.restore_codes, terminal.restore_codes_length);
     }
     raise(number);
 }
@@ -58,19 +58,19 @@ static void provide_signal_stack(void) {
         sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = sizeof(memory)}, NULL);
 }
 
-static int add_to_farewell(int byte) {
-    if (terminal.farewell_length < sizeof(terminal.farewell))
-        terminal.farewell[terminal.farewell_length++] = (char)byte;
+static int add_to_restore_codes(int byte) {
+    if (terminal.restore_codes_length < sizeof(terminal.restore_codes))
+        terminal.restore_codes[terminal.restore_codes_length++] = (char)byte;
     return byte;
 }
 
-static void prepare_farewell(void) {
+static void prepare_restore_codes(void) {
     static const char *const capabilities[] = {"sgr0", "rmkx", "cnorm", "rmcup"};
-    terminal.farewell_length = 0;
+    terminal.restore_codes_length = 0;
     for (size_t i = 0; i < COUNT_OF(capabilities); i++) {
         const char *sequence = tigetstr(capabilities[i]);
         if (sequence)
-            tputs(sequence, 1, add_to_farewell);
+            tputs(sequence, 1, add_to_restore_codes);
     }
 }
 
@@ -152,7 +152,7 @@ bool terminal_open(void) {
         return false;
     }
     configure_curses();
-    prepare_farewell();
+    prepare_restore_codes();
     provide_signal_stack();
     replace_fatal_handlers(SIG_DFL, restore_and_die);
     terminal_enter();
