@@ -14,7 +14,7 @@ struct encoder {
     struct output *output;
     bool summary;
     struct ebprof_profile view; // The profile, with its rows in a table's order.
-    size_t *places;             // Where each function stands in the view.
+    size_t *places;             // Where each function stands in the view; NULL without a view.
 };
 
 json_t *text_to_json(const char *text) {
@@ -127,7 +127,7 @@ static json_t *function_to_json(const struct encoder *encoder, size_t function, 
     if (function >= profile->functions.count)
         return json_null();
     return by_name ? text_to_json(profile->functions.items[function]->name)
-                   : count_to_json(encoder->places[function]);
+                   : count_to_json(encoder->places ? encoder->places[function] : function);
 }
 
 static json_t *member_to_json(const struct encoder *encoder, const struct field *field,

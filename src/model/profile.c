@@ -20,6 +20,9 @@ void heap_free(struct ebprof_heap *heap) {
 }
 
 void profile_free(struct ebprof_profile *profile) {
+    // A single call can own all that a slow one does, although the report has few of its fields.
+    if (profile)
+        records_free(&slow_call_layout, &profile->calls);
     record_free(&profile_layout, profile);
 }
 
