@@ -11,8 +11,7 @@
 
 enum {
     // A link cannot drop one probe, and is replaced whole. This bounds what that costs, and how
-    // long
-    // one system call keeps the caller waiting.
+    // long one system call keeps the caller waiting.
     MAX_LINK_PROBES = 2048,
     NO_PROBE = 0x7fffffff,
 };

@@ -44,7 +44,9 @@ static void free_callee(struct exit_plan *callee) {
 static void drop_plan(struct planner *planner) {
     struct planning *planning = &planner->planning;
     function_clear(&planning->function);
-    plan_clear(&planning->plan);
+    table_free(planning->plan.probes, free);
+    list_free(&planning->plan.uses);
+    list_free(&planning->plan.return_sites);
     table_free(planning->callees, free_callee);
     list_free(&planning->unplanned);
     list_free(&planning->tail_returns);
@@ -209,31 +211,4 @@ int planner_run(struct planner *planner, uint64_t deadline_ns) {
 
 const struct plan *planner_plan(const struct planner *planner) {
     return &planner->planning.plan;
-}
-
-bool plan_make(const struct plan_input *input, struct plan *plan) {
-    struct planner *planner = planner_new();
-    if (planner)
-        planner_begin(planner, input);
-    bool made = planner && planner_run(planner, UINT64_MAX) == 1;
-    if (made) {
-        *plan = planner->planning.plan;
-        planner->planning.plan = (struct plan){0};
-    }
-    planner_free(planner);
-    return made;
-}
-
-void plan_clear(struct plan *plan) {
-    table_free(plan->probes, free);
-    list_free(&plan->uses);
-    list_free(&plan->return_sites);
-}
-
-void plan_want(struct plan *plan, bool (*is_chosen)(uint32_t row, const void *context),
-               const void *context) {
-    list_each (use, &plan->uses)
-        use->probe->wanted = false;
-    list_each (use, &plan->uses)
-        use->probe->wanted |= is_chosen(use->row, context);
 }

@@ -59,7 +59,6 @@ struct planned_probe {
     struct code_location location;
     struct file_offset offset;
     struct probe wire;
-    bool wanted; // See plan_want().
     UT_hash_handle hh;
 };
 
@@ -99,13 +98,5 @@ const struct plan *planner_plan(const struct planner *planner);
 
 // For an object that is about to be closed, and that later inputs will not name.
 void planner_forget(struct planner *planner, const struct object *object);
-
-// False when out of memory.
-bool plan_make(const struct plan_input *input, struct plan *plan);
-void plan_clear(struct plan *plan);
-
-// Marks as wanted the probes that some chosen row needs, and no others.
-void plan_want(struct plan *plan, bool (*is_chosen)(uint32_t row, const void *context),
-               const void *context);
 
 #endif
