@@ -36,7 +36,7 @@ static int run_freely(struct command *command, struct ebprof_error *error) {
     command_let_go(command, false);
     usleep(SETTLING_US);
     struct target *target = targets_add(command->session->targets, launch_pid(command->launch));
-    int status = target ? intake_read(command->intake, target, false, error) : fail_memory(error);
+    int status = target ? intake_read(command->intake, target, error) : fail_memory(error);
     return status != -ESRCH
                ? status
                : fail(error, status,
@@ -117,16 +117,15 @@ int command_read_stopped(struct command *command, struct ebprof_error *error) {
     struct target *target = targets_add(command->session->targets, command->stop.pid);
     if (!target)
         return fail_memory(error);
-    bool anew = target->starting || command->stop.reason == STOP_AT_EXEC;
     if (command->stop.reason == STOP_AT_EXEC)
         target->loader_stops = 0;
     else if (target->starting && ++target->loader_stops < stops_to_start(target->space))
         return 0;
     target->starting = command->stop.reason == STOP_AT_EXEC;
-    int status = intake_read(command->intake, target, anew, error);
+    int status = intake_read(command->intake, target, error);
     if (status == 0 && target->starting && !stops_to_start(target->space)) {
         target->starting = false;
-        status = intake_read(command->intake, target, true, error);
+        status = intake_read(command->intake, target, error);
     }
     target->starting &= status == 0;
     command->is_complete |=

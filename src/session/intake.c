@@ -86,11 +86,10 @@ static bool analyse(const struct session *session, struct target *target) {
             stacks_add_process(session->stacks, target->space));
 }
 
-int intake_read(struct intake *intake, struct target *target, bool anew,
-                struct ebprof_error *error) {
+int intake_read(struct intake *intake, struct target *target, struct ebprof_error *error) {
     const struct session *session = intake->session;
     target->watch.stale = false;
-    int status = targets_read(session->targets, target, anew, error);
+    int status = targets_read(session->targets, target, error);
     if (status <= 0)
         return status;
     const struct process *process = &target->space->process;

@@ -14,10 +14,8 @@ struct intake {
 
 void intake_clear(struct intake *intake);
 
-// With `anew`, it is searched and analysed even if its code is the same. -ESRCH if it is gone. Not
-// while the reconciler is busy.
-int intake_read(struct intake *intake, struct target *target, bool anew,
-                struct ebprof_error *error);
+// -ESRCH if it is gone. Not while the reconciler is busy.
+int intake_read(struct intake *intake, struct target *target, struct ebprof_error *error);
 
 // Once the probes fit its code: from now on the programs count it, and trust its analysis.
 int intake_publish(const struct intake *intake, const struct target *target,

@@ -101,12 +101,20 @@ static void note_new_main_thread(const struct session *session, struct target *t
          target->pid);
 }
 
+// For a process whose loader may never stop for us. It is then followed like one that is untraced.
+static void stop_awaiting_loader(struct target *target) {
+    target->watch.stale |= target->starting;
+    target->starting = false;
+}
+
 static void note_new_code(const struct session *session, const struct control_event *event) {
     struct target *target = targets_add(session->targets, (int)event->pid);
     if (!target)
         return;
     if (event->kind == CONTROL_EXECUTED)
         target->watch.changed_at = target->watch.unchanged_at = event->at;
+    if (!control_stops_new_code(session->programs))
+        stop_awaiting_loader(target);
     target->watch.stale = true;
     target->watch.next_read_at = 0;
 }
@@ -185,6 +193,8 @@ uint64_t monitor_cgroup_id(const struct monitor *monitor) {
 static bool poll_target(const struct session *session, struct target *target, uint64_t now) {
     struct process_poll polled;
     int status = process_poll(target->pid, &polled);
+    if (target->starting && !control_is_tracing(session->programs))
+        stop_awaiting_loader(target);
     if (status < 0 || target->starting)
         return status != -ESRCH;
     if (polled.main_thread_gone && !target->main_thread_gone && !session->kernel.multi_links &&
@@ -218,6 +228,8 @@ void monitor_poll(struct monitor *monitor) {
     size_t count = targets_count(session->targets), position = monitor->poll_turn;
     each_target (target, session->targets) {
         target->watch.stale |= missed_events;
+        if (missed_events && !control_stops_new_code(session->programs))
+            stop_awaiting_loader(target);
         if ((position++ % count < POLLS_PER_TICK || now - target->watch.changed_at < YOUNG_NS) &&
             !poll_target(session, target, now) && !list_push(&gone, target->pid))
             break;
@@ -257,7 +269,7 @@ static void read_stale(struct monitor *monitor, struct target *target) {
     const struct catalog *catalog = monitor->session->catalog;
     uint64_t began = clock_now_ns(), changes = catalog_changes(catalog).plan,
              changed_at = target->watch.changed_at;
-    int status = intake_read(monitor->intake, target, false, &error);
+    int status = intake_read(monitor->intake, target, &error);
     if (changes != catalog_changes(catalog).plan)
         monitor->batch_since = counter_min(monitor->batch_since, target->watch.unchanged_at);
     // Reading takes a lock in the target, and a JIT changes its code all the time.
@@ -324,7 +336,10 @@ static void conclude_batch(struct monitor *monitor) {
     const struct session *session = monitor->session;
     struct ebprof_error error;
     list_each (pid, &monitor->batch) {
-        const struct target *target = targets_find(session->targets, *pid);
+        struct target *target = targets_find(session->targets, *pid);
+        // The probe in its loader may be among those that are missing.
+        if (target && reconciler_has_failed(session->reconciler))
+            stop_awaiting_loader(target);
         if (target && intake_publish(monitor->intake, target, &error) < 0)
             warn(session->journal, "%s", error.message);
     }

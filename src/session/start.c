@@ -9,7 +9,7 @@
 
 static int add_listed(struct run *run, int pid, struct ebprof_error *error) {
     struct target *target = targets_add(run->session.targets, pid);
-    return target ? intake_read(&run->intake, target, false, error) : fail_memory(error);
+    return target ? intake_read(&run->intake, target, error) : fail_memory(error);
 }
 
 // These may be gone or unreadable by now, which is no reason to give up.
@@ -17,7 +17,7 @@ static int read_the_rest(struct run *run, struct ebprof_error *error) {
     size_t unreadable = 0;
     each_target (target, run->session.targets) {
         struct ebprof_error reason;
-        int status = target->watch.stale ? intake_read(&run->intake, target, false, &reason) : 0;
+        int status = target->watch.stale ? intake_read(&run->intake, target, &reason) : 0;
         if (status == -E2BIG || status == -EINVAL || is_shortage(status))
             return fail(error, status, "%s", reason.message);
         if (status < 0 && status != -ESRCH && !unreadable++)

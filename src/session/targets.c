@@ -94,8 +94,7 @@ static bool has_same_code(const struct address_space *old, const struct address_
     return true;
 }
 
-int targets_read(struct targets *targets, struct target *target, bool anew,
-                 struct ebprof_error *error) {
+int targets_read(struct targets *targets, struct target *target, struct ebprof_error *error) {
     struct address_space *space = NULL;
     int status = space_read(targets->pool, target->pid, &space, error);
     if (is_shortage(status) && !targets->history.has_unread_code) {
@@ -108,6 +107,8 @@ int targets_read(struct targets *targets, struct target *target, bool anew,
     // The calibration maps code into its own process, which would make guarded uretprobes decline
     // until the next poll; and a program that profiles itself need never poll.
     space->process.generated_code |= target->pid == getpid();
+    bool anew = target->starting || target->half_read;
+    target->half_read = target->starting;
     if (!anew && has_same_code(target->space, space)) {
         target->space->process.code_pages = space->process.code_pages;
         space_free(space);

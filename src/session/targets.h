@@ -18,6 +18,7 @@ struct target {
     bool main_thread_gone;
     bool starting;         // It is traced, between an exec and the end of its loading.
     unsigned loader_stops; // Since that exec.
+    bool half_read;        // It was last read while it was starting.
 
     // When to read it again; these are the monitor's.
     struct {
@@ -58,11 +59,10 @@ struct target *targets_find(const struct targets *targets, int pid);
 // Finds or adds one. A new one is stale. NULL when out of memory.
 struct target *targets_add(struct targets *targets, int pid);
 
-// Reads its address space afresh. Returns 1 if the code differs or `anew` is set, after which it
-// has no analysis; 0 if not; or a negative errno, which is -ESRCH if it is gone. Not during
-// planning.
-int targets_read(struct targets *targets, struct target *target, bool anew,
-                 struct ebprof_error *error);
+// Reads its address space afresh. Returns 1 if the code differs, or the process is or last was
+// starting, after which it has no analysis; 0 if not; or a negative errno, which is -ESRCH if it is
+// gone. Not during planning.
+int targets_read(struct targets *targets, struct target *target, struct ebprof_error *error);
 bool targets_analyse(struct targets *targets, struct target *target, struct kernel_facts kernel);
 
 // The kernel ties a filtered link to the main thread, so new links are needed.

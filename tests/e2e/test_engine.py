@@ -102,6 +102,25 @@ class ManyPrograms(Case):
 
 
 @needs_privilege
+class LoadersThatNeverStop(Case):
+    def check(self, *arguments):
+        profiler = self.launch("-f", "work", *arguments)
+        profiler.wait_for_stderr("was loaded during the run")
+        do_round(profiler, 1)
+        profiler.send("", last=True)
+        report = profiler.report()
+        self.assertCounts(report, "work", 1000)
+        self.assertEqual(report.losses(), {"late_probes": 1})
+
+    def test_a_program_that_starts_with_signals_blocked(self):
+        for follow in [], ["--follow"]:
+            for flags in [], ["-static"]:
+                with self.subTest(follow=follow, flags=flags):
+                    program = self.private_copy(build("late_library.c", flags=flags))
+                    self.check(*follow, "--", "env", build("block_signals.c"), program)
+
+
+@needs_privilege
 class LargeChanges(Case):
     def test_a_commands_wait_for_its_probes_is_not_time_profiled(self):
         source = "".join(f"int add{i}(volatile int *v) {{ return *v += {i}; }}\n" for i in range(9000))

@@ -42,7 +42,8 @@ static int set_up(void **state) {
 }
 
 static void read_target(struct bench *bench) {
-    assert_int_equal(targets_read(bench->targets, bench->target, true, NULL), 1);
+    bench->target->half_read = true; // So that its code passes for new.
+    assert_int_equal(targets_read(bench->targets, bench->target, NULL), 1);
     struct kernel_facts facts = {bench->fake.backend.features.session_probes, false};
     assert_true(targets_analyse(bench->targets, bench->target, facts));
 }
