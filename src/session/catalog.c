@@ -1,7 +1,6 @@
 #include <string.h>
 
 #include "base/error.h"
-
 #include "runtime/runtime.h"
 #include "session/catalog_state.h"
 
@@ -111,6 +110,8 @@ int catalog_add(struct catalog *catalog, const struct want *want, struct ebprof_
     struct catalog_object *file = table_find_or_add(catalog->objects, object, object);
     if (!file || !(function = table_find_or_add(catalog->functions, spec.location, want->location)))
         return fail_memory(error);
+    if (!file->version.size)
+        file->version = file_version_now(object);
     catalog->changes.plan++;
     struct probe_spec *spec = &function->spec;
     spec->row = row->index;
@@ -226,6 +227,13 @@ bool catalog_has_object(const struct catalog *catalog, const struct object *obje
     const struct catalog_object *file;
     HASH_FIND_PTR(catalog->objects, &object, file);
     return file;
+}
+
+bool catalog_is_rewritten(const struct catalog *catalog, const struct object *object) {
+    const struct catalog_object *file;
+    HASH_FIND_PTR(catalog->objects, &object, file);
+    struct file_version now = file ? file_version_now(object) : (struct file_version){0};
+    return file && memcmp(&now, &file->version, sizeof now) != 0;
 }
 
 bool catalog_row_is_active(const struct catalog *catalog, const struct catalog_row *row) {

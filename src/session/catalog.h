@@ -106,6 +106,9 @@ size_t catalog_function_count(const struct catalog *catalog);
 size_t catalog_awaited(const struct catalog *catalog);
 bool catalog_has_object(const struct catalog *catalog, const struct object *object);
 
+// Whether it has functions here, and its file has been written to since.
+bool catalog_is_rewritten(const struct catalog *catalog, const struct object *object);
+
 // Whether its probes are to be in now.
 bool catalog_row_is_active(const struct catalog *catalog, const struct catalog_row *row);
 bool catalog_expects_suspensions(const struct catalog *catalog);

@@ -1,6 +1,8 @@
 // Hands out rows. A row outlasts its file, for the report's sake, until its ID is needed.
 #include <string.h>
+#include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "kernel/rows.h"
@@ -26,12 +28,26 @@ void catalog_row_free(struct catalog_row *row) {
     free(row);
 }
 
-// A file that is closed and opened again gets its rows back.
-static char *key_of(const struct object *object, const char *tail) {
-    const struct object_facts *facts = object ? object_facts(object) : NULL;
-    return facts ? text_format("%s %jx %jx %s%s", facts->path, (uintmax_t)facts->device,
-                               (uintmax_t)facts->inode, facts->build_id ?: "", tail)
-                 : strdup(tail);
+struct file_version file_version_now(const struct object *object) {
+    struct stat status = {0};
+    fstat(object_facts(object)->fd, &status);
+    return (struct file_version){(uint64_t)status.st_size,
+                                 (uint64_t)status.st_mtim.tv_sec * NS_PER_SECOND +
+                                     (uint64_t)status.st_mtim.tv_nsec};
+}
+
+// A file that is closed and opened again gets its rows back. Two that are open never share one.
+static char *key_of(const struct catalog *catalog, const struct object *object, const char *tail) {
+    if (!object)
+        return strdup(tail);
+    const struct object_facts *facts = object_facts(object);
+    const struct catalog_object *file;
+    HASH_FIND_PTR(catalog->objects, &object, file);
+    struct file_version version = file ? file->version : file_version_now(object);
+    return text_format("%s %jx %jx %jx %jx %s%s", facts->path, (uintmax_t)facts->device,
+                       (uintmax_t)facts->inode, (uintmax_t)version.size,
+                       (uintmax_t)(facts->build_id ? 0 : version.modified_ns),
+                       facts->build_id ?: "", tail);
 }
 
 static bool was_never_hit(const struct catalog *catalog, const struct catalog_row *row) {
@@ -82,7 +98,7 @@ int catalog_row_for(struct catalog *catalog, enum row_kind kind, const struct ob
                     uint32_t role, const char *name, struct catalog_row **found,
                     struct ebprof_error *error) {
     char *tail = text_format(" %d %x %s", kind, role, name);
-    char *key = tail ? key_of(object, tail) : NULL;
+    char *key = tail ? key_of(catalog, object, tail) : NULL;
     struct catalog_row *row = NULL;
     if (key && object)
         HASH_FIND_STR(catalog->rows_by_key, key, row);

@@ -4,8 +4,15 @@
 
 #include "session/catalog.h"
 
+// What tells the contents of one inode apart.
+struct file_version {
+    uint64_t size, modified_ns;
+};
+struct file_version file_version_now(const struct object *object);
+
 struct catalog_object {
     const struct object *object;
+    struct file_version version; // When it got its first function.
     bool has_rows, announced;
     UT_hash_handle hh;
 };

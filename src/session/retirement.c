@@ -26,7 +26,7 @@ struct objects {
 };
 
 struct round {
-    struct objects closing;
+    struct objects closing, rewritten;
     struct objects unwitnessed; // Idle and probed, and mapped by no ended target that is kept.
 };
 
@@ -41,6 +41,10 @@ static void choose(const struct session *session, struct idle_objects *idle, str
                                         : KEPT_PROBED};
     list_sort(idle, latest_first);
     list_each (file, idle) {
+        // Its probes would go into the middle of the new contents' instructions.
+        if (catalog_is_rewritten(session->catalog, file->object) &&
+            list_push(&round->rewritten, file->object))
+            continue;
         bool probed = catalog_has_object(session->catalog, file->object);
         bool stays = file->rounds < LEAST_IDLE_ROUNDS ||
                      (!file->deleted && room[probed] && (probed || file->rounds < UNPROBED_ROUNDS));
@@ -64,6 +68,9 @@ static bool take_mapped(struct objects *objects, const struct address_space *spa
 // A plan follows calls between files through some process that maps them.
 static bool is_witness(const struct target *target, void *context) {
     struct round *round = context;
+    list_each (object, &round->rewritten)
+        if (space_find_object(target->space, *object))
+            return false;
     if (!take_mapped(&round->unwitnessed, target->space))
         return false;
     take_mapped(&round->closing, target->space);
@@ -90,7 +97,7 @@ bool retirement_run(struct retirement *retirement) {
     // The last targets stay, to explain the names that were never found.
     bool is_over = !targets_count(session->targets) && !request_matches_processes(session->request);
     if (began < retirement->next_round_at || is_over ||
-        (changes == retirement->changes && !retirement->has_idle_objects))
+        (changes == retirement->changes && !retirement->needs_round))
         return false;
     struct idle_objects idle = {0};
     struct round round = {0};
@@ -99,14 +106,17 @@ bool retirement_run(struct retirement *retirement) {
     choose(session, &idle, &round);
     targets_drop_ended(session->targets, is_witness, &round);
     close_objects(retirement->intake, &round.closing);
-    bool closed = round.closing.count;
+    close_objects(retirement->intake, &round.rewritten);
+    bool closed = round.closing.count || round.rewritten.count;
+    // A file that has come and gone within a round is idle only in the next.
+    retirement->needs_round = idle.count || changes != retirement->changes;
     retirement->changes = changes;
-    retirement->has_idle_objects = idle.count;
     retirement->next_round_at =
         began + counter_min(ROUND_NS + (closed ? 0 : (clock_now_ns() - began) * REST_FACTOR),
                             NS_PER_SECOND);
     list_free(&idle);
     list_free(&round.closing);
+    list_free(&round.rewritten);
     list_free(&round.unwitnessed);
     return closed;
 }

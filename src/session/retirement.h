@@ -9,7 +9,7 @@
 struct retirement {
     struct intake *intake;
     uint64_t next_round_at, changes;
-    bool has_idle_objects;
+    bool needs_round;
 };
 
 // Does a round if one is due, and returns whether it closed a file. Not while the reconciler is

@@ -13,6 +13,7 @@ struct targets {
     struct routines *routines;
     struct target *living; // By PID.
     LIST(struct target *) ended;
+    size_t long_ended; // The first so many had ended by the last targets_drop_ended().
     LIST(struct address_space *) files;
     struct target_history history;
     uint64_t cpu_ns;
@@ -227,17 +228,19 @@ void targets_drop_ended(struct targets *targets,
                         void *context) {
     size_t kept = 0;
     list_each (target, &targets->ended) {
-        if (is_needed(*target, context))
+        if (target >= targets->ended.items + targets->long_ended || is_needed(*target, context))
             targets->ended.items[kept++] = *target;
         else
             free_target(*target);
     }
-    targets->ended.count = kept;
+    targets->long_ended = targets->ended.count = kept;
 }
 
 void targets_mark_objects(const struct targets *targets) {
     table_each (target, targets->living)
         object_pool_mark(targets->pool, target->space);
+    for (size_t i = targets->long_ended; i < targets->ended.count; i++)
+        object_pool_mark(targets->pool, targets->ended.items[i]->space);
     list_each (file, &targets->files)
         object_pool_mark(targets->pool, *file);
 }

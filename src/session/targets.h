@@ -110,12 +110,13 @@ struct analyses {
 bool targets_list_spaces(const struct targets *targets, bool with_files, struct spaces *spaces);
 bool targets_list_analyses(const struct targets *targets, struct analyses *analyses);
 
-// Frees the ended targets for which `is_needed` is false. Not during planning.
+// Frees the ended targets for which `is_needed` is false, except those that have ended since the
+// last call. Not during planning.
 void targets_drop_ended(struct targets *targets,
                         bool (*is_needed)(const struct target *target, void *context),
                         void *context);
 
-// Marks, in the pool, the objects of living targets and the awaited files.
+// Marks, in the pool, the awaited files and the objects of targets that have lived since that call.
 void targets_mark_objects(const struct targets *targets);
 
 #endif

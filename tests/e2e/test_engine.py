@@ -77,6 +77,28 @@ class ManyPrograms(Case):
     def test_only_the_latest_files_stay_open(self):
         self.check("", allowance=32 * 3)
 
+    def open_files(self, profiler):
+        return list(map(os.path.realpath, Path(f"/proc/{profiler.pid}/fd").iterdir()))
+
+    def test_a_short_lived_file_is_closed_though_nothing_follows(self):
+        for change in 'rm "$0"', 'echo >"$0"':
+            with self.subTest(change=change):
+                program = self.private_copy(build("late_library.c"))
+                script = f'read -r line; "$0" </dev/null; {change}; echo done; read -r line'
+                profiler = self.attach("-f", "work", "--follow", "--", "sh", "-c", script, program)
+                do_round(profiler, 1)
+                wait_until(
+                    lambda: not any(str(program) in path for path in self.open_files(profiler)),
+                    "its closing",
+                )
+
+    def test_an_overwritten_file_gets_rows_of_its_own(self):
+        program = build("late_library.c", flags="-Wl,--build-id=none")
+        script = 'for i in 1 2; do cp "$0" x; echo | ./x; done'
+        options = "-f", "work", "--follow", "--", "sh", "-c", script, program
+        report = self.launch(*options, cwd=self.tmp).report()
+        self.assertEqual([row["calls"] for row in report["functions"]], [1000, 1000])
+
     def test_a_closed_file_keeps_its_frames_and_gets_its_row_back(self):
         program = self.private_copy(build("heap.c"))
         script = """echo | "$0" >/dev/null
@@ -85,10 +107,7 @@ class ManyPrograms(Case):
         options = "-f", "load_rows", "--heap", "--follow"
         profiler = self.launch(*options, "--", "sh", "-c", script, program, cwd=self.tmp)
         profiler.wait_for_stdout("done")
-        folder = Path(f"/proc/{profiler.pid}/fd")
-        wait_until(
-            lambda: str(program) not in map(os.path.realpath, folder.iterdir()), "its closing"
-        )
+        wait_until(lambda: str(program) not in self.open_files(profiler), "its closing")
         profiler.send("\n", last=True)
         report = profiler.report()
         calls = [row["calls"] for row in report["functions"] if row["object"] == str(program)]
