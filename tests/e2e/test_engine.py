@@ -123,7 +123,7 @@ class ManyPrograms(Case):
 @needs_privilege
 class LoadersThatNeverStop(Case):
     def check(self, *arguments):
-        profiler = self.launch("-f", "work", *arguments)
+        profiler = self.launch("-f", "work", *arguments, cwd=self.tmp)
         profiler.wait_for_stderr("was loaded during the run")
         do_round(profiler, 1)
         profiler.send("", last=True)
@@ -137,6 +137,15 @@ class LoadersThatNeverStop(Case):
                 with self.subTest(follow=follow, flags=flags):
                     program = self.private_copy(build("late_library.c", flags=flags))
                     self.check(*follow, "--", "env", build("block_signals.c"), program)
+
+    def test_a_program_that_is_loading_when_tracing_ends(self):
+        """Its loader waits on a FIFO, while a program that must not be traced runs."""
+        source = "void __lsan_do_leak_check(void) {}\nint main(void) {}\n"
+        script = """mkfifo fifo; exec 4<&0
+                    LD_PRELOAD=./fifo "$0" <&4 &
+                    exec 3>fifo; "$1"; exec 3>&-; wait"""
+        programs = self.private_copy(build("late_library.c")), build(generated("lsan.c", source))
+        self.check("--follow", "--", "sh", "-c", script, *programs)
 
 
 @needs_privilege
