@@ -29,7 +29,7 @@ struct program_sizes {
     bool many_processes;
 };
 
-int programs_new(const struct features *features, struct programs **programs,
+int programs_new(const struct features *features, struct programs **made,
                  struct ebprof_error *error);
 
 // Waits for the links that are still closing.

@@ -1,5 +1,7 @@
 #include "kernel/rows.h"
 
+#include <string.h>
+
 #include "base/clock.h"
 #include "kernel/skeleton.h"
 
@@ -34,7 +36,8 @@ void rows_end_warmup(struct programs *programs, uint32_t index) {
 }
 
 struct counters rows_counters(const struct programs *programs, uint32_t row) {
-    struct counters sum = {0};
+    struct counters sum;
+    memset(&sum, 0, sizeof sum);
     const volatile struct counters *shard = counter_bank(programs, programs->control->epoch) + row;
     for (uint32_t i = 0; i < programs->settings->shards;
          i++, shard += programs->settings->row_capacity)

@@ -18,6 +18,6 @@ void rows_set_slow_floor(struct programs *programs, uint32_t index, uint64_t flo
 void rows_end_warmup(struct programs *programs, uint32_t index);
 
 // Since the last reset.
-struct counters rows_counters(const struct programs *programs, uint32_t index);
+struct counters rows_counters(const struct programs *programs, uint32_t row);
 
 #endif

@@ -95,6 +95,15 @@ static int add_allocator_row(struct catalog *catalog, struct probe_spec *spec,
     return 0;
 }
 
+// NULL when out of memory.
+static struct catalog_object *add_object(struct catalog *catalog, const struct object *object) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the key is the pointer.
+    struct catalog_object *file = table_find_or_add(catalog->objects, object, object);
+    if (file && !file->version.size)
+        file->version = file_version_now(object);
+    return file;
+}
+
 // One address has one row, under the name by which it was first asked for.
 int catalog_add(struct catalog *catalog, const struct want *want, struct ebprof_error *error) {
     struct catalog_function *function;
@@ -106,12 +115,9 @@ int catalog_add(struct catalog *catalog, const struct want *want, struct ebprof_
                      : 0;
     if (status < 0)
         return status;
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): the key is the pointer.
-    struct catalog_object *file = table_find_or_add(catalog->objects, object, object);
+    struct catalog_object *file = add_object(catalog, object);
     if (!file || !(function = table_find_or_add(catalog->functions, spec.location, want->location)))
         return fail_memory(error);
-    if (!file->version.size)
-        file->version = file_version_now(object);
     catalog->changes.plan++;
     struct probe_spec *spec = &function->spec;
     spec->row = row->index;

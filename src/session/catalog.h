@@ -73,10 +73,10 @@ struct want {
 int catalog_add(struct catalog *catalog, const struct want *want, struct ebprof_error *error);
 
 // Takes a row's probes out, and the row out of the profile, until it is added again.
-void catalog_remove(struct catalog *catalog, uint32_t row);
+void catalog_remove(struct catalog *catalog, uint32_t index);
 
 // These take probes out, and leave them planned: one row's, or all but the essential ones.
-void catalog_suspend(struct catalog *catalog, uint32_t row, bool suspended);
+void catalog_suspend(struct catalog *catalog, uint32_t index, bool suspended);
 void catalog_suspend_all(struct catalog *catalog, bool suspended);
 
 // Gives rows links of their own, so that suspending one leaves the others untouched.

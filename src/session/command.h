@@ -9,7 +9,7 @@
 struct command;
 
 // Leaves it stopped at its exec, and read. `file_limit` is its soft RLIMIT_NOFILE.
-int command_start(struct intake *intake, uint64_t file_limit, struct command **command,
+int command_start(struct intake *intake, uint64_t file_limit, struct command **made,
                   struct ebprof_error *error);
 
 // A command that still runs is left running.

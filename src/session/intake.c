@@ -18,7 +18,11 @@ void intake_clear(struct intake *intake) {
 }
 
 void intake_forget(struct intake *intake, const struct object *object) {
-    table_remove_if(intake->searched, searched, searched->object == object, free);
+    struct searched_object *searched;
+    HASH_FIND_PTR(intake->searched, &object, searched);
+    if (searched)
+        HASH_DEL(intake->searched, searched);
+    free(searched);
 }
 
 const struct symbol *loader_breakpoint(const struct address_space *space, struct object *object) {

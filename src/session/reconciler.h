@@ -15,47 +15,47 @@ struct reconciler;
 // NULL when out of memory.
 struct reconciler *reconciler_new(const struct request *request, struct catalog *catalog,
                                   struct targets *targets, struct journal *journal);
-void reconciler_free(struct reconciler *reconciler);
+void reconciler_free(struct reconciler *self);
 
 // Plans for a kernel, and waits for that. It needs no programs, so their maps can be sized by the
 // result, which is the number of probes.
-int reconciler_plan(struct reconciler *reconciler, const struct features *features,
+int reconciler_plan(struct reconciler *self, const struct features *features,
                     struct ebprof_error *error);
 
 // From now on it can attach. False when out of memory.
-bool reconciler_connect(struct reconciler *reconciler, struct backend *backend);
+bool reconciler_connect(struct reconciler *self, struct backend *backend);
 
 // Detaches everything, for good.
-void reconciler_stop(struct reconciler *reconciler);
+void reconciler_stop(struct reconciler *self);
 
 // Stops the rows that are no longer active from counting. Then works until nothing is left to do,
 // and returns true; or until the deadline. A failure becomes a warning and a loss.
-bool reconciler_run(struct reconciler *reconciler, uint64_t deadline_ns);
+bool reconciler_run(struct reconciler *self, uint64_t deadline_ns);
 
 // Does only that first part.
-void reconciler_disable_rows(struct reconciler *reconciler);
+void reconciler_disable_rows(struct reconciler *self);
 
 // As reconciler_run() with no deadline, for a caller that is not counting and hands a failure on.
-int reconciler_settle(struct reconciler *reconciler, struct ebprof_error *error);
+int reconciler_settle(struct reconciler *self, struct ebprof_error *error);
 
 // While it is, the targets' address spaces and the catalog's functions must stay as they are.
-bool reconciler_is_busy(const struct reconciler *reconciler);
+bool reconciler_is_busy(const struct reconciler *self);
 
 // Whether the last change failed, so that probes are missing.
-bool reconciler_has_failed(const struct reconciler *reconciler);
+bool reconciler_has_failed(const struct reconciler *self);
 
 // Whether the kernel keeps the probes to the targets; and whether any function's row counts.
-bool reconciler_is_filtered(const struct reconciler *reconciler);
-bool reconciler_counts_any(const struct reconciler *reconciler);
+bool reconciler_is_filtered(const struct reconciler *self);
+bool reconciler_counts_any(const struct reconciler *self);
 
 // For a CONTROL_RETURN_SITE event.
-void reconciler_learn_return_site(struct reconciler *reconciler, const struct target *target,
+void reconciler_learn_return_site(struct reconciler *self, const struct target *target,
                                   const struct control_event *event);
 
 // For an object that is about to be closed. Not while it is busy.
-void reconciler_forget(struct reconciler *reconciler, const struct object *object);
+void reconciler_forget(struct reconciler *self, const struct object *object);
 
 // As links_clean_children(), unless links are still closing. Not while it is busy.
-bool reconciler_clean_children(struct reconciler *reconciler, uint64_t deadline_ns);
+bool reconciler_clean_children(struct reconciler *self, uint64_t deadline_ns);
 
 #endif

@@ -9,7 +9,7 @@ struct run;
 
 // `features` ends with NULL.
 int run_new(const struct ebprof_options *options, const struct feature *const *features,
-            struct run **run, struct ebprof_error *error);
+            struct run **made, struct ebprof_error *error);
 void run_free(struct run *run);
 
 const struct session *run_session(const struct run *run);
