@@ -3,6 +3,7 @@
 #include <endian.h>
 #include <stdio.h>
 #include <zlib.h>
+#include <zstd.h>
 
 // Also the image's table of section names.
 static const char wanted[DWARF_SECTIONS][24] = {
@@ -12,10 +13,13 @@ static const char wanted[DWARF_SECTIONS][24] = {
 // Keeps a small file from growing huge: libdw needs many times the unpacked size again.
 enum { PACKING_LIMIT = 64, PACKING_ALLOWANCE = 1 << 20 };
 
+// As ch_type numbers them. Debian 12's libelf and <elf.h> do not know zstd.
+enum { PACKING_NONE, PACKING_ZLIB, PACKING_ZSTD };
+
 // Where a section's content is in the file, and its size when unpacked.
 struct content {
     uint64_t offset, stored_size, size;
-    bool packed;
+    uint32_t packing;
 };
 
 static bool find_content(const struct elf_file *file, const char *name, struct content *content) {
@@ -26,6 +30,7 @@ static bool find_content(const struct elf_file *file, const char *name, struct c
     if (!section)
         return true;
     uint64_t skipped = 0, size = section->sh_size;
+    uint32_t packing = modern ? PACKING_NONE : PACKING_ZLIB;
     if (!modern) {
         skipped = strlen("ZLIB") + sizeof size;
         if (!file_read(file, section->sh_offset + strlen("ZLIB"), &size, sizeof size))
@@ -35,23 +40,30 @@ static bool find_content(const struct elf_file *file, const char *name, struct c
         Elf64_Chdr header;
         skipped = sizeof header;
         if (!file_read(file, section->sh_offset, &header, sizeof header) ||
-            header.ch_type != ELFCOMPRESS_ZLIB)
+            (header.ch_type != PACKING_ZLIB && header.ch_type != PACKING_ZSTD))
             return false;
         size = header.ch_size;
+        packing = header.ch_type;
     }
-    *content = (struct content){section->sh_offset + skipped, section->sh_size - skipped, size,
-                                skipped != 0};
+    *content =
+        (struct content){section->sh_offset + skipped, section->sh_size - skipped, size, packing};
     return size <= TABLE_LIMIT && file_holds(file, content->offset, content->stored_size) &&
            size <= PACKING_LIMIT * content->stored_size + PACKING_ALLOWANCE;
 }
 
+static bool unpack(const struct content *content, const uint8_t *stored, uint8_t *bytes) {
+    uLongf size = content->size;
+    return content->packing == PACKING_ZSTD
+               ? !ZSTD_isError(ZSTD_decompress(bytes, size, stored, content->stored_size))
+               : uncompress(bytes, &size, stored, content->stored_size) == Z_OK;
+}
+
 static void *load_content(const struct elf_file *file, const struct content *content) {
     uint8_t *stored = file_load(file, content->offset, content->stored_size);
-    if (!stored || !content->packed)
+    if (!stored || content->packing == PACKING_NONE)
         return stored;
-    uLongf size = content->size;
-    uint8_t *bytes = calloc(1, size + TABLE_GUARD);
-    if (bytes && uncompress(bytes, &size, stored, content->stored_size) != Z_OK) {
+    uint8_t *bytes = calloc(1, content->size + TABLE_GUARD);
+    if (bytes && !unpack(content, stored, bytes)) {
         free(bytes);
         bytes = NULL;
     }

@@ -38,6 +38,8 @@ static void test_compilers(void **state) {
     (void)state;
     build("gcc -g");
     check_app();
+    fixture_shell("objcopy --compress-debug-sections=zstd app && readelf -t app | grep -q ZSTD");
+    check_app();
     build("gcc -gdwarf-4 -gz");
     check_app();
     build("gcc -g -gz=zlib-gnu -ffunction-sections -Wl,--gc-sections,-u,pointers");
