@@ -13,7 +13,7 @@ INCLUDES := -D_GNU_SOURCE -Iinclude -Isrc -I. -I$(BUILD)
 ALL_CFLAGS = -std=gnu11 -fPIC -fvisibility=hidden -pthread $(WARNINGS) $(INCLUDES) -MMD -MP \
 	$(CPPFLAGS) $(CFLAGS) $(SANITIZE)
 ALL_LDFLAGS = -pthread -Wl,-z,relro,-z,now,-z,noexecstack $(LDFLAGS) $(SANITIZE)
-LIB_LIBS := -lbpf -ldw -lelf -lZydis -ljansson -liberty -llzma -lz -lm
+LIB_LIBS := -lbpf -ldw -lelf -lZydis -ljansson -liberty -llzma -lz -lzstd -lm
 CLI_LIBS := -lncursesw -ltinfo -lmicrohttpd
 BPF_CFLAGS := -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_x86 $(WARNINGS) -Isrc -I.
 

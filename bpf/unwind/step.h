@@ -85,9 +85,9 @@ INLINE enum unwind_result unwind_step(struct unwind_cursor *cursor, union unwind
     __u64 cfa = 0;
     if (rule.base == UNWIND_SP) {
         cfa = cursor->sp + rule.offset;
-    } else if (rule.base == UNWIND_BP) {
+    } else if (rule.base == UNWIND_FP) {
         cfa = unwind_fp(cursor) + rule.offset;
-    } else if (rule.base == UNWIND_BP_SAVED) {
+    } else if (rule.base == UNWIND_FP_SAVED) {
         unwind_read(cursor, unwind_fp(cursor) + rule.offset, &cursor->ip);
         cfa = cursor->ip;
     } else if (rule.base == UNWIND_PLT) {
@@ -100,17 +100,17 @@ INLINE enum unwind_result unwind_step(struct unwind_cursor *cursor, union unwind
         return unwind_frame_pointer(cursor);
     }
     // A caller's frame lies above, except where a frame pointer leads back from a second stack.
-    if (cfa <= cursor->sp && rule.base != UNWIND_BP)
+    if (cfa <= cursor->sp && rule.base != UNWIND_FP)
         return UNWIND_CUT;
 
-    if (rule.saved_bp == UNWIND_BP_AT_CFA)
-        cursor->fp = cfa + rule.bp_offset;
-    else if (rule.saved_bp == UNWIND_BP_AT_BP)
-        cursor->fp = unwind_fp(cursor) + rule.bp_offset;
-    else if (rule.saved_bp == UNWIND_BP_LOST)
+    if (rule.saved_fp == UNWIND_FP_AT_CFA)
+        cursor->fp = cfa + rule.fp_offset;
+    else if (rule.saved_fp == UNWIND_FP_AT_FP)
+        cursor->fp = unwind_fp(cursor) + rule.fp_offset;
+    else if (rule.saved_fp == UNWIND_FP_LOST)
         cursor->fp = 0;
-    if (rule.saved_bp != UNWIND_BP_UNCHANGED)
-        cursor->fp_saved = rule.saved_bp != UNWIND_BP_LOST;
+    if (rule.saved_fp != UNWIND_FP_UNCHANGED)
+        cursor->fp_saved = rule.saved_fp != UNWIND_FP_LOST;
     return unwind_return(cursor, cfa - ARCH_CALL_BYTES);
 }
 

@@ -15,25 +15,25 @@ enum {
     UNWIND_NAME_SIZE = 64,
 };
 
-// How to find the caller's stack pointer (the CFA); binary/frames.h explains each. BP stands for
+// How to find the caller's stack pointer (the CFA); binary/frames.h explains each. FP stands for
 // the frame pointer.
 enum unwind_base {
     UNWIND_NO_RULE,
     UNWIND_SP,
-    UNWIND_BP,
-    UNWIND_BP_SAVED,
+    UNWIND_FP,
+    UNWIND_FP_SAVED,
     UNWIND_PLT,
     UNWIND_SIGNAL,
     UNWIND_OUTERMOST,
 };
 
-enum unwind_saved_bp { UNWIND_BP_UNCHANGED, UNWIND_BP_AT_CFA, UNWIND_BP_AT_BP, UNWIND_BP_LOST };
+enum unwind_saved_fp { UNWIND_FP_UNCHANGED, UNWIND_FP_AT_CFA, UNWIND_FP_AT_FP, UNWIND_FP_LOST };
 
 union unwind_rule {
     struct {
         __s32 offset;
-        __s16 bp_offset;
-        __u8 base, saved_bp;
+        __s16 fp_offset;
+        __u8 base, saved_fp;
     };
     __u64 bits;
 };

@@ -50,10 +50,10 @@ static struct frame_rule rule_of(const struct machine *machine, elf_address star
     rule.offset = (int32_t)row->offset;
     if ((row->fp.saved == SAVED_AT_CFA || row->fp.saved == SAVED_AT_FP) &&
         fits_rule(row->fp.offset)) {
-        rule.saved_bp = row->fp.saved == SAVED_AT_CFA ? BP_AT_CFA : BP_AT_BP;
-        rule.bp_offset = (int32_t)row->fp.offset;
+        rule.saved_fp = row->fp.saved == SAVED_AT_CFA ? FP_AT_CFA : FP_AT_FP;
+        rule.fp_offset = (int32_t)row->fp.offset;
     } else if (row->fp.saved != SAVED_SAME) {
-        rule.saved_bp = BP_LOST;
+        rule.saved_fp = FP_LOST;
     }
     return rule;
 }
@@ -75,7 +75,7 @@ static void restore_column(struct machine *machine, uint64_t number) {
 static void set_base_register(struct machine *machine) {
     uint64_t number = cursor_unsigned(&machine->code);
     machine->row.base = number == DWARF_REGISTER_SP   ? FRAME_SP
-                        : number == DWARF_REGISTER_FP ? FRAME_BP
+                        : number == DWARF_REGISTER_FP ? FRAME_FP
                                                       : FRAME_UNKNOWN;
 }
 
@@ -92,7 +92,7 @@ static void set_base_expression(struct machine *machine) {
     } else if (cursor_number(&expression, 1) == DW_OP_breg0 + DWARF_REGISTER_FP) {
         machine->row.offset = cursor_signed(&expression);
         if (cursor_number(&expression, 1) == DW_OP_deref && !cursor_left(&expression))
-            machine->row.base = FRAME_BP_SAVED;
+            machine->row.base = FRAME_FP_SAVED;
     }
 }
 

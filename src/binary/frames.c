@@ -53,7 +53,7 @@ static bool pass_on_change(const struct frame_rule *rule, void *context) {
     struct listing *listing = context;
     const struct frame_rule *last = &listing->last;
     if (rule->base == last->base && rule->offset == last->offset &&
-        rule->saved_bp == last->saved_bp && rule->bp_offset == last->bp_offset)
+        rule->saved_fp == last->saved_fp && rule->fp_offset == last->fp_offset)
         return true;
     listing->last = *rule;
     return listing->visit(rule, listing->context);

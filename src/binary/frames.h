@@ -8,18 +8,18 @@
 enum frame_base {
     FRAME_UNKNOWN,   // No rule, or one that is not listed here.
     FRAME_SP,        // SP + offset. At a function's entry the offset is 8.
-    FRAME_BP,        // BP + offset.
-    FRAME_BP_SAVED,  // The word at BP + offset: a function that realigns its stack.
+    FRAME_FP,        // FP + offset.
+    FRAME_FP_SAVED,  // The word at FP + offset: a function that realigns its stack.
     FRAME_PLT,       // SP + 8, and 8 more from byte 11 of each 16.
     FRAME_SIGNAL,    // The kernel's signal frame is at SP.
     FRAME_OUTERMOST, // There is no caller.
 };
 
-enum saved_bp {
-    BP_UNCHANGED,
-    BP_AT_CFA, // The word at CFA + bp_offset.
-    BP_AT_BP,  // The word at BP + bp_offset.
-    BP_LOST,
+enum saved_fp {
+    FP_UNCHANGED,
+    FP_AT_CFA, // The word at CFA + fp_offset.
+    FP_AT_FP,  // The word at FP + fp_offset.
+    FP_LOST,
 };
 
 // Holds from `start` to the next rule.
@@ -27,8 +27,8 @@ struct frame_rule {
     elf_address start;
     enum frame_base base;
     int32_t offset;
-    enum saved_bp saved_bp;
-    int32_t bp_offset;
+    enum saved_fp saved_fp;
+    int32_t fp_offset;
 };
 
 struct frame_rule object_frame_rule(struct object *object, elf_address address);

@@ -6,24 +6,24 @@ static union unwind_rule unwind_rule_of(const struct frame_rule *rule) {
     static const uint8_t bases[] = {
         [FRAME_UNKNOWN] = UNWIND_NO_RULE,
         [FRAME_SP] = UNWIND_SP,
-        [FRAME_BP] = UNWIND_BP,
-        [FRAME_BP_SAVED] = UNWIND_BP_SAVED,
+        [FRAME_FP] = UNWIND_FP,
+        [FRAME_FP_SAVED] = UNWIND_FP_SAVED,
         [FRAME_PLT] = UNWIND_PLT,
         [FRAME_SIGNAL] = UNWIND_SIGNAL,
         [FRAME_OUTERMOST] = UNWIND_OUTERMOST,
     };
     static const uint8_t saved[] = {
-        [BP_UNCHANGED] = UNWIND_BP_UNCHANGED,
-        [BP_AT_CFA] = UNWIND_BP_AT_CFA,
-        [BP_AT_BP] = UNWIND_BP_AT_BP,
-        [BP_LOST] = UNWIND_BP_LOST,
+        [FP_UNCHANGED] = UNWIND_FP_UNCHANGED,
+        [FP_AT_CFA] = UNWIND_FP_AT_CFA,
+        [FP_AT_FP] = UNWIND_FP_AT_FP,
+        [FP_LOST] = UNWIND_FP_LOST,
     };
-    bool fits = rule->bp_offset >= INT16_MIN && rule->bp_offset <= INT16_MAX;
+    bool fits = rule->fp_offset >= INT16_MIN && rule->fp_offset <= INT16_MAX;
     return (union unwind_rule){
         .offset = rule->offset,
-        .bp_offset = (int16_t)(fits ? rule->bp_offset : 0),
+        .fp_offset = (int16_t)(fits ? rule->fp_offset : 0),
         .base = bases[rule->base],
-        .saved_bp = fits ? saved[rule->saved_bp] : UNWIND_BP_LOST,
+        .saved_fp = fits ? saved[rule->saved_fp] : UNWIND_FP_LOST,
     };
 }
 

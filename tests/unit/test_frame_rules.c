@@ -45,10 +45,10 @@ static void compare_at(const struct comparison *comparison, const struct frame_r
     assert_int_equal(dwarf_frame_cfa(frame, &cfa, &count), 0);
     bool simple = count == 1 && cfa->atom == DW_OP_bregx && saved_at(frame, RETURN_ADDRESS) == -8;
     assert_int_equal(rule->base == FRAME_SP, simple && cfa->number == SP);
-    assert_int_equal(rule->base == FRAME_BP, simple && cfa->number == BP);
-    if (rule->base == FRAME_SP || rule->base == FRAME_BP) {
+    assert_int_equal(rule->base == FRAME_FP, simple && cfa->number == BP);
+    if (rule->base == FRAME_SP || rule->base == FRAME_FP) {
         assert_int_equal(rule->offset, cfa->number2);
-        assert_int_equal(rule->saved_bp == BP_AT_CFA ? rule->bp_offset : 0, saved_at(frame, BP));
+        assert_int_equal(rule->saved_fp == FP_AT_CFA ? rule->fp_offset : 0, saved_at(frame, BP));
     }
     free(frame);
 }
@@ -84,7 +84,7 @@ static void test_c_library(void **state) {
     assert_int_equal(dlinfo(dlopen("libc.so.6", RTLD_LAZY), RTLD_DI_LINKMAP, &library), 0);
     struct comparison whole = compare_file(library->l_name, library->l_name);
     assert_true(whole.seen[FRAME_SP] > 10000);
-    assert_true(whole.seen[FRAME_BP] && whole.seen[FRAME_SIGNAL] && whole.seen[FRAME_OUTERMOST]);
+    assert_true(whole.seen[FRAME_FP] && whole.seen[FRAME_SIGNAL] && whole.seen[FRAME_OUTERMOST]);
     fixture_drop_sections(library->l_name, "bare");
     struct comparison bare = compare_file("bare", library->l_name);
     assert_memory_equal(bare.seen, whole.seen, sizeof whole.seen);
@@ -98,7 +98,7 @@ static void test_static_program_has_no_index(void **state) {
 
 static bool keep_realigned(const struct frame_rule *rule, void *context) {
     *(struct frame_rule *)context = *rule;
-    return rule->base != FRAME_BP_SAVED;
+    return rule->base != FRAME_FP_SAVED;
 }
 
 static void test_expressions(void **state) {
@@ -110,8 +110,8 @@ static void test_expressions(void **state) {
     struct frame_rule rule;
     assert_false(object_each_frame_rule(object, keep_realigned, &rule));
     assert_int_equal(rule.offset, -8);
-    assert_int_equal(rule.saved_bp, BP_AT_BP);
-    assert_int_equal(rule.bp_offset, 0);
+    assert_int_equal(rule.saved_fp, FP_AT_FP);
+    assert_int_equal(rule.fp_offset, 0);
     object_close(object);
 }
 

@@ -107,7 +107,7 @@ static void note_constant_change(struct stack_use *use, const struct instruction
 static void note_restore(struct stack_use *use, struct object *object,
                          const struct instruction *instruction, unsigned from) {
     enum frame_base base = object_frame_rule(object, instruction->address).base;
-    bool has_frame = use->has_frame_pointer || base == FRAME_BP || base == FRAME_BP_SAVED;
+    bool has_frame = use->has_frame_pointer || base == FRAME_FP || base == FRAME_FP_SAVED;
     if (from == GPR_BP) {
         if (!has_frame && use->loads_fp && !has_register(use->once_sp_copies, GPR_BP))
             use->traits |= STACK_SWITCHES;
