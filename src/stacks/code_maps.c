@@ -17,21 +17,28 @@ void code_maps_clear(struct code_maps *maps) {
     table_free(maps->users, free);
 }
 
+static bool add_mapping(struct code_maps *maps, const struct loaded_object *loaded,
+                        struct code_map *map) {
+    const struct numbered_object *numbered = objects_add(maps->objects, loaded->object);
+    return !numbered || list_push(&map->mappings, (struct unwind_mapping){
+                                                      .start = loaded->start.value,
+                                                      .end = loaded->end.value,
+                                                      .bias = loaded->bias,
+                                                      .first_row = numbered->first_row,
+                                                      .object = numbered->number,
+                                                      .rows = numbered->rows,
+                                                      .inode = object_facts(loaded->object)->inode,
+                                                  });
+}
+
 static bool list_mappings(struct code_maps *maps, const struct address_space *space,
                           struct code_map *map) {
-    list_each (loaded, &space->objects) {
-        const struct numbered_object *numbered = objects_add(maps->objects, loaded->object);
-        if (numbered && !list_push(&map->mappings, (struct unwind_mapping){
-                                                       .start = loaded->start.value,
-                                                       .end = loaded->end.value,
-                                                       .bias = loaded->bias,
-                                                       .first_row = numbered->first_row,
-                                                       .object = numbered->number,
-                                                       .rows = numbered->rows,
-                                                       .inode = object_facts(loaded->object)->inode,
-                                                   }))
+    list_each (loaded, &space->objects)
+        if (!add_mapping(maps, loaded, map))
             return false;
-    }
+    list_each (loaded, &space->copies)
+        if (!add_mapping(maps, loaded, map))
+            return false;
     list_sort(&map->mappings, compare_addresses);
     return true;
 }

@@ -40,13 +40,18 @@ static void unload_rules(const struct programs *programs, struct numbered_object
 
 // Lets the programs use the rules in any process that maps the file. If this fails the file passes
 // for unread, and that is counted.
-static void publish_file(const struct programs *programs, struct numbered_object *numbered) {
+static void publish_file(struct numbered_objects *objects, struct numbered_object *numbered) {
     struct stat status;
     if (fstat(object_facts(numbered->object)->fd, &status) != 0)
         return;
-    numbered->file_id =
+    uint64_t file_id =
         unwind_file_id((uint32_t)status.st_ino, (uint64_t)status.st_size,
                        (uint64_t)status.st_mtim.tv_sec, (uint64_t)status.st_mtim.tv_nsec);
+    // A closed copy of a file that is opened again can name only the frames that it had met.
+    struct numbered_object *earlier = objects_of_file(objects, file_id);
+    if (earlier && !earlier->object)
+        earlier->file_id = 0;
+    numbered->file_id = file_id;
     // In nearly all files, the first run is the whole of the code.
     struct code_run run = lay_out_code(numbered->object).runs[0];
     numbered->shift = run.shift;
@@ -56,7 +61,7 @@ static void publish_file(const struct programs *programs, struct numbered_object
                                      .first_row = numbered->first_row,
                                      .object = numbered->number,
                                      .rows = numbered->rows};
-    stack_map_put(programs, STACK_MAP_FILES, &numbered->file_id, &mapping);
+    stack_map_put(objects->programs, STACK_MAP_FILES, &numbered->file_id, &mapping);
 }
 
 struct numbered_object *objects_find(const struct numbered_objects *objects,
@@ -88,7 +93,7 @@ const struct numbered_object *objects_add(struct numbered_objects *objects, stru
         unload_rules(objects->programs, numbered);
         objects->refusals++;
     }
-    publish_file(objects->programs, numbered);
+    publish_file(objects, numbered);
     return numbered;
 }
 

@@ -31,6 +31,15 @@ class NoFunctionsNamed(Case):
         callers = [frame["function"] for frame in report["slow_calls"][0]["stack"]]
         self.assertEqual(callers[:2], ["event_loop", "main"])
 
+    def test_either_copy_of_a_library_that_is_loaded_twice(self):
+        library = build("hot_spots.c", flags="-shared -fPIC", name="libhot.so")
+        for copy in 0, 1:
+            target = self.spawn(build("hot_copy.c"), library, copy)
+            target.wait_for_stdout("running")
+            report = self.attach("-p", target.pid, "--hot", 1, "-d", "0.1").report()
+            self.assertEqual(report.names(), ["heavy"])
+            target.close()
+
     def test_a_stripped_program(self):
         _, report = self.hot(build("hot_spots.c", flags="-s"), "--hot", 2)
         self.assertEqual(len(report["functions"]), 2)
