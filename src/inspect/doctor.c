@@ -99,6 +99,7 @@ static void try_probes(struct doctor *doctor, const struct features *features) {
     if (status == 0)
         status = calibration_include(calibration, TRAP_OTHER, &error);
     if (status == 0) {
+        calibration_settle(calibration);
         find(doctor, EBPROF_VERDICT_GOOD, "probes", NULL, "the programs load, attach and fire");
         tell_costs(doctor, calibration);
     } else {

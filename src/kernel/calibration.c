@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "arch/specimens.h"
@@ -12,17 +13,19 @@
 #include "base/list.h"
 #include "base/thread.h"
 #include "kernel/attach.h"
+#include "kernel/cost_series.h"
 #include "kernel/map.h"
 #include "kernel/skeleton.h"
 #include "model/histogram.h"
 
 enum {
-    // Many short rounds. Interrupts and neighbours only add time, so one in the lower half counts.
-    ROUNDS = 61,
-    EMULATED_CALLS = 40,
-    STEPPED_CALLS = 4,
-    DRIFT_CALLS = 8,
-    DRIFT_SAMPLES = 5,
+    // A pass has many short rounds, of which an interrupt or a preemption spoils only some.
+    ROUNDS = 15,
+    EMULATED_CALLS = 8,
+    STEPPED_CALLS = 2,
+    // A neighbour on the same core can slow every trap by half, for milliseconds on end.
+    SETTLING_PASSES = 3,
+    SETTLING_PAUSE_US = 8000,
     LEAST_RESOLUTION_NS = 100,
     // Specimens' probes take their costs from here, which stays at zero.
     UNCORRECTED = TRAP_REFUSED,
@@ -34,13 +37,10 @@ struct calibration {
     uint8_t *code;
     LIST(int) links;
     uint32_t probes;
-    uint64_t spread_ns;
-    bool measured[TRAP_KINDS];
-    // As they were when a call with a uretprobe cost `uretprobe_ns`.
-    struct trap_cost costs[TRAP_KINDS];
-    uint64_t return_ns, uretprobe_ns;
-    uint64_t recent_uretprobe_ns[DRIFT_SAMPLES];
-    size_t drift_samples;
+    bool attached[TRAP_KINDS];                 // By specimen.
+    struct cost_series call_costs[TRAP_KINDS]; // The same.
+    // These are measured once, as multiples of an emulated hit, and follow its drift.
+    double bias, uretprobe_bias, uretprobe_return, noise;
 };
 
 // The probes go in a file of their own, so they touch no other process and no other profiler.
@@ -84,83 +84,95 @@ static int attach_probe(struct calibration *calibration, uint64_t offset, struct
     return status < 0 ? fail_attach(error, status, "ebprof's own code") : 0;
 }
 
-struct trial {
-    const struct calibration *calibration;
-    int specimen, calls;
-    uint64_t cost_ns;
-};
-
 static int compare_times(const void *left, const void *right) {
     uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
     return (a > b) - (a < b);
 }
 
-static uint64_t time_calls(const struct trial *trial, int specimen) {
+static uint64_t time_calls(const struct calibration *calibration, int specimen, int calls) {
     void (*function)(void) =
-        (void (*)(void))(void *)(trial->calibration->code + (size_t)specimen * SPECIMEN_BYTES);
+        (void (*)(void))(void *)(calibration->code + (size_t)specimen * SPECIMEN_BYTES);
     uint64_t times[ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
         uint64_t start = clock_now_ns();
-        for (int call = 0; call < trial->calls; call++)
+        for (int call = 0; call < calls; call++)
             function();
         times[round] = clock_now_ns() - start;
     }
     qsort(times, ROUNDS, sizeof times[0], compare_times);
-    return times[ROUNDS / 3] / (uint64_t)trial->calls;
+    return times[ROUNDS / 3] / (uint64_t)calls;
 }
 
-static void *run_trial(void *argument) {
-    struct trial *trial = argument;
-    volatile struct control *control = trial->calibration->programs->control;
+static void *run_pass(void *argument) {
+    struct calibration *calibration = argument;
+    volatile struct control *control = calibration->programs->control;
     control->calibrating_tid = (uint32_t)gettid();
-    trial->cost_ns =
-        counter_rise(time_calls(trial, SPECIMEN_UNPROBED), time_calls(trial, trial->specimen));
+    for (int specimen = 0; specimen < TRAP_KINDS; specimen++) {
+        if (!calibration->attached[specimen])
+            continue;
+        bool is_quick =
+            specimen == TRAP_EMULATED || specimen == TRAP_INSTANT || specimen == SPECIMEN_URETPROBE;
+        int calls = is_quick ? EMULATED_CALLS : STEPPED_CALLS;
+        uint64_t unprobed_ns = time_calls(calibration, SPECIMEN_UNPROBED, calls);
+        uint64_t cost_ns = counter_rise(unprobed_ns, time_calls(calibration, specimen, calls));
+        cost_series_add(&calibration->call_costs[specimen], (uint32_t)cost_ns);
+    }
     control->calibrating_tid = 0;
     return NULL;
 }
 
-// On a thread of its own, so that no thread of the host program is left marked as a target.
-static int64_t measure(const struct calibration *calibration, int specimen, int calls,
-                       struct ebprof_error *error) {
-    struct trial trial = {calibration, specimen, calls, 0};
+// Each pass has a thread of its own, so that no thread of the host program is left marked as a
+// target, and so that the passes can fall on different CPUs.
+static int measure(struct calibration *calibration, struct ebprof_error *error) {
     pthread_t thread;
-    int status = thread_start(&thread, run_trial, &trial);
+    int status = thread_start(&thread, run_pass, calibration);
     if (status < 0)
         return fail(error, status, "cannot start a thread (%s); raise the limit on tasks",
                     strerror(-status));
     pthread_join(thread, NULL);
-    return (int64_t)trial.cost_ns;
+    return 0;
 }
 
-static double drift(const struct calibration *calibration) {
-    uint64_t recent[DRIFT_SAMPLES];
-    memcpy(recent, calibration->recent_uretprobe_ns, sizeof recent);
-    qsort(recent, DRIFT_SAMPLES, sizeof recent[0], compare_times);
-    uint64_t median_ns = recent[DRIFT_SAMPLES / 2];
-    return calibration->uretprobe_ns && median_ns
-               ? (double)median_ns / (double)calibration->uretprobe_ns
-               : 1;
+// The emulated specimen has a probe at its exit too.
+static uint32_t hits_per_call(enum trap_kind kind) {
+    return kind == TRAP_EMULATED ? 2 : 1;
+}
+
+static uint32_t measured_hit_ns(const struct calibration *calibration, enum trap_kind kind) {
+    return cost_series_cost(&calibration->call_costs[kind]) / hits_per_call(kind);
+}
+
+static bool is_measured(const struct calibration *calibration, enum trap_kind kind) {
+    return kind != TRAP_REFUSED && calibration->call_costs[kind].count;
 }
 
 static void publish(const struct calibration *calibration) {
     volatile struct control *control = calibration->programs->control;
-    double scale = drift(calibration);
-    control->return_cost_ns = (uint32_t)((double)calibration->return_ns * scale);
+    uint32_t emulated_ns = measured_hit_ns(calibration, TRAP_EMULATED);
+    control->return_cost_ns = (uint32_t)(calibration->uretprobe_return * emulated_ns);
     for (int kind = 0; kind < TRAP_KINDS; kind++) {
-        const struct trap_cost *cost = &calibration->costs[kind];
-        control->costs[kind].hit_ns = (uint32_t)(cost->hit_ns * scale);
-        control->costs[kind].bias_ns = (uint32_t)(cost->bias_ns * scale);
-        control->costs[kind].uretprobe_bias_ns = (uint32_t)(cost->uretprobe_bias_ns * scale);
+        if (!is_measured(calibration, kind))
+            continue;
+        volatile struct trap_cost *cost = &control->costs[kind];
+        cost->hit_ns = measured_hit_ns(calibration, kind);
+        // The step comes after the program has run, so at an entry all of it falls inside the call.
+        double step_ns = (double)counter_rise(emulated_ns, cost->hit_ns);
+        cost->bias_ns = (uint32_t)(calibration->bias * emulated_ns + step_ns);
+        cost->uretprobe_bias_ns = (uint32_t)(calibration->uretprobe_bias * emulated_ns + step_ns);
     }
 }
 
 void calibration_follow_drift(struct calibration *calibration) {
-    int64_t uretprobe_ns = measure(calibration, SPECIMEN_URETPROBE, DRIFT_CALLS, NULL);
-    if (uretprobe_ns <= 0)
-        return;
-    calibration->recent_uretprobe_ns[calibration->drift_samples++ % DRIFT_SAMPLES] =
-        (uint64_t)uretprobe_ns;
-    publish(calibration);
+    if (measure(calibration, NULL) == 0)
+        publish(calibration);
+}
+
+void calibration_settle(struct calibration *calibration) {
+    for (int pass = 0; pass < SETTLING_PASSES; pass++) {
+        if (pass)
+            usleep(SETTLING_PAUSE_US);
+        calibration_follow_drift(calibration);
+    }
 }
 
 static bool add_octave(const void *key, const void *value, void *context) {
@@ -173,18 +185,25 @@ static bool add_octave(const void *key, const void *value, void *context) {
                                 octave->sum, ~octave->inverted_min, octave->max);
 }
 
-// What the programs took for the time of a function that takes none.
+// What the programs took for the time of a function that takes none. The pass that gave these
+// times gave the costs too, so a slow spell is in both.
 static int read_bias(struct calibration *calibration, struct ebprof_error *error) {
     struct ebprof_histogram times[CALIBRATION_ROWS_END] = {0};
-    const struct ebprof_histogram *exits = &times[CALIBRATION_ROW_EXITS],
-                                  *returns = &times[CALIBRATION_ROW_URETPROBE];
     int status = map_each(calibration->programs->maps[MAP_OCTAVES], add_octave, times);
+    bool has_uretprobe = calibration->attached[SPECIMEN_URETPROBE];
+    const struct ebprof_histogram *exits = &times[CALIBRATION_ROW_EXITS],
+                                  *returns =
+                                      has_uretprobe ? &times[CALIBRATION_ROW_URETPROBE] : exits;
     bool fired = exits->count && returns->count;
-    struct trap_cost *cost = &calibration->costs[TRAP_EMULATED];
-    cost->bias_ns = (uint32_t)ebprof_histogram_quantile(exits, 0.4);
-    cost->uretprobe_bias_ns = (uint32_t)ebprof_histogram_quantile(returns, 0.4);
-    calibration->spread_ns =
-        ebprof_histogram_quantile(returns, 0.9) - ebprof_histogram_quantile(returns, 0.1);
+    double hit_ns = measured_hit_ns(calibration, TRAP_EMULATED);
+    calibration->bias = ratio_of((double)ebprof_histogram_quantile(exits, 1.0 / 3), hit_ns);
+    calibration->uretprobe_bias =
+        ratio_of((double)ebprof_histogram_quantile(returns, 1.0 / 3), hit_ns);
+    calibration->noise = ratio_of(
+        (double)(ebprof_histogram_quantile(exits, 0.9) - ebprof_histogram_quantile(exits, 0.1)),
+        hit_ns);
+    double call_ns = cost_series_cost(&calibration->call_costs[SPECIMEN_URETPROBE]);
+    calibration->uretprobe_return = has_uretprobe ? fmax(ratio_of(call_ns, hit_ns) - 1, 0) : 1;
     for (size_t i = 0; i < COUNT_OF(times); i++)
         histogram_clear(&times[i]);
     publish(calibration);
@@ -196,30 +215,32 @@ static int read_bias(struct calibration *calibration, struct ebprof_error *error
                         "target's; run `ebprof doctor`");
 }
 
+static int attach_specimen(struct calibration *calibration, int specimen, struct probe probe,
+                           struct ebprof_error *error) {
+    int status = attach_probe(calibration, (uint64_t)specimen * SPECIMEN_BYTES, probe, error);
+    calibration->attached[specimen] = status == 0;
+    return status;
+}
+
+// Where a filter of ebprof's own could kill it for a uretprobe, one is taken to cost what a plain
+// probe does.
+static int attach_uretprobe(struct calibration *calibration, struct ebprof_error *error) {
+    if (calibration->programs->features.seccomp_blocks_uretprobes && prctl(PR_GET_SECCOMP) != 0)
+        return 0;
+    struct probe uretprobe = {.row = CALIBRATION_ROW_URETPROBE,
+                              .flags = PROBE_ENTRY | PROBE_ENTRY_URETPROBE};
+    return attach_specimen(calibration, SPECIMEN_URETPROBE, uretprobe, error);
+}
+
 static int measure_emulated(struct calibration *calibration, struct ebprof_error *error) {
     struct probe exit = {.row = CALIBRATION_ROW_EXITS, .edges = {{.kind = EDGE_EXIT}}};
     struct probe entry = {.row = CALIBRATION_ROW_EXITS, .flags = PROBE_ENTRY};
-    struct probe uretprobe = {.row = CALIBRATION_ROW_URETPROBE,
-                              .flags = PROBE_ENTRY | PROBE_ENTRY_URETPROBE};
-    int status = attach_probe(calibration, SPECIMEN_EXIT_OFFSET, exit, error);
-    if (status == 0)
-        status = attach_probe(calibration, 0, entry, error);
-    if (status == 0)
-        status = attach_probe(calibration, (uint64_t)SPECIMEN_URETPROBE * SPECIMEN_BYTES, uretprobe,
-                              error);
-    int64_t pair_ns =
-        status < 0 ? status : measure(calibration, TRAP_EMULATED, EMULATED_CALLS, error);
-    int64_t uretprobe_ns =
-        pair_ns < 0 ? pair_ns : measure(calibration, SPECIMEN_URETPROBE, EMULATED_CALLS, error);
-    if (uretprobe_ns < 0)
-        return (int)uretprobe_ns;
-    calibration->costs[TRAP_EMULATED].hit_ns = (uint32_t)(pair_ns / 2);
-    calibration->return_ns = counter_rise((uint64_t)pair_ns / 2, (uint64_t)uretprobe_ns);
-    calibration->uretprobe_ns = (uint64_t)uretprobe_ns;
-    for (int i = 0; i < DRIFT_SAMPLES; i++)
-        calibration->recent_uretprobe_ns[i] = calibration->uretprobe_ns;
-    calibration->measured[TRAP_EMULATED] = true;
-    return read_bias(calibration, error);
+    int status = attach_probe(calibration, SPECIMEN_EXIT_OFFSET, exit, error)
+                     ?: attach_specimen(calibration, TRAP_EMULATED, entry, error)
+                     ?: attach_uretprobe(calibration, error)
+                     ?: measure(calibration, error) ?: read_bias(calibration, error);
+    calibration->attached[SPECIMEN_URETPROBE] = false;
+    return status;
 }
 
 int calibration_start(struct programs *programs, struct calibration **calibration,
@@ -235,32 +256,21 @@ int calibration_start(struct programs *programs, struct calibration **calibratio
 
 int calibration_include(struct calibration *calibration, enum trap_kind kind,
                         struct ebprof_error *error) {
-    if (kind == TRAP_REFUSED || calibration->measured[kind])
+    if (kind == TRAP_REFUSED || calibration->attached[kind])
         return 0;
     struct probe probe = {.row = CALIBRATION_ROW_STEPPED,
                           .flags = PROBE_ENTRY | PROBE_INSTANT,
                           .edges = {{.kind = EDGE_EXIT}}};
-    int calls = kind == TRAP_INSTANT ? EMULATED_CALLS : STEPPED_CALLS;
-    int status = attach_probe(calibration, (uint64_t)kind * SPECIMEN_BYTES, probe, error);
-    int64_t hit_ns = status < 0 ? status : measure(calibration, (int)kind, calls, error);
-    if (hit_ns < 0)
-        return (int)hit_ns;
-    hit_ns = (int64_t)((double)hit_ns / drift(calibration));
-    // The step comes after the program has run, so at an entry all of it falls inside the call.
-    struct trap_cost *costs = calibration->costs;
-    uint32_t step_ns = (uint32_t)counter_rise(costs[TRAP_EMULATED].hit_ns, (uint64_t)hit_ns);
-    costs[kind].hit_ns = (uint32_t)hit_ns;
-    costs[kind].bias_ns = costs[TRAP_EMULATED].bias_ns + step_ns;
-    costs[kind].uretprobe_bias_ns = costs[TRAP_EMULATED].uretprobe_bias_ns + step_ns;
-    calibration->measured[kind] = true;
+    int status =
+        attach_specimen(calibration, (int)kind, probe, error) ?: measure(calibration, error);
     publish(calibration);
-    return 0;
+    return status;
 }
 
 uint64_t calibration_resolution(const struct calibration *calibration, enum trap_kind kind) {
-    const volatile struct trap_cost *costs = calibration->programs->control->costs;
-    uint64_t noise_ns =
-        calibration->spread_ns + counter_rise(costs[TRAP_EMULATED].hit_ns, costs[kind].hit_ns) / 4;
+    uint32_t emulated_ns = calibration_hit_ns(calibration, TRAP_EMULATED);
+    uint64_t noise_ns = (uint64_t)(calibration->noise * emulated_ns) +
+                        counter_rise(emulated_ns, calibration_hit_ns(calibration, kind)) / 4;
     return noise_ns > LEAST_RESOLUTION_NS ? noise_ns : LEAST_RESOLUTION_NS;
 }
 
@@ -282,7 +292,7 @@ static bool add_cost(struct ebprof_profile *profile, const char *name, uint64_t 
 bool calibration_describe(const struct calibration *calibration, struct ebprof_profile *profile) {
     const volatile struct control *control = calibration->programs->control;
     for (int kind = 0; kind < TRAP_KINDS; kind++)
-        if (calibration->measured[kind] &&
+        if (is_measured(calibration, kind) &&
             !add_cost(profile, trap_name(kind), control->costs[kind].hit_ns))
             return false;
     return add_cost(profile, "trampoline_return", control->return_cost_ns) &&

@@ -25,8 +25,11 @@ int calibration_start(struct programs *programs, struct calibration **calibratio
 int calibration_include(struct calibration *calibration, enum trap_kind kind,
                         struct ebprof_error *error);
 
-// Measures again, briefly, and scales every cost: they drift with the CPU's clock and neighbours.
+// Measures the plain probes again, briefly: their costs drift with the CPU's clock and neighbours.
 void calibration_follow_drift(struct calibration *calibration);
+
+// The same a few times over some 20 ms, so that one slow spell cannot be all that is known.
+void calibration_settle(struct calibration *calibration);
 
 // Times shorter than this are lost in the noise of such an entry probe.
 uint64_t calibration_resolution(const struct calibration *calibration, enum trap_kind kind);

@@ -149,11 +149,12 @@ static void keep_history(struct run *run, uint64_t now) {
 static void follow_drift(struct run *run, uint64_t now) {
     if (now < run->next_calibration_at || targets_find(run->session.targets, getpid()))
         return;
-    if (run->next_calibration_at)
-        calibration_follow_drift(run->session.calibration);
+    calibration_follow_drift(run->session.calibration);
     uint64_t end = clock_now_ns();
-    // Where even this is slow, as under emulation, it is done less often.
-    run->next_calibration_at = end + CALIBRATION_PERIOD_NS + (end - now) * 100;
+    // A short run needs its measurements early. Where even one is slow, as under emulation, they
+    // are made less often.
+    uint64_t period_ns = counter_min(run_clock_now(run->session.clock) / 4, CALIBRATION_PERIOD_NS);
+    run->next_calibration_at = end + period_ns + (end - now) * 100;
 }
 
 static void do_upkeep(struct run *run, uint64_t now) {

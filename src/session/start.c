@@ -1,4 +1,6 @@
 // From options to live probes. Whatever can be refused is refused before the target is touched.
+#include <unistd.h>
+
 #include "base/clock.h"
 #include "base/error.h"
 #include "session/command.h"
@@ -119,6 +121,9 @@ int run_start(struct run *run, struct ebprof_error *error) {
         run_stop(run);
         return status;
     }
+    // In a program that profiles itself, the measuring would show in the stats.
+    if (!targets_find(session->targets, getpid()))
+        calibration_settle(session->calibration);
     // These were here from the start.
     while (catalog_take_arrival(session->catalog))
         continue;
