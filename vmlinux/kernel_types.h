@@ -69,8 +69,17 @@ struct uprobes_state {
     struct xol_area *xol_area;
 };
 
+// Each CPU may hold back some tens from this.
+struct percpu_counter {
+    __s64 count;
+};
+
+enum { MM_ANONPAGES = 1, MM_SWAPENTS = 2, NR_MM_COUNTERS = 4 };
+
 struct mm_struct {
+    struct percpu_counter rss_stat[NR_MM_COUNTERS]; // Of another type before Linux 6.2.
     unsigned long exec_vm;
+    unsigned long stack_vm;
     unsigned long start_stack;
     struct uprobes_state uprobes_state;
 };

@@ -52,6 +52,7 @@ struct heap_frame {
     __u64 outer_function; // The key of the nearest caller that is the outermost call of its row.
     bool outermost_of_row;
     __u8 mapping_flags;
+    bool reserves;
 };
 
 struct heap_site {
@@ -130,6 +131,7 @@ enum heap_action {
 struct heap_event {
     __u8 action, allocator;
     __u8 paused : 1, anonymous : 1, keeps_old : 1; // Of a mapping.
+    __u8 lays_out : 1; // It only reserves addresses, or is put at a fixed one.
     __u32 process;
     __u64 since_ns; // When a freed block was born, or mremap was entered.
     __u64 address, bytes, site;
@@ -137,7 +139,11 @@ struct heap_event {
         __u64 live_bytes;
         __u64 old_bytes;
     };
-    __u64 old_address;
+    union {
+        __u64 old_address;
+        __u64 anonymous_pages; // At an exit, as are the next; 0 if the kernel has let go of them.
+    };
+    __u32 code_pages, stack_pages;
 };
 
 struct heap_record {

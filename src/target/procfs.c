@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "target/arch/arch.h"
 #include "target/io.h"
+#include "target/memory.h"
 
 enum { KERNEL_THREAD_FLAG = 0x00200000 };
 
@@ -195,6 +196,18 @@ int procfs_stat(int entry, struct process_stat *stat) {
     bool parsed = procfs_parse_stat(text, stat);
     free(text);
     return length < 0 ? (int)length : parsed ? 0 : -ESRCH;
+}
+
+bool process_read_memory_use(int entry, struct process_memory *memory) {
+    char *text;
+    bool alive = procfs_read(entry, "status", &text) > 0 && *text_field(text, "RssAnon");
+    if (alive)
+        *memory = (struct process_memory){
+            (uint64_t)(number_field(text, "RssAnon") + number_field(text, "VmSwap")) * 1024,
+            (uint64_t)(number_field(text, "VmExe") + number_field(text, "VmLib")) * 1024,
+            (uint64_t)number_field(text, "VmStk") * 1024, (uint64_t)number_field(text, "Threads")};
+    free(text);
+    return alive;
 }
 
 void process_read_io(int pid, struct process_io *io) {

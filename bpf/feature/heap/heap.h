@@ -5,8 +5,10 @@
 #include "bpf/feature/heap/allocator_calls.h"
 
 enum {
+    MAP_FIXED = 0x10,
     MAP_ANONYMOUS = 0x20,
     MREMAP_DONTUNMAP = 4,
+    PROTECTION_ARGUMENT = 3,
     MAPPING_FLAGS_ARGUMENT = 4,
     OLD_SIZE_ARGUMENT = 2,
 };
@@ -41,6 +43,7 @@ SHARED int heap_send_mapping(struct thread *thread, struct heap_frame *heap, __u
     record->heap.paused = !counts_thread(thread);
     record->heap.anonymous = (heap->mapping_flags & MAP_ANONYMOUS) != 0;
     record->heap.keeps_old = (heap->mapping_flags & MREMAP_DONTUNMAP) != 0;
+    record->heap.lays_out = heap->reserves || (heap->mapping_flags & MAP_FIXED);
     record->heap.process = process;
     record->heap.address = address;
     record->heap.bytes = heap->call.bytes;
@@ -54,6 +57,7 @@ SHARED int heap_send_mapping(struct thread *thread, struct heap_frame *heap, __u
 
 INLINE void mapping_begin(struct thread *thread, struct heap_frame *heap, union heap_role role) {
     heap->mapping_flags = heap_argument(thread, MAPPING_FLAGS_ARGUMENT);
+    heap->reserves = !(__u32)heap_argument(thread, PROTECTION_ARGUMENT);
     heap->call.old.bytes = heap_argument(thread, OLD_SIZE_ARGUMENT);
     heap->call.old.born_ns = thread->cursor.now;
     if (role.kind == HEAP_UNMAP && heap->call.counts && heap->call.bytes &&
@@ -237,19 +241,33 @@ static long ending_step(__u32 allocator, struct ending *ending) {
 }
 
 // Its blocks are no longer held. User space clears them out of the map.
-INLINE void heap_process_ended(__u32 pid, int by_exec) {
-    struct heap_process *process = settings.heap ? bpf_map_lookup_elem(&heap_processes, &pid) : 0;
-    if (!process || control.finished)
+// Older kernels take an exiting task's memory away before they tell of the exit.
+INLINE void note_last_memory(struct heap_event *event) {
+    const struct mm_struct *mm = bpf_get_current_task_btf()->mm;
+    if (!mm || !bpf_core_field_exists(mm->rss_stat))
         return;
+    __s64 pages = BPF_CORE_READ(mm, rss_stat[MM_ANONPAGES].count) +
+                  BPF_CORE_READ(mm, rss_stat[MM_SWAPENTS].count);
+    event->anonymous_pages = pages > 0 ? pages : 0;
+    event->code_pages = mm->exec_vm;
+    event->stack_pages = mm->stack_vm;
+}
+
+INLINE void heap_process_ended(__u32 pid, int by_exec) {
+    if (!settings.heap || control.finished)
+        return;
+    struct heap_process *process = bpf_map_lookup_elem(&heap_processes, &pid);
     struct ending ending = {process, bpf_ktime_get_ns(), by_exec};
-    repeat(HEAP_MAX_ALLOCATORS, ending_step, &ending);
+    if (process)
+        repeat(HEAP_MAX_ALLOCATORS, ending_step, &ending);
     struct heap_record *record =
         heap_record_begin(pid, pid, ending.now, by_exec ? HEAP_EXECUTED : HEAP_EXITED);
     if (record) {
-        record->heap.process = process->serial;
-        record->heap.bytes = process->all_blocks;
+        record->heap.process = process ? process->serial : 0;
+        record->heap.bytes = process ? process->all_blocks : 0;
+        note_last_memory(&record->heap);
         bpf_ringbuf_submit(record, event_wakeup());
-    } else {
+    } else if (process) {
         heap_lose(HEAP_LOST_MAPPING);
     }
     bpf_map_delete_elem(&heap_processes, &pid);

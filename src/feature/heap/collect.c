@@ -168,9 +168,43 @@ static bool add_warning(struct ebprof_profile *profile, char *warning) {
     return added;
 }
 
+// Reserved addresses are no measure of memory, so then mmap explains nothing.
+static struct allocator_use use_of_allocators(const struct heap *heap,
+                                              const struct ebprof_heap *result) {
+    struct allocator_use use = {0};
+    list_each (allocator, &result->allocators) {
+        const struct ebprof_heap_totals *totals = &(*allocator)->totals;
+        use.allocated_bytes += totals->allocated_bytes;
+        use.allocations += totals->allocations;
+        use.peak_bytes += totals->peak_bytes;
+    }
+    if (heap->maps_address_space)
+        use.peak_bytes = counter_rise(heap->levels[HEAP_MMAP].peak_bytes, use.peak_bytes);
+    return use;
+}
+
+static bool warn_of_outside(const struct heap *heap, struct ebprof_profile *profile) {
+    // After these losses, which are reported, the peak is too low.
+    if (heap->shared->lost[HEAP_LOST_BLOCK] || heap->shared->lost[HEAP_LOST_CALL] ||
+        !outside_is_unexplained(&heap->outside, use_of_allocators(heap, profile->heap)))
+        return true;
+    char grown[32], peak[32];
+    return add_warning(
+        profile,
+        text_format(
+            "the memory of process %d grew by %s, which the heap's peak of %s does not "
+            "explain. It may be in a runtime's own heap, a static pool, or blocks from "
+            "before the attach; name the program's own allocator with --allocator",
+            heap->outside.pid,
+            ebprof_format_bytes((double)heap->outside.bytes, grown, sizeof grown),
+            ebprof_format_bytes((double)profile->heap->totals.peak_bytes, peak, sizeof peak)));
+}
+
 static bool add_warnings(struct heap *heap, struct ebprof_profile *profile) {
     if (!heap->frozen_ns)
         return true;
+    if (!warn_of_outside(heap, profile))
+        return false;
     list_each (function, &heap->allocators.pool_functions)
         if (!function->matched &&
             !add_warning(profile, text_format("--allocator: no function is named %s",

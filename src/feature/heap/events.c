@@ -1,5 +1,6 @@
 // Heap events on their way from the ring to the log and the listeners.
 #include <string.h>
+#include <unistd.h>
 
 #include "base/counter.h"
 #include "feature/heap/state.h"
@@ -55,7 +56,20 @@ static bool is_programs_own(struct heap *heap, uint64_t site) {
            !allocators_is_runtime(stack->frames[0].location);
 }
 
-static bool note_end(struct heap *heap, const struct heap_event *event) {
+static void note_last_memory(struct heap *heap, const struct heap_record *record) {
+    const struct heap_event *event = &record->heap;
+    uint64_t page = (uint64_t)getpagesize();
+    if (event->action == HEAP_EXITED && event->anonymous_pages)
+        outside_note(&heap->outside, (int)record->event.pid,
+                     (struct process_memory){event->anonymous_pages * page,
+                                             event->code_pages * page, event->stack_pages * page,
+                                             0});
+    outside_forget(&heap->outside, (int)record->event.pid);
+}
+
+static bool note_end(struct heap *heap, const struct heap_record *record) {
+    const struct heap_event *event = &record->heap;
+    note_last_memory(heap, record);
     struct ended_process ended = {event->process, event->action == HEAP_EXECUTED};
     *(ended.by_exec ? &heap->executed_blocks : &heap->exited_blocks) += event->bytes;
     return event->bytes == 0 || list_push(&heap->ended, ended);
@@ -71,10 +85,12 @@ void heap_record(void *state, const struct event *event, size_t size) {
         announce(record, heap);
         return;
     }
-    bool whole = record->heap.action < HEAP_EXITED || note_end(heap, &record->heap);
+    bool whole = record->heap.action < HEAP_EXITED || note_end(heap, record);
     heap->mappings.tell = announce;
     heap->mappings.context = heap;
-    if (!heap_mappings_take(&heap->mappings, record, is_programs_own(heap, record->heap.site)) ||
-        !whole)
+    bool own = is_programs_own(heap, record->heap.site);
+    heap->maps_address_space |= own && record->heap.action == HEAP_MAPPED &&
+                                record->heap.anonymous && record->heap.lays_out;
+    if (!heap_mappings_take(&heap->mappings, record, own) || !whole)
         __atomic_fetch_add(&heap->shared->lost[HEAP_LOST_MAPPING], 1, __ATOMIC_RELAXED);
 }

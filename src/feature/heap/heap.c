@@ -38,6 +38,8 @@ static int open_heap(const struct session *session, void **state, struct ebprof_
     heap->session = session;
     heap->options = options;
     heap->mappings.sites = &heap->sites;
+    heap->outside.probes_code =
+        options->functions.count || options->spans.count || options->groups.count || options->hot;
     heap->limits = (struct heap_limits){options->max_blocks ?: DEFAULT_BLOCKS,
                                         options->max_sites ?: DEFAULT_SITES};
     int status = 0;
@@ -52,6 +54,7 @@ static void close_heap(void *state) {
     heap_mappings_clear(&heap->mappings);
     heap_sites_clear(&heap->sites);
     allocators_clear(&heap->allocators);
+    outside_forget_all(&heap->outside);
     list_free(&heap->ended);
     free(heap);
 }
@@ -85,8 +88,7 @@ static bool is_refused_if_invisible(const struct ebprof_options *options) {
            !options->hot;
 }
 
-static void warn_if_invisible(void *state, const struct target *target) {
-    struct heap *heap = state;
+static void warn_if_invisible(struct heap *heap, const struct target *target) {
     struct ebprof_error why;
     if (heap->warnings == MOST_WARNINGS)
         return;
@@ -95,6 +97,16 @@ static void warn_if_invisible(void *state, const struct target *target) {
     if (visibility == HEAP_PARTLY_VISIBLE ||
         (visibility == HEAP_INVISIBLE && !refused && !allocators_may_arrive(target->space)))
         heap->warnings += warn(heap->session->journal, "%s", why.message);
+}
+
+static void process_came(void *state, const struct target *target) {
+    struct heap *heap = state;
+    warn_if_invisible(heap, target);
+    if (target->space->objects.count &&
+        object_symbol_named(target->space->objects.items[0].object, "rust_eh_personality"))
+        heap->outside.has_rust = true;
+    if (run_clock_is_counting(heap->session->clock))
+        heap_read_memory(heap, target);
 }
 
 // Fails if a pool's function is missing, or if there is no known allocator and nothing else to do.
@@ -157,11 +169,6 @@ static void choose_events(void *state) {
                        listeners_kinds(heap->session->listeners) & EBPROF_EVENT_HEAP);
 }
 
-static void switch_counting(void *state, bool on) {
-    (void)on;
-    heap_upkeep(state);
-}
-
 static void stop(void *state) {
     struct heap *heap = state;
     struct ebprof_error miss;
@@ -174,14 +181,14 @@ const struct feature heap_feature = {
     .open = open_heap,
     .close = close_heap,
     .search = search,
-    .process_came = warn_if_invisible,
+    .process_came = process_came,
     .check = check,
     .configure = configure,
     .start = start,
     .record = heap_record,
     .choose_events = choose_events,
     .upkeep = heap_upkeep,
-    .switch_counting = switch_counting,
+    .switch_counting = heap_switch_counting,
     .reset = heap_reset,
     .stop = stop,
     .add_losses = heap_add_losses,

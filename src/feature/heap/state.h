@@ -6,6 +6,7 @@
 #include "feature/heap/heap.h"
 #include "feature/heap/levels.h"
 #include "feature/heap/mappings.h"
+#include "feature/heap/outside.h"
 #include "kernel/heap_maps.h"
 
 // A process whose blocks are still in the kernel's map.
@@ -32,6 +33,10 @@ struct heap {
     uint64_t first_watch_ns, next_watch_ns, watched_allocations;
     uint64_t frozen_ns; // When the levels were last read, once the run is over.
 
+    struct outside outside;
+    uint64_t next_memory_ns;
+    bool maps_address_space; // A program reserves or lays out its own, as a runtime's heap does.
+
     LIST(struct ended_process) ended;
     uint64_t exited_blocks, executed_blocks, next_sweep_ns;
 };
@@ -44,12 +49,16 @@ bool heap_read_sites(struct heap *heap);
 // Clears the blocks of processes that have ended out of the kernel's map.
 void heap_sweep(struct heap *heap);
 
+// Reads how much memory a target has.
+void heap_read_memory(struct heap *heap, const struct target *target);
+
 // Reads the levels for the last time.
 void heap_freeze(struct heap *heap);
 
 // For the feature's table.
 void heap_record(void *state, const struct event *event, size_t size);
 void heap_upkeep(void *state);
+void heap_switch_counting(void *state, bool on);
 void heap_reset(void *state);
 bool heap_add_losses(void *state, struct ebprof_profile *profile);
 bool heap_collect(void *state, struct stats *stats, struct ebprof_profile *profile);

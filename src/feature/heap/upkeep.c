@@ -13,6 +13,7 @@ enum {
     WATCH_LEAST_MS = 90,
     WATCH_MOST_MS = 10000,
     WATCHES_PER_RUN = 32,
+    MEMORY_MS = 100,
     REST_FACTOR = 20, // A walk of a map takes at most one part in so many of the time.
     SWEEP_SHARE = 16, // Blocks of processes that have exited may fill one part in so many.
 };
@@ -116,6 +117,32 @@ static void watch_growth(struct heap *heap, uint64_t now_ns) {
     heap->next_watch_ns = now_ns + counter_max(rest_ns, WATCH_LEAST_MS * NS_PER_MS);
 }
 
+void heap_read_memory(struct heap *heap, const struct target *target) {
+    struct process_memory memory;
+    if (target->space && !target->starting &&
+        process_read_memory_use(target->space->process.entry, &memory))
+        outside_note(&heap->outside, target->pid, memory);
+}
+
+static void watch_memory(struct heap *heap) {
+    uint64_t start_ns = clock_now_ns();
+    each_target (target, heap->session->targets)
+        heap_read_memory(heap, target);
+    heap->next_memory_ns =
+        start_ns + counter_max((clock_now_ns() - start_ns) * REST_FACTOR, MEMORY_MS * NS_PER_MS);
+}
+
+// What is allocated during a pause is not counted, so growth is measured from its end.
+void heap_switch_counting(void *state, bool on) {
+    struct heap *heap = state;
+    heap_upkeep(heap);
+    if (on)
+        outside_forget_all(&heap->outside);
+    watch_memory(heap);
+    if (!on)
+        outside_forget_all(&heap->outside);
+}
+
 void heap_freeze(struct heap *heap) {
     heap->frozen_ns = clock_now_ns();
     read_levels(heap, heap->frozen_ns);
@@ -131,6 +158,8 @@ void heap_upkeep(void *state) {
     read_levels(heap, now_ns);
     if (now_ns >= heap->next_watch_ns)
         watch_growth(heap, now_ns);
+    if (now_ns >= heap->next_memory_ns && run_clock_is_counting(heap->session->clock))
+        watch_memory(heap);
     if (now_ns >= heap->next_sweep_ns && needs_sweep(heap))
         heap_sweep(heap);
 }
@@ -151,5 +180,7 @@ void heap_reset(void *state) {
     histogram_clear(&heap->mappings.lifetimes);
     heap_maps_clear_functions(heap->session->programs);
     memset(heap->shared->lost, 0, sizeof heap->shared->lost);
+    outside_forget_all(&heap->outside);
+    heap->outside.bytes = heap->outside.excused_bytes = heap->next_memory_ns = 0;
     heap->timeline.count = heap->timeline.spacing_ns = heap->next_watch_ns = 0;
 }
