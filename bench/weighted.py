@@ -55,7 +55,7 @@ def cppcheck(bench: Workbench) -> Workload:
     broken = bench.tmp / "broken.c"  # A syntax error is an exception.
     broken.write_text("int f(void) { if ) ( }\n")
     target = bench.start(path, "--quiet", "--file-list=-")
-    files = broken, FIXTURES / "model.c", FIXTURES / "heap.c", FIXTURES / "timed.c"
+    files = broken, *sorted(FIXTURES.glob("*.c"))[::2]
     return Workload(target, path, partial(feed, target, "".join(f"{file}\n" for file in files)))
 
 

@@ -12,18 +12,6 @@ INLINE int wants_registers(void) {
     return settings.fetch_args || settings.slow_ns || settings.heap;
 }
 
-// Returns whether the hit's cost has been charged.
-INLINE int pass_return_site(struct thread *thread, const struct pt_regs *regs,
-                            const struct probe *probe) {
-    __u64 sp = regs_sp(regs) + probe->return_site_distance,
-          return_address = regs_ip(regs) - probe->return_site_bytes;
-    // A catch block may jump here too, but its own calls overwrite the word.
-    if (return_address_at(sp) != return_address)
-        return 0;
-    place_cursor(thread, regs, probe->flags, sp);
-    return pass_exit(thread, return_address, 1, cost_of(probe)->hit_ns);
-}
-
 SHARED int find_jump_target(struct thread *thread, const struct probe *probe) {
     if (thread && probe)
         thread->jump_target = jump_destination(&probe->jump, &thread->saved);
@@ -48,22 +36,21 @@ INLINE const struct edge_action *edge_taken(const struct pt_regs *regs, const st
     return &probe->edges[0];
 }
 
-// Follows the edge that control takes. Returns whether a uretprobe is now wanted.
-INLINE int follow_edge(struct thread *thread, const struct pt_regs *regs, const struct probe *probe,
-                       __u32 cost_ns, int can_decline) {
+// Follows the edge that control takes.
+INLINE void follow_edge(struct thread *thread, const struct pt_regs *regs,
+                        const struct probe *probe, __u32 cost_ns) {
     const struct edge_action *action = edge_taken(regs, probe);
     __u32 kind = action->kind;
     if (kind == EDGE_NONE && !cost_ns)
-        return 0;
+        return;
     __u64 sp = regs_sp(regs), fp = regs_fp(regs);
     sp = (action->from_fp ? fp : sp) + action->distance;
     place_cursor(thread, regs, probe->flags, sp);
 
-    int uretprobe = 0;
     if (kind == EDGE_EXIT || kind == EDGE_CALLEE_EXIT) {
         if (pass_exit(thread, kind == EDGE_CALLEE_EXIT ? return_address_at(sp) | (sp == 0) : 0, 1,
                       cost_ns))
-            return 0;
+            return;
     } else if (kind == EDGE_LOOP) {
         open_calls_loop(&thread->cursor);
     } else if (kind == EDGE_CALL) {
@@ -73,12 +60,11 @@ INLINE int follow_edge(struct thread *thread, const struct pt_regs *regs, const 
         thread->jump_target =
             jump_is_direct(&probe->jump) ? thread->cursor.ip + probe->jump.displacement : 0;
         if (kind == EDGE_BLIND_TAIL && returns_by_jump(thread, regs, probe, cost_ns))
-            return 0;
-        uretprobe = jump_to_tail(thread, probe, kind == EDGE_BLIND_TAIL, can_decline);
+            return;
+        jump_to_tail(thread, probe, kind == EDGE_BLIND_TAIL);
     }
     if (cost_ns)
         charge_innermost(thread, cost_ns);
-    return uretprobe;
 }
 
 // Returns whether a uretprobe is now wanted.
@@ -86,7 +72,7 @@ INLINE int handle_probe(struct pt_regs *regs, int can_decline) {
     __u64 cookie = bpf_get_attach_cookie(regs);
     __u32 index = (__u32)cookie, generation = cookie >> 32;
     const struct probe *probe = bpf_map_lookup_elem(&probes, &index);
-    if (!probe || control.finished)
+    if (!probe || control.finished || generation > control.generation)
         return 0;
     // The clock is read first at an exit and last at an entry, to keep the probes out of the time.
     __u32 flags = probe->flags;
@@ -98,6 +84,13 @@ INLINE int handle_probe(struct pt_regs *regs, int can_decline) {
     if (!thread || !cursor_takes_hit(&thread->cursor, regs_ip(regs), generation))
         return 0;
     thread->cursor.now = now;
+    thread->is_stepped = flags & PROBE_STEPPED_RETURN;
+    thread->paying_row = probe->row;
+    throw_dice(thread);
+    __u64 *hits =
+        is_sampled(thread) && control.counting ? bpf_map_lookup_elem(&probe_hits, &index) : 0;
+    if (hits)
+        ++*hits;
     if (wants_registers() || (flags & PROBE_DESTRUCTOR))
         save_registers(&thread->registers, regs, flags & PROBE_GO_ARGUMENTS);
     if (thread->stopped_at)
@@ -109,11 +102,15 @@ INLINE int handle_probe(struct pt_regs *regs, int can_decline) {
 
     __u32 cost_ns = cost_of(probe)->hit_ns;
     int uretprobe = 0;
-    if ((flags & PROBE_RETURN_SITE) && pass_return_site(thread, regs, probe))
-        cost_ns = 0;
-    if (flags & (PROBE_ENTRY | PROBE_CALLEE_ENTRY))
+    if (flags & PROBE_RETURN_SITE) {
+        place_cursor(thread, regs, flags, regs_sp(regs) + probe->return_site_distance);
+        if (pass_return_site(thread, probe))
+            cost_ns = 0;
+    }
+    if (flags & (PROBE_ENTRY | PROBE_CALLEE_ENTRY | PROBE_UNWINDER))
         place_cursor(thread, regs, flags, regs_sp(regs) + probe->entry_distance);
-    if ((flags & (PROBE_ENTRY | PROBE_CALLEE_ENTRY)) == PROBE_CALLEE_ENTRY)
+    if ((flags & (PROBE_ENTRY | PROBE_CALLEE_ENTRY)) == PROBE_CALLEE_ENTRY &&
+        !jumped_unseen(thread, frame_find(key_here(&thread->cursor))))
         open_calls_pass_callee(&thread->cursor);
     if (!can_decline && (flags & PROBE_INSTANT)) {
         if (count_instant_call(thread, probe))
@@ -125,11 +122,15 @@ INLINE int handle_probe(struct pt_regs *regs, int can_decline) {
         uretprobe = enter_call(thread, probe, can_decline);
         cost_ns = 0;
     }
+    if (flags & PROBE_UNWINDER)
+        pass_unwinder(thread);
     if (!only_enters)
-        uretprobe |= follow_edge(thread, regs, probe, cost_ns, can_decline);
+        follow_edge(thread, regs, probe, cost_ns);
     heap_count_abandoned(&thread->cursor);
 
-    struct counters *counts = counters_of(probe->row, control.epoch);
+    // Many functions may share an exit or a return site, and the one whose call it ends pays.
+    struct counters *counts =
+        counters_of(flags & PROBE_ENTRY ? probe->row : thread->paying_row, control.epoch);
     if (counts && control.counting) {
         int pays_return = uretprobe || (!can_decline && (flags & PROBE_URETPROBE));
         // An estimate, so the rare update that a preemption loses is not worth an atomic add.
@@ -144,6 +145,7 @@ INLINE void handle_return(struct pt_regs *regs) {
     if (!thread)
         return;
     thread->cursor.now = now;
+    thread->is_stepped = 0;
     if (thread->stopped_at)
         charge_ptrace_stop(thread);
     place_cursor(thread, regs, 0, regs_sp(regs) - ARCH_CALL_BYTES);
@@ -198,7 +200,7 @@ int on_fork(struct bpf_raw_tracepoint_args *context) {
     if (!parent)
         return 0;
     __u32 pid = visible_id((__u64)child);
-    struct process_record record = {parent->code_pages, parent->flags, 0};
+    struct process_record record = {parent->flags};
     if (settings.follow)
         record.flags |= PROCESS_LISTED;
     if (settings.follow || settings.match) {
@@ -245,11 +247,9 @@ int on_exec(struct bpf_raw_tracepoint_args *context) {
         heap_process_ended(pid, 1);
     }
     struct process_record *record = current_record(pid);
-    if (record) {
-        record->code_pages = 0;
+    if (record)
         announce(record, CONTROL_EXECUTED, pid,
                  (int)context->args[1] != bpf_get_current_task_btf()->pid);
-    }
     return 0;
 }
 

@@ -20,10 +20,14 @@ enum frame_flag {
     FRAME_UNTIMED = 1 << 6,  // Counted as such, for the reason in `loss`, until an exit is seen.
     FRAME_TALLIED = 1 << 14, // A feature wants to know, under `tally`, if it is abandoned.
 
+    FRAME_MET_UNWINDER = 1 << 15, // A throw, a panic or a longjmp began beneath it.
+
     // Only on the first of the frames that tail calls have put at one position.
     FRAME_URETPROBE = 1 << 7,
     FRAME_TAILED = 1 << 8,
-    FRAME_BLIND = 1 << 9, // The tail jump's target is unknown.
+    FRAME_MAY_JUMP = 1 << 16, // The last of them has tail jumps, which may have no probes.
+    FRAME_AT_SITES = 1 << 17, // A return site will see them return, and perhaps nothing else.
+    FRAME_BLIND = 1 << 9,     // The tail jump's target is unknown.
     FRAME_LOOPING = 1 << 10,
     FRAME_JUMPING = 1 << 12,      // It has yet to arrive where a direct tail jump goes.
     FRAME_PLACEHOLDER = 1 << 11,  // It only carries FRAME_LOOPING.
@@ -47,8 +51,7 @@ struct frame {
     __u32 row, heap_row;
     __u32 tid, epoch;
     __u32 bias_ns;
-    __u16 flags;
-    __u16 tail_calls; // How many more frames share its position.
+    __u32 flags;
 
     // Set only when the setting that needs them is on.
     __u64 groups, outer_groups;
@@ -57,6 +60,7 @@ struct frame {
     __u64 off_cpu_ns, switches;
     __u64 arguments[REGISTER_ARGUMENTS];
     __u16 category;
+    __u16 tail_calls; // Always set: how many more frames share its position.
     __u8 depth;
     __u8 loss;
     __u8 tally;
@@ -100,8 +104,7 @@ struct cursor {
 };
 
 // While one link replaces another, both fire, and the kernel runs the newer first. Returns false
-// for the older. Its generation is noted even so: if the change is rolled back, it fires alone
-// again.
+// for the older. Its generation is noted even so: if the newer goes first, it fires alone again.
 INLINE bool cursor_takes_hit(struct cursor *cursor, __u64 ip, __u32 generation) {
     bool is_repeat = cursor->generation > generation && cursor->ip == ip;
     cursor->generation = generation;

@@ -7,38 +7,22 @@
 // The kernel nests no more uretprobes than this on one thread, and tells nobody.
 enum { MAX_URETPROBE_DEPTH = 64, CALL_TIMED = LOSS_KINDS };
 
-SHARED int report_new_code(__u32 pid) {
-    struct process_record *record = bpf_map_lookup_elem(&processes, &pid);
-    if (record && !record->change_reported) {
-        record->change_reported = 1;
-        if (!send_control_event((struct control_event){.kind = CONTROL_NEW_CODE, .pid = pid}))
-            record->change_reported = 0;
-    }
-    return 0;
-}
-
 // CALL_TIMED, or the loss to count. Only a session probe can decline a uretprobe.
 INLINE __u32 check_uretprobe(const struct thread *thread, const struct probe *probe,
                              int can_decline) {
     const struct task_struct *task = bpf_get_current_task_btf();
     if (task->utask->depth >= MAX_URETPROBE_DEPTH)
         return LOSS_URETPROBE_DEPTH;
-    if (probe->flags & PROBE_FORCED)
-        return CALL_TIMED;
-    if ((probe->flags & PROBE_GUARDED) && code_pages_of(task->mm) != thread->code_pages) {
-        report_new_code(thread->pid);
-        if (can_decline)
-            return LOSS_NEW_CODE;
-    }
-    if (can_decline && on_signal_stack_of(task, thread->cursor.position))
-        return LOSS_SIGNAL_STACK;
-    return CALL_TIMED;
+    return can_decline && !(probe->flags & PROBE_FORCED) &&
+                   on_signal_stack_of(task, thread->cursor.position)
+               ? LOSS_SIGNAL_STACK
+               : CALL_TIMED;
 }
 
 // Asks user space, once, to move a row to probes on its exits.
-SHARED int report_failed_uretprobe(__u32 pid, __u32 index, __u32 loss) {
+SHARED int report_failed_uretprobe(__u32 pid, __u32 index) {
     struct row *row = row_at(index);
-    if (row && loss != LOSS_NEW_CODE && !row->uretprobe_failed) {
+    if (row && !row->uretprobe_failed) {
         row->uretprobe_failed = 1;
         if (!send_control_event((struct control_event){
                 .kind = CONTROL_URETPROBE_FAILED, .pid = pid, .detail = index}))
@@ -47,21 +31,86 @@ SHARED int report_failed_uretprobe(__u32 pid, __u32 index, __u32 loss) {
     return 0;
 }
 
-// The return_site_state of the address to which a call will return. Asks for a probe if it has
-// none.
+// The return_site_state of the address to which a tail jump's call will return. Asks for a probe if
+// it has none.
 SHARED int state_of_return_site(struct thread *thread, __u32 row, __u32 identity,
                                 __u64 return_address) {
     if (!thread)
         return RETURN_SITE_REQUESTED;
     struct return_site_key key = {(__s64)(return_address - thread->cursor.ip), identity};
-    __u32 *state = bpf_map_lookup_elem(&return_sites, &key);
-    if (state)
-        return (int)*state;
+    struct return_site *site = bpf_map_lookup_elem(&return_sites, &key);
+    if (site)
+        return (int)site->state;
     if (find_or_add(&return_sites, &key) &&
         !send_control_event((struct control_event){
             CONTROL_RETURN_SITE, thread->pid, 0, row, return_address, {key}}))
         bpf_map_delete_elem(&return_sites, &key);
     return RETURN_SITE_REQUESTED;
+}
+
+// A dispatcher calls many functions from one place, which some other one may have had probed.
+INLINE int is_watched_for_all(struct return_site_key key) {
+    struct return_site_key site = {0,
+                                   IDENTITY_OF_POINTER_CALL | (__u32)(key.identity + key.distance)};
+    return key.distance == (__s32)key.distance && bpf_map_lookup_elem(&return_sites, &site);
+}
+
+// Notes where the call that has just entered will return. Returns the return_site_state of that
+// address, which is RETURN_SITE_SEEN unless the row relies on it.
+//
+// User space sets ROW_AT_SITES before it reads the callers, and this adds a caller before it reads
+// the flag. So each is either among those that get a probe, or is known to lack one.
+SHARED int note_caller(struct thread *thread, const struct probe *probe, __u64 return_address) {
+    struct row *row = thread && probe ? row_at(probe->row) : 0;
+    if (!row)
+        return RETURN_SITE_SEEN;
+    struct return_site_key key = {(__s64)(return_address - thread->cursor.ip),
+                                  probe->identity | IDENTITY_OF_ENTRY};
+    struct return_site *site = bpf_map_lookup_elem(&return_sites, &key);
+    if (!site) {
+        site = find_or_add(&return_sites, &key);
+        if (!site)
+            row->lost_a_caller = 1;
+        else if (!(*(volatile __u32 *)&row->flags & ROW_AT_SITES) || is_watched_for_all(key))
+            site->state = RETURN_SITE_SEEN;
+        if (site && (row->flags & ROW_AT_SITES))
+            send_control_event((struct control_event){.kind = CONTROL_NEW_CALLER});
+    }
+    if (site && is_sampled(thread))
+        site->calls++;
+    return !(row->flags & ROW_AT_SITES) ? RETURN_SITE_SEEN
+           : site                       ? (int)site->state
+                                        : RETURN_SITE_REQUESTED;
+}
+
+// ---- Unwinding
+
+static long unwinder_step(__u32 round, __u64 *key) {
+    (void)round;
+    struct frame *frame = frame_find(*key);
+    if (!frame || (frame->flags & FRAME_MET_UNWINDER))
+        return STOP;
+    frame->flags |= FRAME_MET_UNWINDER;
+    struct row *row = row_at(frame->row);
+    if (row && !row->met_unwinder)
+        row->met_unwinder = 1;
+    *key = frame->parent;
+    return GO_ON;
+}
+
+// At a throw, a panic or a longjmp, any of the open calls may be about to end unseen.
+SHARED int pass_unwinder(struct thread *thread) {
+    const struct frame *top = thread ? open_calls_innermost(&thread->cursor) : 0;
+    __u64 key = top ? top->key : 0;
+    repeat(MAX_CLIMB, unwinder_step, &key);
+    return 0;
+}
+
+// Whether the call cannot have ended unseen.
+INLINE int is_surely_open(const struct frame *first) {
+    const struct row *row = control.knows_unwinders ? row_at(first->row) : 0;
+    return row && first->start >= row->enabled_at &&
+           !(first->flags & (FRAME_UNTIMED | FRAME_PLACEHOLDER | FRAME_MET_UNWINDER));
 }
 
 #endif

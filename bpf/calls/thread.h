@@ -14,7 +14,7 @@ struct thread {
     struct cursor cursor;
     struct timing timing;
     __u64 exec_id;
-    __u64 code_pages;
+
     __u64 goroutine;              // The address of its record, while the cursor is on one.
     __u64 work_ns;                // Spent in this hit on what the calibration does not cover.
     __u64 cost_ns;                // Of all its hits, for spans.
@@ -23,6 +23,9 @@ struct thread {
     __u32 pid;
     __u32 process_flags;
     __u32 is_target;
+    __u32 paying_row; // For this hit.
+    __u32 dice;       // Thrown at each hit.
+    __u32 is_stepped; // This hit has PROBE_STEPPED_RETURN.
 
     struct registers registers; // Filled only when a setting needs them.
     struct category category;
@@ -63,7 +66,7 @@ SHARED int renew_thread(void) {
     thread->is_target = is_target;
     thread->pid = thread->walk.pid = pid;
     thread->cursor.tid = tid;
-    thread->code_pages = record ? record->code_pages : 0;
+
     thread->process_flags = record ? record->flags : 0;
     return is_target;
 }
@@ -80,6 +83,15 @@ INLINE struct thread *current_thread(struct task_struct *task) {
 // The library's own work is not counted, or each event that it handled would make more.
 INLINE int counts_thread(const struct thread *thread) {
     return control.counting && thread->cursor.tid != control.library_tid;
+}
+
+// Random, since a program's hits come in cycles.
+INLINE void throw_dice(struct thread *thread) {
+    thread->dice = thread->dice * 1664525 + 1013904223;
+}
+
+INLINE int is_sampled(const struct thread *thread) {
+    return thread->dice < ~0U / HITS_PER_SAMPLE;
 }
 
 // Brackets work whose cost varies, so that it can be taken out of the callers' times.

@@ -3,6 +3,7 @@
 #define EBPROF_BPF_PROBES_HANDLERS_H
 
 #include "bpf/calls/returns.h"
+#include "bpf/calls/untimed.h"
 #include "bpf/feature/heap/heap.h"
 #include "bpf/feature/latency/spans.h"
 
@@ -85,14 +86,32 @@ INLINE int has_extras(void) {
     return must_verify_callers() || settings.fetch_args || settings.slow_ns;
 }
 
-SHARED int count_untimed(__u32 row, __u32 epoch, __u32 loss, __s64 change) {
-    struct counters *counts = counters_of(row, epoch);
-    __u64 bounded = loss;
-    barrier_var(bounded);
-    if (counts && epoch == control.epoch && bounded < LOSS_KINDS) {
-        __sync_fetch_and_add(&counts->untimed, change);
-        __sync_fetch_and_add(&losses[bounded], change);
-    }
+SHARED int note_way_out(struct thread *thread, const struct probe *probe, struct frame *first) {
+    if (!thread || !probe || !first)
+        return 0;
+    first->flags &= ~(FRAME_MAY_JUMP | FRAME_AT_SITES);
+    if (!(probe->flags & PROBE_LEARNS) || (first->flags & FRAME_URETPROBE))
+        return 0;
+    int state = note_caller(thread, probe, first->return_address);
+    if (state == RETURN_SITE_REQUESTED)
+        set_untimed(first, LOSS_NEW_CALLER, 1);
+    first->flags |= (probe->flags & PROBE_MAY_JUMP ? FRAME_MAY_JUMP : 0) |
+                    (state == RETURN_SITE_WATCHED ? FRAME_AT_SITES : 0);
+    return 0;
+}
+
+// At an entry where there is a frame: whether its call has come here by a jump that has no probe.
+SHARED int jumped_unseen(struct thread *thread, struct frame *first) {
+    if (!thread || !first || (first->flags & (FRAME_MAY_JUMP | FRAME_LOOPING)) != FRAME_MAY_JUMP ||
+        return_address_at(entry_sp(thread)) != first->return_address)
+        return 0;
+    if (is_surely_open(first))
+        return 1;
+    // It may have caught an exception and jumped, or another function be called from the same
+    // place.
+    if ((first->flags & FRAME_AT_SITES) && (first->flags & FRAME_MET_UNWINDER) &&
+        first->entry_ip != thread->cursor.ip)
+        set_untimed(first, LOSS_RETURNED_OR_UNWOUND, 1);
     return 0;
 }
 
@@ -109,17 +128,18 @@ INLINE __u32 open_frame(struct thread *thread, const struct probe *probe, struct
     frame->epoch = epoch;
     if (probe->flags & PROBE_DESTRUCTOR)
         frame->arguments[0] = thread->registers.arguments[0];
-    frame->bias_ns =
-        correction(probe->flags & PROBE_ENTRY_URETPROBE ? cost_of(probe)->uretprobe_bias_ns
-                                                        : cost_of(probe)->bias_ns);
+    frame->bias_ns = correction(probe->flags & PROBE_URETPROBE ? cost_of(probe)->uretprobe_bias_ns
+                                                               : cost_of(probe)->bias_ns);
     frame->flags = flags | (probe->flags & PROBE_PART ? FRAME_PART : 0) |
                    (probe->flags & PROBE_GO_ARGUMENTS ? FRAME_GO : 0);
-    if (probe->flags & PROBE_ENTRY_URETPROBE) {
+    if (probe->flags & PROBE_URETPROBE) {
         (first ? first : frame)->flags |= FRAME_URETPROBE;
         frame->return_address = 0;
     } else {
         frame->return_address = return_address_at(entry_sp(thread));
     }
+    if (first || (probe->flags & PROBE_LEARNS))
+        note_way_out(thread, probe, first ? first : frame);
     if (has_extras())
         prepare_extras(thread, frame);
     __u64 work_ns = take_cost(thread, 0, probe->row);
@@ -137,8 +157,10 @@ SHARED int enter_call(struct thread *thread, const struct probe *probe, int can_
         return 0;
     struct cursor *cursor = &thread->cursor;
     struct frame *first = frame_find(key_here(cursor));
-    int arrival =
-        first ? open_calls_arrive(cursor, first, probe->flags, row->enabled_at) : ARRIVED_BY_CALL;
+    int arrival = !first ? ARRIVED_BY_CALL
+                  : jumped_unseen(thread, first)
+                      ? ARRIVED_BY_TAIL_JUMP
+                      : open_calls_arrive(cursor, first, probe->flags, row->enabled_at);
     if (arrival != ARRIVED_BY_TAIL_JUMP)
         first = 0;
     struct frame *parent = open_calls_innermost(cursor);
@@ -159,14 +181,14 @@ SHARED int enter_call(struct thread *thread, const struct probe *probe, int can_
     if (!flags && !heap_row && !continues)
         return 0;
     int uretprobe =
-        (probe->flags & PROBE_ENTRY_URETPROBE) && !(first && (first->flags & FRAME_URETPROBE));
+        (probe->flags & PROBE_URETPROBE) && !(first && (first->flags & FRAME_URETPROBE));
     __u32 outcome = uretprobe ? check_uretprobe(thread, probe, can_decline) : CALL_TIMED;
     if (probe->flags & PROBE_NO_RETURN)
         outcome = LOSS_NO_EXITS;
     else if (outcome == CALL_TIMED)
         outcome = open_frame(thread, probe, first, parent, flags, heap_row, epoch);
     else
-        report_failed_uretprobe(thread->pid, probe->row, outcome);
+        report_failed_uretprobe(thread->pid, probe->row);
     if (outcome == CALL_TIMED)
         return uretprobe;
     if (flags & FRAME_COUNTED)
@@ -180,38 +202,8 @@ SHARED int enter_call(struct thread *thread, const struct probe *probe, int can_
 
 // ---- Tail jumps
 
-struct untimed_chain {
-    __u64 first_key;
-    __s64 change;
-    __u32 loss;
-};
-
-static long untimed_step(__u32 round, struct untimed_chain *chain) {
-    struct frame *frame = frame_find(tail_key(chain->first_key, round));
-    if (!frame || !(frame->flags & FRAME_UNTIMED) != (chain->change > 0))
-        return GO_ON;
-    frame->flags ^= FRAME_UNTIMED;
-    if (chain->change > 0)
-        frame->loss = chain->loss;
-    if (frame->flags & FRAME_COUNTED)
-        count_untimed(frame->row, frame->epoch, frame->loss, chain->change);
-    if (frame->heap_row)
-        count_untimed(frame->heap_row, frame->epoch, frame->loss, chain->change);
-    return GO_ON;
-}
-
-// Counts the calls at one position as untimed, or takes that back.
-SHARED int set_untimed(struct frame *first, __u32 loss, __s64 change) {
-    if (!first)
-        return 0;
-    struct untimed_chain chain = {first->key, change, loss};
-    repeat(first->tail_calls + 1U, untimed_step, &chain);
-    return 0;
-}
-
-// Handles a tail jump of the call at the cursor. Returns whether a uretprobe is now wanted.
-SHARED int jump_to_tail(struct thread *thread, const struct probe *probe, int blind,
-                        int can_decline) {
+// Handles a tail jump of the call at the cursor.
+SHARED int jump_to_tail(struct thread *thread, const struct probe *probe, int blind) {
     struct frame *first = thread && probe ? frame_find(key_here(&thread->cursor)) : 0;
     if (!first || (first->flags & FRAME_URETPROBE))
         return 0;
@@ -221,15 +213,7 @@ SHARED int jump_to_tail(struct thread *thread, const struct probe *probe, int bl
     first->flags =
         (first->flags & ~FRAME_LOOPING) | FRAME_TAILED | (blind ? FRAME_BLIND : FRAME_JUMPING);
     first->jump_target = thread->jump_target;
-    if (probe->flags & PROBE_TAIL_URETPROBE) {
-        __u32 outcome = check_uretprobe(thread, probe, can_decline);
-        if (outcome == CALL_TIMED) {
-            first->flags |= FRAME_URETPROBE;
-            return 1;
-        }
-        report_failed_uretprobe(thread->pid, probe->row, outcome);
-        set_untimed(first, outcome, 1);
-    } else if (blind) {
+    if (blind && !(first->flags & FRAME_AT_SITES)) {
         int state =
             state_of_return_site(thread, probe->row, probe->identity, first->return_address);
         if (state == RETURN_SITE_REQUESTED)
@@ -258,6 +242,12 @@ SHARED int count_extras(struct thread *thread, struct frame *frame) {
     return 0;
 }
 
+INLINE void count_stepped_return(const struct frame *frame) {
+    struct counters *counts = counters_of(frame->row, frame->epoch);
+    if (counts)
+        __sync_fetch_and_add(&counts->stepped_returns, 1);
+}
+
 // Ends one frame. `cost_ns` is charged to its caller.
 SHARED int close_frame(struct thread *thread, struct frame *frame, __u64 cost_ns) {
     struct row *row = thread && frame ? row_at(frame->row) : 0;
@@ -273,6 +263,8 @@ SHARED int close_frame(struct thread *thread, struct frame *frame, __u64 cost_ns
             read_fetch_args(thread, frame, 1);
         if (count_call(thread, frame, frame->row) && (has_extras() || settings.shares))
             count_extras(thread, frame);
+        if (thread->is_stepped)
+            count_stepped_return(frame);
         if (row->flags & ROW_TELLS_END)
             send_event(thread, EVENT_CALL_END, frame->row, frame->start, 0);
     }
@@ -304,6 +296,7 @@ SHARED int close_tail_callees(struct thread *thread, struct frame *first) {
 
 // Ends the calls at the cursor, `first` among them.
 INLINE void leave_call(struct thread *thread, struct frame *first, __u64 cost_ns) {
+    thread->paying_row = first->row;
     open_calls_unwind_to(&thread->cursor, first);
     if (first->flags & FRAME_UNTIMED)
         set_untimed(first, 0, -1);
@@ -324,10 +317,32 @@ SHARED int pass_exit(struct thread *thread, __u64 return_address, int tailed, __
         frame_release(first->key);
         return 0;
     }
-    if (return_address &&
-        ((tailed && !(first->flags & FRAME_TAILED)) || first->return_address != return_address))
+    // Its jump had no probe if that was made while its returns were seen at their sites.
+    int has_jumped =
+        (first->flags & FRAME_TAILED) || ((first->flags & FRAME_AT_SITES) && is_surely_open(first));
+    if (return_address && ((tailed && !has_jumped) || first->return_address != return_address))
         return 0;
     leave_call(thread, first, cost_ns);
+    return 1;
+}
+
+// Handles a probe after a call. Returns whether a call has ended.
+SHARED int pass_return_site(struct thread *thread, const struct probe *probe) {
+    struct frame *first = thread && probe ? frame_find(key_here(&thread->cursor)) : 0;
+    if (!first || (first->flags & FRAME_PLACEHOLDER) ||
+        first->return_address != thread->cursor.ip - probe->return_site_bytes)
+        return 0;
+    if (!(probe->flags & PROBE_SURE_SITE) && !is_surely_open(first)) {
+        // A catch block may jump here too, but its own calls overwrite the word.
+        if (return_address_at(entry_sp(thread)) != first->return_address)
+            return 0;
+        if (!(first->flags & FRAME_TAILED)) {
+            if (first->flags & FRAME_AT_SITES)
+                set_untimed(first, LOSS_RETURNED_OR_UNWOUND, 1);
+            return 0;
+        }
+    }
+    leave_call(thread, first, cost_of(probe)->hit_ns);
     return 1;
 }
 
@@ -335,7 +350,7 @@ SHARED int pass_exit(struct thread *thread, __u64 return_address, int tailed, __
 
 INLINE int counts_only_times(const struct row *row) {
     return !has_extras() && !settings.shares && !settings.span_count && !settings.warmup &&
-           (row->flags & ~ROW_CALIBRATION) == ROW_TIMED;
+           (row->flags & ~(ROW_CALIBRATION | ROW_AT_SITES)) == ROW_TIMED;
 }
 
 // Ends a call that has nothing unusual about it. Returns whether it was one.

@@ -14,6 +14,7 @@ __u64 sharded_octaves = 0;
 const volatile struct octave zeros = {};
 
 ARRAY_MAP(probes, struct probe, 1, 0);
+ARRAY_MAP(probe_hits, __u64, 1, BPF_F_MMAPABLE); // Sampled.
 ARRAY_MAP(rows, struct row, 1, BPF_F_MMAPABLE);
 ARRAY_MAP(counters, struct counters, 1, BPF_F_MMAPABLE);
 HASH_MAP(octaves, struct octave_key, struct octave, 1);
@@ -21,7 +22,7 @@ HASH_MAP(categories, struct category_key, struct category, 1);
 HASH_MAP(shares, struct share_key, struct share, 1);
 HASH_MAP(tree_nodes, __u64, struct tree_node, 1);
 HASH_MAP(processes, __u32, struct process_record, 1);
-HASH_MAP(return_sites, struct return_site_key, __u32, 1 << 14);
+HASH_MAP(return_sites, struct return_site_key, struct return_site, 1);
 HASH_MAP(stop_signals, __u32, __u32, 1 << 10);
 HASH_MAP(stop_ends, __u32, __u64, 1 << 10); // When the launcher let a thread go on.
 RING_MAP(events, 1 << 12);

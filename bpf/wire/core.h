@@ -70,9 +70,11 @@ struct control {
     __u32 tracing;       // A launcher is there to take the signals that ask for a ptrace stop.
     __u32 missed_a_stop; // Set by the programs, as when a thread has blocked those signals.
     __u32 calibrating_tid;
-    __u32 library_tid;    // Set while a program that profiles itself is polling on that thread.
-    __u32 return_cost_ns; // Of a uretprobe.
-    __u32 finished;       // The run is over: nothing is recorded any more.
+    __u32 library_tid;     // Set while a program that profiles itself is polling on that thread.
+    __u32 return_cost_ns;  // Of a uretprobe.
+    __u32 finished;        // The run is over: nothing is recorded any more.
+    __u32 generation;      // Links of later generations do nothing yet.
+    __u32 knows_unwinders; // Every way to leave a call without returning has a probe.
     struct trap_cost costs[TRAP_COSTS];
 };
 
@@ -80,23 +82,25 @@ struct control {
 
 enum probe_flag {
     PROBE_ENTRY = 1 << 0,
-    PROBE_ENTRY_URETPROBE = 1 << 1, // A uretprobe sees the call's return.
-    PROBE_TAIL_URETPROBE = 1 << 2,  // The same, from a tail jump on.
-    PROBE_GUARDED = 1 << 3,         // The uretprobe is safe only while the process has no new code.
-    PROBE_FORCED = 1 << 4,          // The user asked for the uretprobe, safe or not.
+    PROBE_URETPROBE = 1 << 1, // A uretprobe sees the call's return.
+    PROBE_LEARNS = 1 << 2,    // It notes where its calls return, so that probes can go there.
+    PROBE_MAY_JUMP = 1 << 3,  // The function has tail jumps.
+    PROBE_FORCED = 1 << 4,    // The user asked for the uretprobe, safe or not.
     PROBE_GO = 1 << 5,
-    PROBE_PART = 1 << 6,          // Of a .part clone, which continues its function's call.
-    PROBE_TAIL_TARGET = 1 << 7,   // A probed function may jump here.
-    PROBE_TAIL_CYCLE = 1 << 8,    // Its own tail jumps may lead back here.
-    PROBE_NO_RETURN = 1 << 9,     // The return is not watched.
-    PROBE_BRANCH = 1 << 10,       // `condition` picks the edge.
-    PROBE_RETURN_SITE = 1 << 11,  // Follows a call that may return from an unknown tail callee.
-    PROBE_LOADER = 1 << 12,       // The dynamic loader's breakpoint for debuggers.
-    PROBE_GO_ARGUMENTS = 1 << 13, // PROBE_GO says only that it may run on a goroutine.
-    PROBE_CALLEE_ENTRY = 1 << 14, // Of a tail callee that is not probed itself.
-    PROBE_INSTANT = 1 << 15,      // Every call that enters here returns at once.
-    PROBE_DESTRUCTOR = 1 << 16,   // Its forms call each other, for one object.
-    PROBE_URETPROBE = PROBE_ENTRY_URETPROBE | PROBE_TAIL_URETPROBE,
+    PROBE_PART = 1 << 6,            // Of a .part clone, which continues its function's call.
+    PROBE_TAIL_TARGET = 1 << 7,     // A probed function may jump here.
+    PROBE_TAIL_CYCLE = 1 << 8,      // Its own tail jumps may lead back here.
+    PROBE_NO_RETURN = 1 << 9,       // The return is not watched.
+    PROBE_BRANCH = 1 << 10,         // `condition` picks the edge.
+    PROBE_RETURN_SITE = 1 << 11,    // It follows a call, and sees that return.
+    PROBE_LOADER = 1 << 12,         // The dynamic loader's breakpoint for debuggers.
+    PROBE_GO_ARGUMENTS = 1 << 13,   // PROBE_GO says only that it may run on a goroutine.
+    PROBE_CALLEE_ENTRY = 1 << 14,   // Of a tail callee that is not probed itself.
+    PROBE_INSTANT = 1 << 15,        // Every call that enters here returns at once.
+    PROBE_DESTRUCTOR = 1 << 16,     // Its forms call each other, for one object.
+    PROBE_SURE_SITE = 1 << 17,      // Only the return of a call to one probed function leads here.
+    PROBE_UNWINDER = 1 << 18,       // The entry of a throw, a panic or a longjmp.
+    PROBE_STEPPED_RETURN = 1 << 19, // It is single-stepped, and is no entry.
     PROBE_MAY_CONTINUE = PROBE_PART | PROBE_DESTRUCTOR,
 };
 
@@ -133,15 +137,33 @@ struct probe {
     __u16 trap;                  // Picks its costs.
 };
 
+// A probe's hits and a caller's calls are counted one time in so many.
+enum { HITS_PER_SAMPLE = 8 };
+
 // Where two links overlap, only the later generation acts.
 #define PROBE_COOKIE(index, generation) ((__u64)(generation) << 32 | (index))
 
 struct return_site_key {
-    __s64 distance; // From the tail jump to the return address.
-    __u64 identity; // Of the tail jump's probe.
+    __s64 distance; // From the probe of a tail jump or an entry to the return address.
+    __u64 identity; // Of that probe.
 };
 
-enum return_site_state { RETURN_SITE_REQUESTED, RETURN_SITE_WATCHED, RETURN_SITE_AND_CALL_WATCHED };
+#define IDENTITY_OF_ENTRY (1ULL << 32) // One probe can be both.
+// With no distance, and the identity that a probe at a return address would have: that is watched
+// for any function. Identities within an object differ as addresses do.
+#define IDENTITY_OF_POINTER_CALL (1ULL << 33)
+
+enum return_site_state {
+    RETURN_SITE_REQUESTED,
+    RETURN_SITE_WATCHED,
+    RETURN_SITE_AND_CALL_WATCHED,
+    RETURN_SITE_SEEN, // It needed no probe then, and will get one if it does.
+};
+
+struct return_site {
+    __u32 state;
+    __u32 calls; // Sampled.
+};
 
 enum fetch_source { FETCH_NONE, FETCH_ARGUMENT, FETCH_RESULT, FETCH_THREAD, FETCH_PROCESS };
 enum fetch_type { FETCH_I64, FETCH_U64, FETCH_I32, FETCH_U32, FETCH_HEX, FETCH_STRING };
@@ -158,6 +180,7 @@ enum row_flag {
     ROW_TELLS_START = 1 << 2,
     ROW_TELLS_END = 1 << 3,
     ROW_CALIBRATION = 1 << 4,
+    ROW_AT_SITES = 1 << 5, // Its exits have no probes, or may soon have none.
 };
 
 #define ROW_DISABLED (~0ULL)
@@ -172,7 +195,10 @@ struct row {
     __u32 heap_role;
     __u16 spans_begun, spans_ended; // A bit for each.
     struct fetch_arg by, value;
+
+    // Set by the programs.
     __u16 uretprobe_failed;
+    __u32 met_unwinder, lost_a_caller;
 };
 
 enum process_flag {
@@ -182,9 +208,7 @@ enum process_flag {
 };
 
 struct process_record {
-    __u64 code_pages; // When its code was last analysed for uretprobe safety.
     __u32 flags;
-    __u32 change_reported;
 };
 
 // ---- Stats
@@ -194,6 +218,7 @@ struct counters {
     __u64 entries;
     __u64 untimed;
     __u64 warmup_calls;
+    __u64 stepped_returns;
     union {
         __u64 cost_ns;
         __u64 group_total_ns;
@@ -266,7 +291,8 @@ enum loss {
     LOSS_THREAD_STATE,
     LOSS_FRAMES_FULL,
     LOSS_URETPROBE_DEPTH,
-    LOSS_NEW_CODE,
+    LOSS_NEW_CALLER,
+    LOSS_RETURNED_OR_UNWOUND,
     LOSS_SIGNAL_STACK,
     LOSS_UNKNOWN_TAIL_CALL,
     LOSS_TAIL_CHAIN,
@@ -318,6 +344,7 @@ enum control_event_kind {
     CONTROL_EXECUTED, // `detail` is set if another thread than the main one did it.
     CONTROL_EXITED,   // `comm` is empty if it was no target at its end.
     CONTROL_NEW_CODE,
+    CONTROL_NEW_CALLER,       // Of a function whose returns are seen at their sites.
     CONTROL_URETPROBE_FAILED, // `detail` is the row.
     CONTROL_RETURN_SITE,      // `address` is a return address that needs a probe.
 };

@@ -18,7 +18,7 @@ struct ebprof_list_options {
 
 enum ebprof_probe_cost {
     EBPROF_COST_UNKNOWN,
-    EBPROF_COST_LOW,         /**< The kernel emulates every instruction that is probed. */
+    EBPROF_COST_LOW,         /**< The entry is emulated, and as a rule so is the return. */
     EBPROF_COST_MEDIUM,      /**< The entry is emulated, and an exit is or may be stepped. */
     EBPROF_COST_HIGH,        /**< The entry is stepped. */
     EBPROF_COST_UNPROBEABLE, /**< `note` says why. */

@@ -66,6 +66,8 @@ struct ebprof_row {
     uint64_t estimated_total_ns;
 
     char *allocator; /**< Whose function it is, in the heap's latencies; otherwise NULL. */
+
+    uint64_t stepped_returns; /**< Calls whose return took a single-stepped probe of its own. */
 };
 
 /** One path among the probed functions. A parent comes before its children. */

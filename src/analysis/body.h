@@ -14,8 +14,8 @@ struct vertex {
     int32_t next_jump_there;
     bool entered_otherwise; // By a jump table, an unwinder or another function.
     bool in_loop;
-    bool at_entry_depth; // Of a tail jump: the code itself shows that SP is at the return address.
-    bool leaves;         // It is, or may be, a tail jump.
+
+    bool leaves; // It is, or may be, a tail jump.
 };
 
 struct body {
@@ -31,6 +31,12 @@ bool body_read(struct code_index *index, elf_address entry, struct body *body);
 void body_clear(struct body *body);
 
 int32_t body_vertex_at(const struct body *body, elf_address address);
+
+// Whether control can come to a vertex other than from the one before it.
+static inline bool body_merges_at(const struct body *body, int32_t vertex) {
+    const struct vertex *at = &body->vertices.items[vertex];
+    return at->entered_otherwise || at->first_jump_here != NO_VERTEX || vertex == body->entry;
+}
 
 // Whether a vertex may jump to the first instruction.
 bool body_may_restart_at(const struct body *body, const struct vertex *vertex);

@@ -6,11 +6,11 @@
 #include "base/table.h"
 #include "binary/linking.h"
 
-enum { MAX_NODES = 1 << 18, MAX_NEIGHBOURS = 1024 };
+enum { MAX_NODES = 1 << 18 };
 
 struct edge {
     struct node *to;
-    bool by_jump, is_part, final;
+    bool by_jump, final;
 };
 
 struct node {
@@ -18,8 +18,7 @@ struct node {
     unsigned own_traits, traits;
     LIST(struct edge) edges;
     LIST(struct node *) callers; // Those that were explored together with it.
-    uint64_t search;             // The last search that reached it.
-    unsigned distance;
+
     bool settled, marked;
     UT_hash_handle hh;
 };
@@ -39,19 +38,17 @@ struct binding {
 struct call_graph {
     struct routines *routines;
     const struct address_space *space;
-    bool closure_only, failed;
+    bool failed;
     struct node *table;
     struct binding *bindings;
     struct nodes fresh; // Their traits are not final yet.
     size_t expanded;    // How many of those.
-    uint64_t searches;
 };
 
-struct call_graph *call_graph_new(struct routines *routines, const struct address_space *space,
-                                  bool closure_only) {
+struct call_graph *call_graph_new(struct routines *routines, const struct address_space *space) {
     struct call_graph *graph = calloc(1, sizeof *graph);
     if (graph)
-        *graph = (struct call_graph){routines, space, .closure_only = closure_only};
+        *graph = (struct call_graph){.routines = routines, .space = space};
     return graph;
 }
 
@@ -89,11 +86,8 @@ static const struct binding *binding_of(struct call_graph *graph, struct code_lo
     const struct slot *relocation = object_slot_at(slot.object, slot.address);
     if (relocation && relocation->symbol)
         binding->known = known_function(relocation->symbol, library);
-    // A system library is assumed to have no hazards but those listed in traits.c, and is not
-    // decoded.
-    if (!binding->known.known &&
-        (!library || (library != slot.object && is_system_library(library))))
-        binding->known = (struct known_function){true, TRAIT_OPAQUE};
+    if (!library)
+        binding->known = (struct known_function){true, binding->known.traits | TRAIT_UNREADABLE};
     return binding;
 }
 
@@ -117,8 +111,6 @@ static struct known_function known_at(struct code_location location) {
 static unsigned traits_through(unsigned traits, struct edge edge) {
     if (!edge.by_jump)
         traits &= ~(unsigned)TRAIT_READS_RETURN;
-    if (edge.final)
-        traits &= ~(unsigned)(TRAIT_LOADS_CODE | TRAIT_SETJMP);
     // A backtrace in code that never returns is a crash report, unless that code leaves by longjmp.
     if (edge.final && !(edge.to && (edge.to->own_traits & TRAIT_LONGJMP)))
         traits &= ~(unsigned)TRAIT_WALKS_STACK;
@@ -126,7 +118,7 @@ static unsigned traits_through(unsigned traits, struct edge edge) {
 }
 
 static bool add_edge(struct call_graph *graph, struct node *node, const struct callee *callee) {
-    struct edge edge = {NULL, callee->by_jump, callee->is_part, callee->final};
+    struct edge edge = {NULL, callee->by_jump, callee->final};
     struct code_location location = {node->location.object, callee->address};
     if (callee->through_slot) {
         const struct binding *binding = binding_of(graph, location);
@@ -156,13 +148,9 @@ static bool expand(struct call_graph *graph, struct node *node) {
     if (!routine)
         return false;
     node->own_traits |= routine->traits;
-    list_each (callee, &routine->callees) {
-        if (graph->closure_only &&
-            (node->own_traits & (TRAIT_INDIRECT | TRAIT_OPAQUE | TRAIT_UNWINDS)))
-            break;
+    list_each (callee, &routine->callees)
         if (!add_edge(graph, node, callee))
             return false;
-    }
     return true;
 }
 
@@ -205,34 +193,6 @@ int call_graph_explore(struct call_graph *graph, struct code_location location,
 
 unsigned node_traits(const struct node *node) {
     return node->traits;
-}
-
-struct neighbourhood node_neighbourhood(struct call_graph *graph, struct node *node, unsigned depth,
-                                        size_t limit) {
-    struct neighbourhood near = {.whole = true};
-    struct node *queue[MAX_NEIGHBOURS] = {node};
-    size_t count = 1;
-    node->search = ++graph->searches;
-    node->distance = 0;
-    for (size_t i = 0; i < count; i++) {
-        near.traits |= queue[i]->own_traits;
-        list_each (edge, &queue[i]->edges) {
-            struct node *to = edge->to;
-            near.recursive |= to == node && !edge->is_part && !edge->final;
-            if (to->search == graph->searches || (edge->final && !(to->traits & TRAIT_UNWINDS)))
-                continue;
-            unsigned distance = queue[i]->distance + !edge->is_part;
-            if (distance > depth || count == MAX_NEIGHBOURS || (count >= limit && !edge->is_part)) {
-                near.whole = false;
-                continue;
-            }
-            to->search = graph->searches;
-            to->distance = distance;
-            queue[count++] = to;
-        }
-    }
-    near.functions = count;
-    return near;
 }
 
 bool node_mark_reachable(struct node *node) {

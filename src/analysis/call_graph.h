@@ -8,9 +8,7 @@
 struct call_graph;
 struct node;
 
-// With `closure_only`, it stops at any function that is not closed, and traits are then partial.
-struct call_graph *call_graph_new(struct routines *routines, const struct address_space *space,
-                                  bool closure_only);
+struct call_graph *call_graph_new(struct routines *routines, const struct address_space *space);
 void call_graph_free(struct call_graph *graph);
 
 // Returns 0; -EAGAIN if the clock passes the deadline, and the next call goes on from there; or
@@ -24,18 +22,6 @@ struct code_location call_graph_resolve_slot(struct call_graph *graph, struct co
 // Of the function and all that it can reach. Crash reports, which never return, add only the traits
 // that can take control past it.
 unsigned node_traits(const struct node *node);
-
-// What lies near a function.
-struct neighbourhood {
-    bool recursive;
-    bool whole;      // It holds all that the function can reach.
-    unsigned traits; // Of those functions' own code, and of what they call by name.
-    size_t functions;
-};
-
-// Looks at up to `limit` functions, nearest first, no more than `depth` calls away.
-struct neighbourhood node_neighbourhood(struct call_graph *graph, struct node *node, unsigned depth,
-                                        size_t limit);
 
 // Marks every function that can be reached from one. False when out of memory.
 bool node_mark_reachable(struct node *node);

@@ -166,7 +166,7 @@ static bool summarise(struct code_index *index, struct extent extent, struct rou
     }
     routine->traits |= stack_use_traits(&use);
     if (runs_on)
-        routine->traits |= TRAIT_OPAQUE;
+        routine->traits |= TRAIT_UNREADABLE;
     return !has_computed_jump || add_cold_cases(object, extent, routine);
 }
 

@@ -70,7 +70,6 @@ bool body_check_tail_jumps(struct body *body) {
             search_from(&search, (struct arrival){i, search.deepest_switch});
     for (size_t i = 0; i < body->vertices.count; i++) {
         struct vertex *vertex = &body->vertices.items[i];
-        vertex->at_entry_depth = search.depths[i].reached && search.depths[i].below.sp == 0;
         if (search.depths[i].below.sp <= 0 || !is_doubtful(body, vertex))
             continue;
         vertex->leaves = false;

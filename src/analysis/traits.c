@@ -2,7 +2,12 @@
 
 #include <string.h>
 
+#include "base/list.h"
 #include "base/text.h"
+#include "binary/linking.h"
+#include "binary/symbols.h"
+
+const char *const longjmps[] = {"longjmp", "_longjmp", "siglongjmp", "__longjmp_chk", NULL};
 
 // Lists of words, with a space on each side of each.
 static const struct {
@@ -17,38 +22,21 @@ static const struct {
      "backtrace_full backtrace_simple" ARCH_STACK_WALKERS},
     {TRAIT_SWITCHES | TRAIT_READS_RETURN,
      " swapcontext setcontext jump_fcontext ontop_fcontext ASYNC_start_job ASYNC_pause_job "},
-    {TRAIT_LOADS_CODE | TRAIT_READS_RETURN, " dlopen dlmopen "},
-    {TRAIT_READS_RETURN | TRAIT_OPAQUE,
-     " dlsym dlvsym dl_iterate_phdr getcontext vfork __vfork clone __clone __clone3 mcount _mcount "
-     "__fentry__ "},
-    {TRAIT_SETJMP | TRAIT_READS_RETURN | TRAIT_OPAQUE, " setjmp _setjmp sigsetjmp __sigsetjmp "},
-    {TRAIT_CANCELS | TRAIT_OPAQUE, " __libc_unwind_link_get __pthread_unwind_next "},
-    // On one stack the kernel copes with these: it drops the records of the calls that they leave.
-    {TRAIT_LONGJMP | TRAIT_OPAQUE, " longjmp _longjmp siglongjmp __longjmp_chk "},
-    {TRAIT_ENDS_PROCESS | TRAIT_OPAQUE, " exit raise kill "},
+    {TRAIT_READS_RETURN | TRAIT_INDIRECT,
+     " dlopen dlmopen dlsym dlvsym dl_iterate_phdr getcontext vfork __vfork clone __clone __clone3 "
+     "mcount _mcount __fentry__ "},
+    {TRAIT_SETJMP | TRAIT_READS_RETURN, " setjmp _setjmp sigsetjmp __sigsetjmp "},
+    {TRAIT_LONGJMP, " longjmp _longjmp siglongjmp __longjmp_chk "},
+    {TRAIT_ENDS_PROCESS | TRAIT_INDIRECT, " exit raise kill "},
     {TRAIT_ENDS_PROCESS,
      " abort _exit _Exit __stack_chk_fail __assert_fail __fortify_fail __chk_fail __libc_fatal "},
+    // The first call of glibc's malloc reaches these. By their code they would seem to go anywhere:
+    // to
+    // an unwinder that is loaded on demand, to the kernel's vDSO, or to a callback that they are
+    // handed.
+    {TRAIT_CANCELS, " getrandom "},
+    {0, " clock_gettime __tunable_get_val "},
 };
-
-// These call nothing of the program's, never unwind, and are no cancellation points.
-static const char harmless[] =
-    " malloc calloc realloc reallocarray free cfree posix_memalign aligned_alloc memalign valloc "
-    "pvalloc malloc_usable_size mallocx rallocx xallocx dallocx sdallocx nallocx _ZdlPv _ZdlPvm "
-    "_ZdaPv _ZdaPvm memcpy memmove memset memcmp bcmp memchr memrchr mempcpy memmem strlen strnlen "
-    "strcmp strncmp strcpy strncpy stpcpy strcat strncat strchr strrchr strchrnul strstr strspn "
-    "strcspn strpbrk strcasecmp strncasecmp wcslen wmemcpy wmemset wmemcmp __memcpy_chk "
-    "__memmove_chk __memset_chk __strcpy_chk __strncpy_chk __strcat_chk strtol strtoll strtoul "
-    "strtoull strtod tolower toupper __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc "
-    "__errno_location __tls_get_addr clock_gettime gettimeofday time getpid gettid sched_yield "
-    "pthread_self pthread_getspecific pthread_mutex_lock pthread_mutex_trylock "
-    "pthread_mutex_unlock pthread_rwlock_rdlock pthread_rwlock_wrlock pthread_rwlock_unlock "
-    "pthread_spin_lock pthread_spin_unlock mmap mmap64 munmap mremap ";
-
-static const char system_libraries[] =
-    " libc libm libmvec libdl librt libpthread libutil libresolv libnss_files "
-    "libnss_dns" ARCH_LOADERS "libgcc_s libstdc++ libatomic libcrypto libssl libcrypt "
-    "libgcrypt libgpg-error libjemalloc libtcmalloc libtcmalloc_minimal libsystemd libcap liblzma "
-    "libzstd liblz4 libz ";
 
 static bool has_word(const char *words, const char *word, size_t length) {
     if (!length || memchr(word, ' ', length))
@@ -60,26 +48,36 @@ static bool has_word(const char *words, const char *word, size_t length) {
     return false;
 }
 
-static const char *library_name(const struct object *object) {
+bool is_library_among(const struct object *object, const char *names) {
     const struct object_facts *facts = object_facts(object);
-    return facts->soname ? facts->soname : text_file_name(facts->path);
+    const char *name = facts->soname ?: text_file_name(facts->path), *suffix = strstr(name, ".so");
+    return suffix && has_word(names, name, (size_t)(suffix - name));
 }
 
-bool is_system_library(const struct object *object) {
-    const char *name = library_name(object), *suffix = strstr(name, ".so");
-    return suffix && has_word(system_libraries, name, (size_t)(suffix - name));
+bool is_c_library(const struct object *object) {
+    return is_library_among(object, " libc libm libmvec libdl librt libpthread libutil libresolv "
+                                    "libnss_files libnss_dns" ARCH_LOADERS);
 }
 
 struct known_function known_function(const char *raw_name, const struct object *object) {
-    size_t length = strlen(raw_name);
-    for (size_t i = 0; i < COUNT_OF(hazards); i++) {
-        if (!has_word(hazards[i].names, raw_name, length))
-            continue;
-        // A program's own function of such a name is examined as well.
-        return (struct known_function){!object || is_system_library(object), hazards[i].traits};
-    }
-    bool known =
-        object && is_system_library(object) &&
-        (has_word(harmless, raw_name, length) || text_starts_with(library_name(object), "libm.so"));
-    return (struct known_function){known, 0};
+    for (size_t i = 0; i < COUNT_OF(hazards); i++)
+        if (has_word(hazards[i].names, raw_name, strlen(raw_name)))
+            return (struct known_function){object && is_c_library(object), hazards[i].traits};
+    return (struct known_function){0};
+}
+
+static bool is_static(struct object *object) {
+    return !object_needed(object).count && !object_facts(object)->soname;
+}
+
+bool object_uses_any(struct object *object, const char *const *names) {
+    for (; *names; names++)
+        if (object_imports(object, *names) ||
+            (is_static(object) && object_symbol_named(object, *names)))
+            return true;
+    return false;
+}
+
+bool hides_what_it_uses(struct object *object) {
+    return is_static(object) && !object_symbol_named(object, "main");
 }

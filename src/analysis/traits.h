@@ -1,23 +1,21 @@
-// What code can do that matters to a uretprobe, and the library functions that are known by name.
+// What code can do that matters to a uretprobe, and the functions that are known by name to do it.
 #ifndef EBPROF_ANALYSIS_TRAITS_H
 #define EBPROF_ANALYSIS_TRAITS_H
 
 #include "arch/stack.h"
+#include "binary/object.h"
 
 enum trait {
     TRAIT_READS_RETURN = STACK_READS_RETURN, // Reads or moves its own return address.
     TRAIT_SWITCHES = STACK_SWITCHES,         // Loads SP from elsewhere.
     TRAIT_WALKS_STACK = STACK_WALKS,
     TRAIT_UNWINDS = 1 << 3,
-    TRAIT_LOADS_CODE = 1 << 4,
-    TRAIT_CANCELS = 1 << 5,  // Unwinds if its thread is cancelled.
-    TRAIT_INDIRECT = 1 << 6, // Calls through a pointer.
-    TRAIT_OPAQUE = 1 << 7,   // Calls library code that was not examined.
-    TRAIT_UNREADABLE = 1 << 8,
-    TRAIT_ENDS_PROCESS = 1 << 9,
-    // Each is harmless alone, and together they make a coroutine's switch.
-    TRAIT_SETJMP = 1 << 10,
-    TRAIT_LONGJMP = 1 << 11,
+    TRAIT_INDIRECT = 1 << 4,   // Calls through a pointer.
+    TRAIT_UNREADABLE = 1 << 5, // Runs code that could not be examined.
+    TRAIT_ENDS_PROCESS = 1 << 6,
+    TRAIT_SETJMP = 1 << 7,
+    TRAIT_LONGJMP = 1 << 8,
+    TRAIT_CANCELS = 1 << 9, // Unwinds if its thread is cancelled.
 };
 
 struct known_function {
@@ -25,11 +23,21 @@ struct known_function {
     unsigned traits;
 };
 
-// What a function of this name does. The name proves it harmless only in a system library.
+// What a function of this name does. Outside the C library, its code is examined as well.
 struct known_function known_function(const char *raw_name, const struct object *object);
 
-// A library on the reviewed list. Some of these can throw or switch stacks, but only when the
-// program asks them to, which its own imports show.
-bool is_system_library(const struct object *object);
+// The C library, a part of it, or its loader.
+bool is_c_library(const struct object *object);
+
+// `names` has a space on each side of each.
+bool is_library_among(const struct object *object, const char *names);
+
+// Whether an object imports one of these, or has it linked in statically. The list ends with NULL.
+bool object_uses_any(struct object *object, const char *const *names);
+#define USES_ANY(object, ...) object_uses_any(object, (const char *const[]){__VA_ARGS__, NULL})
+extern const char *const longjmps[];
+
+// A static program that has been stripped shows nothing of what it can do.
+bool hides_what_it_uses(struct object *object);
 
 #endif

@@ -1,20 +1,13 @@
-// Decides where a uretprobe is safe in one process. docs/safety.md gives the rules.
+// One process's analysis, and the proof that a uretprobe is safe in it. docs/safety.md gives the
+// rules.
 #ifndef EBPROF_ANALYSIS_URETPROBE_SAFETY_H
 #define EBPROF_ANALYSIS_URETPROBE_SAFETY_H
 
 #include "analysis/process_traits.h"
 
-// From best to worst.
-enum verdict {
-    VERDICT_CLOSED,   // All that it can reach is known to be harmless.
-    VERDICT_PLAIN,    // Safe for as long as the process gets no new code.
-    VERDICT_DOUBTFUL, // The same, but it is little more than a call through a pointer.
-    VERDICT_UNSAFE,
-};
-
 struct safety {
-    enum verdict verdict;
-    const char *reason; // Lasts as long as the analysis.
+    bool is_proved;
+    const char *reason; // A constant.
 };
 
 // The facts about the kernel that the rules depend on.
@@ -39,19 +32,13 @@ const struct process_traits *safety_process_traits(const struct safety_analysis 
 struct code_location safety_resolve_slot(struct safety_analysis *analysis,
                                          struct code_location slot);
 
-// Works towards a function's verdict, which can take the reading of a whole program. False if the
+// Works towards a function's proof, which can take the reading of a whole program. False if the
 // clock has passed the deadline first; the next call goes on from there.
 bool safety_prepare(struct safety_analysis *analysis, struct code_location location,
                     uint64_t deadline_ns);
 
-// Running out of memory makes a function unsafe.
+// Nothing is proved when memory runs out.
 struct safety safety_of_function(struct safety_analysis *analysis, struct code_location location);
-
-// The same for a function that is known only as the target of a pointer.
-struct safety safety_of_unknown_function(struct safety_analysis *analysis);
-
-// Whether many places call or jump to a function, as they do to a program's own utilities.
-bool is_widely_used(struct routines *routines, struct code_location location);
 
 // Whether `main` seems to end its thread and leave the others running.
 bool safety_main_may_exit_early(struct safety_analysis *analysis);

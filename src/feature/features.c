@@ -4,6 +4,7 @@
 #include "feature/heap/heap.h"
 #include "feature/hot/hot.h"
 #include "feature/latency/latency.h"
+#include "feature/tuning/tuning.h"
 
 const struct feature *const all_features[] = {&latency_feature, &heap_feature, &budget_feature,
-                                              &hot_feature, NULL};
+                                              &tuning_feature,  &hot_feature,  NULL};

@@ -32,6 +32,10 @@ static int attach_link(struct backend *backend, const struct attachment *attachm
     return attach(real_of(backend)->programs, attachment);
 }
 
+static void go_live(struct backend *backend, uint32_t generation) {
+    real_of(backend)->programs->control->generation = generation;
+}
+
 static void detach(struct backend *backend, int link, size_t probes) {
     closer_add(real_of(backend)->programs->closer, link, probes);
 }
@@ -46,9 +50,9 @@ static void define_row(struct backend *backend, uint32_t index, const struct row
 }
 
 // If this fails the programs count the calls as untimed, as they do until it is there.
-static void put_return_site(struct backend *backend, struct return_site_key key,
-                            enum return_site_state state) {
-    map_put(real_of(backend)->programs->maps[MAP_RETURN_SITES], &key, &(uint32_t){state});
+static void put_return_sites(struct backend *backend, const struct return_site_key *keys,
+                             const struct return_site *sites, size_t count) {
+    map_put_all(real_of(backend)->programs->maps[MAP_RETURN_SITES], keys, sites, count);
 }
 
 struct keys {
@@ -61,10 +65,12 @@ static int compare_keys(const void *left, const void *right) {
 }
 
 static bool is_not_among(const void *key, const void *value, void *context) {
-    (void)value;
     const struct keys *keys = context;
-    return !keys->count ||
-           !bsearch(key, keys->items, keys->count, sizeof *keys->items, compare_keys);
+    // An entry's callers are learnt only from here.
+    bool is_caller = (((const struct return_site_key *)key)->identity & IDENTITY_OF_ENTRY) &&
+                     ((const struct return_site *)value)->state != RETURN_SITE_WATCHED;
+    return !is_caller && (!keys->count || !bsearch(key, keys->items, keys->count,
+                                                   sizeof *keys->items, compare_keys));
 }
 
 static void keep_return_sites(struct backend *backend, struct return_site_key *keys, size_t count) {
@@ -78,8 +84,9 @@ struct backend *backend_new(struct programs *programs, struct calibration *calib
     struct real *real = malloc(sizeof *real);
     if (!real)
         return NULL;
-    *real = (struct real){{programs->features, programs->probe_capacity, define_probe, attach_link,
-                           detach, wait_detached, define_row, put_return_site, keep_return_sites},
+    *real = (struct real){{programs->features, programs->probe_capacity, programs->probe_hits,
+                           define_probe, attach_link, go_live, detach, wait_detached, define_row,
+                           put_return_sites, keep_return_sites},
                           programs,
                           calibration};
     return &real->backend;

@@ -21,12 +21,15 @@ enum { RESERVED_PROBES = 16 };
 struct backend {
     struct features features;
     uint32_t probe_capacity;
+    volatile __u64 *hits; // For each ID; sampled.
 
     // Gives an ID its meaning. No link may have that ID.
     int (*define_probe)(struct backend *backend, uint32_t id, const struct probe *wire,
                         struct ebprof_error *error);
     // A link, or a negative errno.
     int (*attach)(struct backend *backend, const struct attachment *attachment);
+    // Until this, the links of a generation do nothing.
+    void (*go_live)(struct backend *backend, uint32_t generation);
     // Returns at once; the link's probes come out in the background.
     void (*detach)(struct backend *backend, int link, size_t probes);
     // Waits up to `timeout_ms` (-1 for ever) for that, and returns how many are still in.
@@ -36,10 +39,10 @@ struct backend {
     void (*define_row)(struct backend *backend, uint32_t index, const struct row *meaning,
                        bool enabled);
 
-    void (*put_return_site)(struct backend *backend, struct return_site_key key,
-                            enum return_site_state state);
-    // Drops every key that is not among these, so that the programs ask for it again if they need
-    // it. Sorts them.
+    void (*put_return_sites)(struct backend *backend, const struct return_site_key *keys,
+                             const struct return_site *sites, size_t count);
+    // Drops every key that is not among these or still to be read, so that the programs ask for it
+    // again if they need it. Sorts them.
     void (*keep_return_sites)(struct backend *backend, struct return_site_key *keys, size_t count);
 };
 

@@ -228,7 +228,7 @@ static int attach_uretprobe(struct calibration *calibration, struct ebprof_error
     if (calibration->programs->features.seccomp_blocks_uretprobes && prctl(PR_GET_SECCOMP) != 0)
         return 0;
     struct probe uretprobe = {.row = CALIBRATION_ROW_URETPROBE,
-                              .flags = PROBE_ENTRY | PROBE_ENTRY_URETPROBE};
+                              .flags = PROBE_ENTRY | PROBE_URETPROBE};
     return attach_specimen(calibration, SPECIMEN_URETPROBE, uretprobe, error);
 }
 

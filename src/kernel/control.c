@@ -34,12 +34,15 @@ uint32_t control_ignore_thread(struct programs *programs, uint32_t tid) {
     return before;
 }
 
-int control_put_process(struct programs *programs, int pid, uint64_t code_pages,
-                        bool switches_stacks) {
+void control_know_unwinders(struct programs *programs, bool known) {
+    programs->control->knows_unwinders = known;
+}
+
+int control_put_process(struct programs *programs, int pid, bool switches_stacks) {
     struct process_record old = {0};
     bool known = map_get(programs->maps[MAP_PROCESSES], &pid, &old) == 0;
     struct process_record record = {
-        .code_pages = code_pages ?: old.code_pages,
+
         .flags = (programs->settings->match ? old.flags & PROCESS_LISTED : PROCESS_LISTED) |
                  (switches_stacks ? PROCESS_SWITCHES_STACKS : 0)};
     if (known && memcmp(&old, &record, sizeof old) == 0)

@@ -18,12 +18,12 @@ void control_listen(struct programs *programs, enum listening kind, bool on);
 // Leaves one thread's calls uncounted; 0 for none. Returns the thread that was left out before.
 uint32_t control_ignore_thread(struct programs *programs, uint32_t tid);
 
+void control_know_unwinders(struct programs *programs, bool known);
+
 // ---- Processes
 
-// Makes a process a target. `code_pages` is its count of executable pages when it was analysed, or
-// 0 if it has not been. Returns 0 or a negative errno.
-int control_put_process(struct programs *programs, int pid, uint64_t code_pages,
-                        bool switches_stacks);
+// Makes a process a target.  Returns 0 or a negative errno.
+int control_put_process(struct programs *programs, int pid, bool switches_stacks);
 void control_remove_process(struct programs *programs, int pid);
 
 // ---- Ptrace stops at the loader's probe

@@ -44,6 +44,7 @@ struct links {
     uint32_t generation;
     size_t cleaned;
     bool detaching_uretprobes;
+    bool has_undone; // Links of a change that was undone may still be closing.
 
     // Of the change under way.
     struct uprobes wanted;
@@ -163,11 +164,10 @@ static int compare_links(const struct uprobe *a, const struct uprobe *b) {
                ?: ORDER_OF(a->is.key.pid, b->is.key.pid) ?: ORDER_OF(a->is.group, b->is.group);
 }
 
-// Exits go live before entries.
 static int compare_for_attaching(const void *left, const void *right) {
     const struct uprobe *a = left, *b = right;
     return compare_links(a, b)
-               ?: ORDER_OF(a->is.wire->flags & PROBE_ENTRY, b->is.wire->flags & PROBE_ENTRY)
+
                ?: ORDER_OF(a->is.key.offset.value, b->is.key.offset.value);
 }
 
@@ -284,6 +284,10 @@ static void end_change(struct links *links, enum fate detached) {
 }
 
 void links_commit(struct links *links) {
+    if (links->has_undone)
+        links->backend->wait_detached(links->backend, -1);
+    links->has_undone = false;
+    links->backend->go_live(links->backend, links->generation);
     list_sort(&links->wanted, compare_keys);
     list_each (link, &links->all)
         if (link->fate == STAYS && link->uprobes.items[0].handler == HANDLER_SESSION)
@@ -294,8 +298,10 @@ void links_commit(struct links *links) {
 
 bool links_undo(struct links *links) {
     bool leaves_uretprobes = false;
-    list_each (link, &links->all)
+    list_each (link, &links->all) {
         leaves_uretprobes |= (link->fate == IS_REPLACED || !links->begun) && has_uretprobes(link);
+        links->has_undone |= link->fate == IS_NEW;
+    }
     end_change(links, IS_NEW);
     return leaves_uretprobes;
 }
@@ -304,6 +310,19 @@ bool links_await_uretprobes(struct links *links, int timeout_ms) {
     links->detaching_uretprobes =
         links->detaching_uretprobes && links->backend->wait_detached(links->backend, timeout_ms);
     return !links->detaching_uretprobes;
+}
+
+// ---- Hits
+
+uint64_t links_hits(const struct links *links, const struct probe *wire) {
+    const struct probe_id *id;
+    HASH_FIND(hh, links->ids.table, wire, sizeof *wire, id);
+    return id ? links->backend->hits[id->id] * HITS_PER_SAMPLE : 0;
+}
+
+void links_clear_hits(struct links *links) {
+    table_each (id, links->ids.table)
+        links->backend->hits[id->id] = 0;
 }
 
 // Whenever a probe loses a link, the kernel takes its breakpoint out of each process that no other

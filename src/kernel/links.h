@@ -1,5 +1,6 @@
-// The links that are attached, and changes to them. A change attaches all that is missing before it
-// lets go of anything, so there is no gap; and if it fails, it is undone.
+// The links that are attached, and changes to them. A change attaches all that is missing, makes it
+// live at one instant, and then lets go of the rest. So there is no gap; and if it fails, it is
+// undone.
 #ifndef EBPROF_KERNEL_LINKS_H
 #define EBPROF_KERNEL_LINKS_H
 
@@ -56,6 +57,10 @@ bool links_have_uretprobes(const struct links *links);
 
 // Between changes, detaches the links of one object; or with NULL, all.
 void links_detach(struct links *links, const struct object *object);
+
+// An estimate, since they were last cleared.
+uint64_t links_hits(const struct links *links, const struct probe *wire);
+void links_clear_hits(struct links *links);
 
 // A forked child inherits breakpoints that no link is for. Between changes, this has the kernel
 // take them out. Returns false if the deadline came first; the next call goes on from there.

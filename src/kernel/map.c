@@ -54,6 +54,11 @@ int map_put(int map, const void *key, const void *value) {
     return bpf_map_update_elem(map, key, value, BPF_ANY);
 }
 
+int map_put_all(int map, const void *keys, const void *values, size_t count) {
+    uint32_t done = (uint32_t)count;
+    return bpf_map_update_batch(map, keys, values, &done, NULL);
+}
+
 int map_delete(int map, const void *key) {
     return bpf_map_delete_elem(map, key);
 }

@@ -12,6 +12,7 @@ int map_delete_if(int map, map_visit_fn *is_unwanted, void *context);
 
 int map_get(int map, const void *key, void *value);
 int map_put(int map, const void *key, const void *value);
+int map_put_all(int map, const void *keys, const void *values, size_t count);
 int map_delete(int map, const void *key);
 
 #endif

@@ -29,6 +29,7 @@ static int define(struct probe_ids *ids, struct backend *backend, const struct p
     if (!(*defined = table_find_or_add(ids->table, wire, *wire)))
         return fail_memory(error);
     (*defined)->id = id;
+    backend->hits[id] = 0;
     ids->spare.count -= ids->spare.count > 0;
     return 0;
 }

@@ -22,6 +22,7 @@ enum {
     MAX_CATEGORIES = 1 << 18,
     MAX_TREE_NODES = 1 << 17,
     MAX_SHARES = 1 << 17,
+    MAX_RETURN_SITES = 1 << 18,
     MAX_PROCESSES = 1 << 16,
     LISTED_PROCESSES = 1 << 12,
 };
@@ -80,8 +81,8 @@ static void extend_values(struct bpf_map *map, uint32_t bytes) {
 static void size_maps(struct programs *programs, const struct program_sizes *sizes) {
     struct settings *settings = programs->settings;
     __auto_type maps = &programs->skeleton->maps;
-    // An even number, so that no two CPUs' counters share a cache line.
-    settings->row_capacity = (sizes->rows + 1) & ~1U;
+    // So that no two CPUs' counters share a cache line.
+    settings->row_capacity = (sizes->rows + 7) & ~7U;
     settings->max_sharded_octaves = MAX_SHARDED_OCTAVES;
     programs->probe_capacity = sizes->probes;
     uint32_t categories = at_most((uint64_t)settings->max_categories * sizes->rows, MAX_CATEGORIES);
@@ -91,6 +92,8 @@ static void size_maps(struct programs *programs, const struct program_sizes *siz
     octaves = MAX_SHARDED_OCTAVES + (octaves < MIN_OCTAVES ? MIN_OCTAVES : octaves);
 
     bpf_map__set_max_entries(maps->probes, sizes->probes);
+    bpf_map__set_max_entries(maps->probe_hits, sizes->probes);
+    bpf_map__set_max_entries(maps->return_sites, at_most(sizes->probes, MAX_RETURN_SITES));
     bpf_map__set_max_entries(maps->rows, settings->row_capacity);
     bpf_map__set_max_entries(maps->counters, counter_count(settings));
     bpf_map__set_max_entries(maps->octaves, at_most(octaves, MAX_OCTAVES));
@@ -156,7 +159,8 @@ static int find_parts(struct programs *programs) {
     programs->losses = skeleton->bss->losses;
     programs->rows = share_map(skeleton->maps.rows);
     programs->counters = share_map(skeleton->maps.counters);
-    return programs->rows && programs->counters ? 0 : -ENOMEM;
+    programs->probe_hits = share_map(skeleton->maps.probe_hits);
+    return programs->rows && programs->counters && programs->probe_hits ? 0 : -ENOMEM;
 }
 
 int programs_load(struct programs *programs, const struct program_sizes *sizes,
@@ -199,6 +203,9 @@ void programs_free(struct programs *programs) {
     closer_free(programs->closer);
     if (programs->rows)
         munmap((void *)programs->rows, programs->settings->row_capacity * sizeof(struct row));
+    if (programs->probe_hits)
+        munmap((void *)programs->probe_hits,
+               programs->probe_capacity * sizeof *programs->probe_hits);
     if (programs->counters)
         munmap((void *)programs->counters,
                counter_count(programs->settings) * sizeof(struct counters));

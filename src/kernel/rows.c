@@ -27,6 +27,17 @@ void rows_set_events(struct programs *programs, uint32_t index, uint32_t flags) 
     programs->rows[index].flags = (programs->rows[index].flags & ~(uint32_t)EVENT_FLAGS) | flags;
 }
 
+void rows_set_at_sites(struct programs *programs, uint32_t index, bool at_sites) {
+    volatile __u32 *flags = &programs->rows[index].flags;
+    __atomic_store_n(flags, at_sites ? *flags | ROW_AT_SITES : *flags & ~ROW_AT_SITES,
+                     __ATOMIC_SEQ_CST);
+}
+
+struct row_signs rows_signs(const struct programs *programs, uint32_t index) {
+    return (struct row_signs){programs->rows[index].met_unwinder,
+                              programs->rows[index].lost_a_caller};
+}
+
 void rows_set_slow_floor(struct programs *programs, uint32_t index, uint64_t floor_ns) {
     programs->rows[index].slow_floor_ns = floor_ns;
 }

@@ -12,6 +12,15 @@ void rows_define(struct programs *programs, uint32_t index, const struct row *me
 // Which of ROW_TELLS_START and ROW_TELLS_END it has.
 void rows_set_events(struct programs *programs, uint32_t index, uint32_t flags);
 
+// Before a row's callers are read; see note_caller() in the programs.
+void rows_set_at_sites(struct programs *programs, uint32_t index, bool at_sites);
+
+// What the programs have noticed of a row.
+struct row_signs {
+    bool met_unwinder, lost_a_caller;
+};
+struct row_signs rows_signs(const struct programs *programs, uint32_t index);
+
 // The details of calls that are no slower are not sent.
 void rows_set_slow_floor(struct programs *programs, uint32_t index, uint64_t floor_ns);
 

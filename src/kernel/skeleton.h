@@ -21,6 +21,7 @@ struct programs {
     volatile struct control *control;
     volatile __u64 *losses;
     volatile struct row *rows;
+    volatile __u64 *probe_hits;
     volatile struct counters *counters;
 };
 

@@ -43,6 +43,7 @@ FIELD("estimated_total_ns", estimated_total_ns, U64, NO_RULE, 0,
 FIELD("too_short", too_short, BOOL, NO_RULE, DERIVED, "The median is under `resolution_ns`.")
 FIELD("resolution_ns", resolution_ns, U64, EXTREME, 0,
       "Shorter times cannot be told from the probes' noise.")
+COUNTER(stepped_returns, stepped_returns, "Calls whose return took a single-stepped probe of its own.")
 COUNTER(probe_cost_ns, cost_ns, "What its probes cost the target.")
 FIELD("allocator", allocator, TEXT, LABEL, SPARSE, "Whose function it is, in the heap's latencies.")
 FIELD("build_id", build_id, TEXT, LABEL, SPARSE | DETAIL, NULL)

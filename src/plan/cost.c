@@ -1,31 +1,43 @@
 #include "plan/cost.h"
 
-#include "base/text.h"
+#include "analysis/jumps.h"
 #include "plan/placement.h"
+
+// Decoding every function of a large library would take seconds.
+enum { MAX_DECODED_BYTES = 256 };
+
+static enum ebprof_probe_cost cost_of_returns(struct decoder *code, elf_address address,
+                                              const char **note) {
+    const struct extent *extent = object_extent_at(code->object, address);
+    if (extent->end - address > MAX_DECODED_BYTES)
+        return EBPROF_COST_MEDIUM;
+    struct instruction at;
+    for (; address < extent->end && decode(code, address, &at); address = instruction_end(&at)) {
+        if (at.flow == FLOW_JUMP_SLOT || at.flow == FLOW_JUMP_INDIRECT ||
+            (at.flow == FLOW_JUMP && !extent_holds(extent, at.target))) {
+            *note = "it may jump on to another function, whose exits need probes too";
+            return EBPROF_COST_MEDIUM;
+        }
+    }
+    return EBPROF_COST_LOW;
+}
 
 enum ebprof_probe_cost function_quick_cost(struct object *object, elf_address address,
                                            const char **note) {
     *note = why_not_a_function(object, address);
     if (*note)
         return EBPROF_COST_UNPROBEABLE;
-    bool moved_sp = false, can_probe = false;
+    elf_address start = address;
+    bool can_probe = false;
     struct decoder code = {.object = object};
     struct instruction instruction;
     for (int i = 0; i <= MAX_SKIPPED && decode(&code, address, &instruction); i++) {
-        if (instruction.trap == TRAP_EMULATED) {
-            if (object_facts(object)->go)
-                *note = "in Go, returns are seen at the exits";
-            else if (object_facts(object)->exception_tables &&
-                     !text_starts_with(text_file_name(object_facts(object)->path), "libc.so"))
-                *note = "if it can throw, returns are seen at the exits";
-            else if (moved_sp)
-                *note = "it moves the stack pointer first, so returns are seen at the exits";
-            return *note ? EBPROF_COST_MEDIUM : EBPROF_COST_LOW;
-        }
+        if (instruction.trap == TRAP_EMULATED)
+            return cost_of_returns(&code, start, note);
         can_probe |= instruction.trap != TRAP_REFUSED;
         if (instruction.flow != FLOW_NEXT || instruction.is_syscall)
             break;
-        moved_sp |= instruction.sets_sp;
+
         address = instruction_end(&instruction);
     }
     *note = can_probe ? "no instruction near its entry is emulated"

@@ -1,6 +1,5 @@
-// A tail jump does not end a call. In order of preference, the return beyond it is seen by a
-// uretprobe at the jump, where SP is back at the return address; at the callee's exits; or at the
-// return site.
+// A tail jump does not end a call. The return beyond it is seen at the callee's exits, or else at
+// the return site.
 #include "plan/planning.h"
 
 enum { MAX_CALLEES = 1 << 15 };
@@ -12,26 +11,6 @@ void exit_plan_free(struct exit_plan *exits) {
 
 static bool is_callee(const struct exit_plan *exits) {
     return exits->outline->key.kind == OUTLINE_CALLEE;
-}
-
-static enum verdict tail_safety(struct planning *planning, const struct exit_plan *exits,
-                                struct locations targets) {
-    enum verdict worst = VERDICT_CLOSED;
-    list_each (target, &targets) {
-        enum verdict verdict = planning_safety(planning, *target).verdict;
-        // Probes on the exits of such a callee would be hit by all its callers, probed or not.
-        if (verdict == VERDICT_DOUBTFUL && is_widely_used(planning->input->routines, *target))
-            verdict = VERDICT_PLAIN;
-        worst = verdict > worst ? verdict : worst;
-    }
-    if (targets.count)
-        return worst;
-    // Probes at return sites cannot harm the target, so they are preferred when all callers are
-    // known.
-    if (planning_safety(planning, (struct code_location){0}).verdict == VERDICT_UNSAFE ||
-        (!is_callee(exits) && callers_are_all_known(planning, exits->location)))
-        return VERDICT_UNSAFE;
-    return VERDICT_PLAIN;
 }
 
 // Such a callee needs a probe at its entry, which a loop to there would hit in every round.
@@ -57,10 +36,6 @@ static struct exit_plan *follow(struct planning *planning, struct code_location 
     return callee && callee->outline ? callee : NULL;
 }
 
-static bool may_take_uretprobe(const struct planning *planning, const struct tail_jump *tail) {
-    return tail->can_take_uretprobe && !planning->function.spec->no_uretprobe;
-}
-
 // `targets` is empty when they are not all known.
 static void plan_tail(struct planning *planning, struct exit_plan *exits,
                       const struct tail_jump *tail, struct locations targets) {
@@ -72,22 +47,15 @@ static void plan_tail(struct planning *planning, struct exit_plan *exits,
     exits->stepped_exits += probe->wire.trap != TRAP_EMULATED && !(probe->wire.flags & PROBE_ENTRY);
     list_each (target, &targets)
         planning_push(planning, &planning->tail_targets, *target);
-    enum verdict verdict =
-        may_take_uretprobe(planning, tail) ? tail_safety(planning, exits, targets) : VERDICT_UNSAFE;
     bool blind = !targets.count;
-    if (verdict <= VERDICT_PLAIN) {
-        probe->wire.flags |= PROBE_TAIL_URETPROBE | (verdict == VERDICT_CLOSED ? 0 : PROBE_GUARDED);
-        exits->tail_uretprobes++;
-    } else {
-        list_each (target, &targets) {
-            struct exit_plan *callee = follow(planning, *target);
-            blind |= !callee;
-            if (callee)
-                planning_push(planning, &exits->followed, callee);
-        }
-        if (blind)
-            planning_push(planning, &exits->blind_tails, probe);
+    list_each (target, &targets) {
+        struct exit_plan *callee = spec->way == WAY_EXITS ? follow(planning, *target) : NULL;
+        blind |= !callee;
+        if (callee)
+            planning_push(planning, &exits->followed, callee);
     }
+    if (blind)
+        planning_push(planning, &exits->blind_tails, probe);
     if (!targets.count)
         probe->wire.jump = tail->operand;
     else if (targets.count == 1 && targets.items[0].object == object)
@@ -103,9 +71,7 @@ static void plan_next_tail(struct planning *planning, struct exit_plan *exits) {
     if (tail->through_slot)
         targets = planning_ask(planning, (struct question){named, ASK_SLOT_TARGETS});
     list_each (target, &targets)
-        if (!outlines_prepare(planning, target->object) ||
-            (may_take_uretprobe(planning, tail) &&
-             !question_prepare(planning, (struct question){*target, ASK_SAFETY})))
+        if (!outlines_prepare(planning, target->object))
             return;
     plan_tail(planning, exits, tail, targets);
     exits->planned_tails++;
@@ -156,7 +122,7 @@ static void gather(struct planning *planning, struct exit_plan *exits, uint32_t 
                          callee->location.address == exits->location.address;
         exits->emulated_exits += callee->emulated_exits;
         exits->stepped_exits += callee->stepped_exits;
-        exits->tail_uretprobes += callee->tail_uretprobes;
+
         __auto_type uses = &planning->plan.uses;
         for (size_t use = callee->first_use; use < callee->end_use; use++)
             planning_push(planning, uses, (struct probe_use){uses->items[use].probe, row});

@@ -12,15 +12,6 @@ struct outlines {
     UT_hash_handle hh;
 };
 
-// A uretprobe overwrites the word at SP, and on a branch it would do so when the branch is not
-// taken too.
-static bool can_take_uretprobe(const struct body *body, int32_t vertex) {
-    int32_t before = body_vertex_before(body, vertex);
-    return body->vertices.items[vertex].instruction.flow != FLOW_BRANCH &&
-           body->vertices.items[vertex].at_entry_depth &&
-           (before == NO_VERTEX || !flow_is_call(body->vertices.items[before].instruction.flow));
-}
-
 // Go's scheduler loads another stack and jumps into it, which is no tail call of what ran there.
 static bool resumes_goroutine(struct routines *routines, const struct body *body, int32_t vertex) {
     const struct instruction *jump = &body->vertices.items[vertex].instruction;
@@ -31,19 +22,25 @@ static bool resumes_goroutine(struct routines *routines, const struct body *body
     return routine && (routine->traits & TRAIT_SWITCHES);
 }
 
+// Where a call or a jump goes: to code, through a slot of the global offset table, or 0 if unknown.
+static elf_address target_of(struct object *object, const struct instruction *instruction,
+                             bool *through_slot) {
+    enum flow flow = instruction->flow;
+    if (flow == FLOW_JUMP_INDIRECT || flow == FLOW_CALL_INDIRECT)
+        return 0;
+    elf_address address = flow == FLOW_JUMP_SLOT || flow == FLOW_CALL_SLOT
+                              ? instruction->target
+                              : object_plt_word(object, instruction->target);
+    const struct slot *slot = address ? object_slot_at(object, address) : NULL;
+    *through_slot = slot && slot->got;
+    return *through_slot ? address : address ? 0 : instruction->target;
+}
+
 static bool add_tail(const struct body *body, int32_t vertex, struct outline *outline) {
     const struct instruction *jump = &body->vertices.items[vertex].instruction;
     struct tail_jump tail = {point_at(body, vertex, 0),
-                             .can_take_uretprobe = can_take_uretprobe(body, vertex),
                              .operand = jump_operand_at(body->object, jump->address)};
-    if (jump->flow != FLOW_JUMP_INDIRECT) {
-        elf_address address = jump->flow == FLOW_JUMP_SLOT
-                                  ? jump->target
-                                  : object_plt_word(body->object, jump->target);
-        const struct slot *slot = address ? object_slot_at(body->object, address) : NULL;
-        tail.through_slot = slot && slot->got;
-        tail.target = tail.through_slot ? address : address ? 0 : jump->target;
-    }
+    tail.target = target_of(body->object, jump, &tail.through_slot);
     return list_push(&outline->tails, tail);
 }
 
@@ -58,7 +55,7 @@ static bool hides_an_exit(const struct body *body, size_t i) {
 static void choose_entry(const struct body *body, struct outline *outline) {
     struct outline_key key = outline->key;
     bool go = object_go_uses_registers(body->object, key.address);
-    struct placement_rules rules = {argument_registers(key.arguments, go), key.avoid_calls};
+    struct placement_rules rules = {argument_registers(key.arguments, go), key.avoid_calls, false};
     outline->entry = key.past_uretprobes ? place_entry_past_uretprobes(body, rules)
                                          : place_entry(body, body->entry, rules);
     if (key.for_uretprobe && outline->entry.distance) {
@@ -105,8 +102,13 @@ static bool outline_calls(const struct body *body, struct placement_rules rules,
         if (!flow_is_call(call->flow) || body_vertex_after(body, i) == NO_VERTEX)
             continue;
         struct call_site site = {point_at(body, i, 0), place_entry(body, i + 1, rules),
-                                 instruction_end(call)};
-        if (site.return_site.vertex != NO_VERTEX && !list_push(&outline->calls, site))
+                                 .return_address = instruction_end(call),
+                                 .is_merge = body_merges_at(body, i + 1)};
+        site.far_site = site.return_site.trap == TRAP_EMULATED
+                            ? site.return_site
+                            : place_past_merges(body, i + 1, rules);
+        site.target = target_of(body->object, call, &site.through_slot);
+        if (site.far_site.vertex != NO_VERTEX && !list_push(&outline->calls, site))
             return false;
     }
     return true;
@@ -123,7 +125,7 @@ static bool make_outline(struct routines *routines, struct object *object,
     if (!index || !body_read(index, key.address, &body))
         return false;
     struct placement_rules rules = {
-        key.wants_result ? result_registers(object_facts(object)->go) : 0, key.avoid_calls};
+        key.wants_result ? result_registers(object_facts(object)->go) : 0, key.avoid_calls, false};
     bool whole = true;
     if (!body.vertices.count)
         outline->skipped = "its first instruction does not decode";

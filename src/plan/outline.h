@@ -26,13 +26,18 @@ struct tail_jump {
     struct probe_point point;
     elf_address target; // 0 when it is unknown.
     bool through_slot;  // `target` is a slot of the global offset table.
-    bool can_take_uretprobe;
+
     struct jump_operand operand;
 };
 
 struct call_site {
-    struct probe_point call, return_site;
+    struct probe_point call;
+    struct probe_point return_site; // There may be none.
+    struct probe_point far_site;    // It may lie beyond a point where other paths merge.
     elf_address return_address;
+    elf_address target; // These two as a tail jump's.
+    bool through_slot;
+    bool is_merge; // Other paths lead to the return address too.
 };
 
 struct outline {

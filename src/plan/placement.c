@@ -41,7 +41,7 @@ static bool is_frame_sized(int64_t distance) {
 
 static struct probe_point walk_forward(const struct body *body, int32_t vertex,
                                        struct placement_rules rules, bool may_move_sp) {
-    struct probe_point stepped = {.vertex = NO_VERTEX};
+    struct probe_point stepped = {.vertex = NO_VERTEX, .trap = TRAP_REFUSED};
     int64_t distance = 0;
     for (int skipped = 0; skipped <= MAX_SKIPPED; skipped++) {
         const struct instruction *instruction = instruction_at(body, vertex);
@@ -65,8 +65,7 @@ static struct probe_point walk_forward(const struct body *body, int32_t vertex,
         distance -= change;
         vertex = body_vertex_after(body, vertex);
         if (vertex == NO_VERTEX || !is_frame_sized(distance) || instruction->is_syscall ||
-            body->vertices.items[vertex].entered_otherwise ||
-            body->vertices.items[vertex].first_jump_here != NO_VERTEX)
+            (!rules.passes_merges && body_merges_at(body, vertex)))
             break;
         may_move_sp &= effects.brief;
     }
@@ -78,6 +77,12 @@ struct probe_point place_entry(const struct body *body, int32_t start,
     return walk_forward(body, start, rules, true);
 }
 
+struct probe_point place_past_merges(const struct body *body, int32_t start,
+                                     struct placement_rules rules) {
+    rules.passes_merges = true;
+    return place_entry(body, start, rules);
+}
+
 struct probe_point place_entry_past_uretprobes(const struct body *body,
                                                struct placement_rules rules) {
     struct probe_point first = place_entry(body, body->entry, rules);
@@ -86,8 +91,7 @@ struct probe_point place_entry_past_uretprobes(const struct body *body,
         !stack_change(instruction_at(body, first.vertex), &change))
         return first;
     int32_t next = body_vertex_after(body, first.vertex);
-    if (next == NO_VERTEX || body->vertices.items[next].entered_otherwise ||
-        body->vertices.items[next].first_jump_here != NO_VERTEX)
+    if (next == NO_VERTEX || body_merges_at(body, next))
         return first;
     struct probe_point second = place_entry(body, next, rules);
     second.distance -= (int32_t)change;

@@ -18,6 +18,7 @@ struct planned_spec {
         struct code_location location;
         const char *no_uretprobe;
         uint32_t row, heap_row, arguments, flags;
+        uint32_t callers, caller_limit;
     } input;
     struct planned_probe *entry;
 };
@@ -49,8 +50,9 @@ static void drop_plan(struct planner *planner) {
     list_free(&planning->plan.return_sites);
     table_free(planning->callees, free_callee);
     list_free(&planning->unplanned);
-    list_free(&planning->tail_returns);
-    list_free(&planning->requested_sites);
+    list_free(&planning->watched);
+    planning->tail_keys = 0;
+    list_free(&planning->keyed_sites);
     list_free(&planning->requested);
     list_free(&planning->tail_targets);
     list_free(&planner->specs);
@@ -88,10 +90,17 @@ void planner_forget(struct planner *planner, const struct object *object) {
 static struct spec_input input_of(const struct probe_spec *spec) {
     // A new specification may have the address of one that was freed, but was not planned before.
     uint32_t flags = spec->planned_before | spec->wants_result << 1 | spec->entry_only << 2 |
-                     spec->is_part << 3 | spec->is_destructor << 4 | spec->stops_for_loader << 5;
-    return (struct spec_input){spec,      spec->location, spec->no_uretprobe,
-                               spec->row, spec->heap_row, spec->arguments,
-                               flags};
+                     spec->is_part << 3 | spec->is_destructor << 4 | spec->stops_for_loader << 5 |
+                     spec->is_unwinder << 6 | spec->way << 7;
+    return (struct spec_input){spec,
+                               spec->location,
+                               spec->no_uretprobe,
+                               spec->row,
+                               spec->heap_row,
+                               spec->arguments,
+                               flags,
+                               (uint32_t)spec->callers.count,
+                               spec->caller_limit};
 }
 
 static bool only_appends_return_sites(const struct planner *planner,
@@ -124,7 +133,8 @@ void planner_begin(struct planner *planner, const struct plan_input *input) {
     if (planning->failed || input->returns != last->returns ||
         input->no_uretprobe != last->no_uretprobe)
         drop_answers(planner);
-    if (avoid_calls != planning->avoid_calls || input->raw != last->raw ||
+    if (avoid_calls != planning->avoid_calls || input->unfiltered != last->unfiltered ||
+        input->rows_come_and_go != last->rows_come_and_go ||
         !only_appends_return_sites(planner, input))
         drop_plan(planner);
     if (!same_processes)
@@ -184,7 +194,8 @@ static bool advance(struct planner *planner) {
     } else if (planner->specs.count < input->request_count) {
         struct probe_spec *spec = input->requests[planner->specs.count];
         if (outlines_prepare(planning, spec->location.object) &&
-            question_prepare(planning, (struct question){spec->location, ASK_SAFETY}))
+            (!function_needs_safety(planning, spec) ||
+             question_prepare(planning, (struct question){spec->location, ASK_SAFETY})))
             function_begin(planning, spec);
     } else if (!planner->has_specs) {
         finish_specs(planner);
@@ -196,6 +207,9 @@ static bool advance(struct planner *planner) {
         planning_push(planning, &planner->return_sites, *site);
     } else {
         list_return_sites(planning);
+        table_each (probe, planning->plan.probes)
+            if (probe->wire.trap != TRAP_EMULATED && !(probe->wire.flags & PROBE_ENTRY))
+                probe->wire.flags |= PROBE_STEPPED_RETURN;
         return false;
     }
     return true;
@@ -207,6 +221,15 @@ int planner_run(struct planner *planner, uint64_t deadline_ns) {
         if (clock_now_ns() > deadline_ns)
             return 0;
     return planner->planning.failed ? -ENOMEM : 1;
+}
+
+int planner_try_site(struct planner *planner, const struct probe_spec *spec,
+                     struct code_location return_address, enum way way, uint64_t deadline_ns) {
+    planner->planning.deadline_ns = deadline_ns;
+    return outlines_prepare(&planner->planning, return_address.object)
+               ? (int)trap_of_return_site(&planner->planning, spec, return_address,
+                                          way == WAY_ANY_SITES)
+               : -EAGAIN;
 }
 
 const struct plan *planner_plan(const struct planner *planner) {

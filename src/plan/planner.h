@@ -11,6 +11,25 @@
 
 enum { METHOD_SIZE = 320 };
 
+// Where a function's returns are seen, if not by a uretprobe.
+enum way {
+    WAY_EXITS,      // At its exits, and at those of its tail callees.
+    WAY_OWN_EXITS,  // At its exits; after a tail jump, at return sites.
+    WAY_SURE_SITES, // At return sites that nothing else leads to. Only if it has no tail jumps.
+    WAY_ANY_SITES,  // Also where paths merge, or after a call through a pointer. Unwinders need
+                    // probes.
+    WAY_NONE,
+};
+
+static inline bool way_is_sites(enum way way) {
+    return way == WAY_SURE_SITES || way == WAY_ANY_SITES;
+}
+
+struct locations {
+    struct code_location *items;
+    size_t count;
+};
+
 struct probe_spec {
     struct code_location location;
     uint32_t row, heap_row;
@@ -19,7 +38,10 @@ struct probe_spec {
     bool entry_only;
     bool is_part;
     bool is_destructor; // So its first argument is read, to tell objects apart.
-    bool stops_for_loader;
+    bool stops_for_loader, is_unwinder;
+    enum way way;
+    struct locations callers; // Return addresses that its calls were seen to have.
+    uint32_t caller_limit;    // How many more return sites to look for in the code.
     const char *no_uretprobe; // A constant reason to give it none, even if it is safe; or NULL.
 
     // Set by the planner.
@@ -30,6 +52,10 @@ struct probe_spec {
     const char *reason; // For the way of seeing returns. It points into `method`.
     bool forced;        // It has a uretprobe that is unsafe, because the user asked.
     enum trap_kind entry_trap;
+    elf_address entry_address;
+    uint32_t entry_identity;
+    bool is_movable; // To return sites; so its callers are being learnt.
+    bool has_tails, follows_tails;
     bool has_uretprobe;
 };
 
@@ -45,7 +71,9 @@ struct plan_input {
     struct safety_analysis *const *processes; // One for each process.
     size_t process_count;
     enum ebprof_returns returns;
-    bool raw; // The probes' cost is to show in the times, so even an empty function needs two.
+    bool unfiltered;       // The probes reach every process.
+    bool rows_come_and_go; // So no row can rely on the probes of another.
+
     bool may_meet_cet_shadow_stacks; // In processes that were not analysed.
     const char *no_uretprobe;        // As a specification's, for all; the user may override it.
     struct probe_spec *const *requests;
@@ -95,6 +123,11 @@ int planner_run(struct planner *planner, uint64_t deadline_ns);
 
 // Valid from the end of planner_run() to the next planner_begin() or planner_forget().
 const struct plan *planner_plan(const struct planner *planner);
+
+// The trap that would see a function's calls return to an address; TRAP_REFUSED if none can.
+// -EAGAIN if the clock passes the deadline first. Only while the plan is valid.
+int planner_try_site(struct planner *planner, const struct probe_spec *spec,
+                     struct code_location return_address, enum way way, uint64_t deadline_ns);
 
 // For an object that is about to be closed, and that later inputs will not name.
 void planner_forget(struct planner *planner, const struct object *object);

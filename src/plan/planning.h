@@ -5,13 +5,8 @@
 #include "plan/outline.h"
 #include "plan/planner.h"
 
-struct locations {
-    struct code_location *items;
-    size_t count;
-};
-
 enum question_kind {
-    ASK_SAFETY,       // The worst verdict; with no object, that of an unknown function.
+    ASK_SAFETY,       // Whether a uretprobe is proved safe in every process.
     ASK_SLOT_TARGETS, // Where a slot leads; nowhere unless every process knows.
     ASK_IMPORTERS,    // The objects that may call an exported function by name. Addresses are 0.
 };
@@ -23,8 +18,7 @@ struct answer {
         struct code_location location;
         uint64_t kind; // This wide, so that no padding is hashed.
     } question;
-    enum verdict verdict;
-    char *reason; // A copy, since it outlasts the processes.
+    struct safety safety;
     struct locations locations;
     UT_hash_handle hh;
 };
@@ -34,7 +28,7 @@ struct exit_plan {
     struct code_location location;
     const struct outline *outline;
     size_t planned_tails;
-    size_t emulated_exits, stepped_exits, tail_uretprobes;
+    size_t emulated_exits, stepped_exits;
     bool cycles;                       // A tail jump may lead back to it.
     LIST(struct exit_plan *) followed; // Tail callees whose own exits are probed.
     LIST(struct planned_probe *) blind_tails;
@@ -43,19 +37,19 @@ struct exit_plan {
     UT_hash_handle hh;
 };
 
-// A return site that is probed for the sake of a tail jump.
-struct tail_return {
-    const struct planned_probe *tail;
+// A return address that has a probe, for the sake of an entry or a tail jump.
+struct watched_site {
+    const struct planned_probe *from;
     struct code_location return_address;
     enum return_site_state state;
+    uint64_t identity_bits;
 };
 
-// The search for the calls to a function that has blind tail jumps.
 struct caller_search {
-    bool started, may_be_jumped_to;
-    struct object *object;        // Whose references are being planned.
+    size_t limit;
+    struct object *object; // Whose references are being taken. NULL before the search begins.
     struct references references; // With `next`, a queue.
-    size_t next, callers, importers_searched;
+    size_t next, taken, importers_searched;
 };
 
 // The specification that is being planned. One function can lead to thousands of others, so each of
@@ -66,6 +60,7 @@ struct function_plan {
     const char *reason;          // For the way of seeing returns.
     struct exit_plan exits;      // Its own, and in the end the sum with its tail callees'.
     struct exit_plan *current;   // Whose tail jumps are being planned; NULL once all are.
+    size_t seen_callers;         // How many of the specification's have been planned.
     struct caller_search search;
 };
 
@@ -78,8 +73,9 @@ struct planning {
     struct plan plan;
     struct exit_plan *callees;
     LIST(struct exit_plan *) unplanned;
-    LIST(struct tail_return) tail_returns;
-    LIST(struct planned_return_site) requested_sites;
+    LIST(struct watched_site) watched;
+    size_t tail_keys;
+    LIST(struct planned_return_site) keyed_sites; // Those whose keys are known already.
     struct locations requested, tail_targets;
     bool avoid_calls, wants_results;
     bool failed; // For want of memory.
@@ -115,6 +111,7 @@ void answer_free(struct answer *answer);
 
 // ---- entries.c
 
+bool function_needs_safety(const struct planning *planning, const struct probe_spec *spec);
 // Starts `planning->function`, and plans its entry.
 void function_begin(struct planning *planning, struct probe_spec *spec);
 // Takes a step, and returns whether there may be more. At the end it fills in the results.
@@ -128,14 +125,28 @@ void exits_begin(struct planning *planning, struct exit_plan *exits);
 void exits_advance(struct planning *planning);
 void exit_plan_free(struct exit_plan *exits);
 
-// ---- return_sites.c
+// ---- callers.c
 
 // Whether only direct calls in its own object can reach a function, and not too many.
 bool callers_are_all_known(struct planning *planning, struct code_location location);
 
-// Probes after the direct calls to the function, for the sake of its blind tail jumps. Returns
-// whether there may be more.
-bool callers_advance(struct planning *planning);
+// The call that holds an address, if decoding finds one there and its return can be probed.
+const struct call_site *call_at(struct planning *planning, struct code_location at,
+                                bool wants_result);
+
+// These search for the direct calls to the function at hand. The second takes a step, sets `call`
+// or leaves it with no object, and returns whether there may be more.
+void callers_begin(struct planning *planning, size_t limit);
+bool callers_next(struct planning *planning, struct code_location *call);
+
+// ---- return_sites.c
+
+// These probe after a call of the function at hand: in place of its exits, or for its blind tail
+// jumps.
+void plan_caller(struct planning *planning, struct code_location call, bool was_seen);
+void plan_caller_of_tails(struct planning *planning, struct code_location call);
+enum trap_kind trap_of_return_site(struct planning *planning, const struct probe_spec *spec,
+                                   struct code_location return_address, bool any_site);
 
 void plan_requested_site(struct planning *planning, const struct return_site_request *request);
 

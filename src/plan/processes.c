@@ -1,4 +1,4 @@
-// Each process may have its own verdicts, and bind a name to a library of its own.
+// Each process may have its own proofs, and bind a name to a library of its own.
 #include "plan/planning.h"
 
 #include <string.h>
@@ -14,29 +14,15 @@ static const char *ban_of(const struct plan_input *input) {
 }
 
 static bool maps_location(const struct safety_analysis *analysis, struct code_location location) {
-    return !location.object || space_find_object(safety_space(analysis), location.object);
+    return space_find_object(safety_space(analysis), location.object);
 }
 
 static struct safety worst_safety(const struct plan_input *input, struct code_location location) {
-    struct safety worst = {VERDICT_UNSAFE, "no process that maps it has been examined"};
-    size_t examined = 0;
-    bool may_get_code = false;
-    for (size_t i = 0; i < input->process_count; i++) {
-        struct safety_analysis *analysis = input->processes[i];
-        if (!maps_location(analysis, location))
-            continue;
-        struct safety safety = location.object ? safety_of_function(analysis, location)
-                                               : safety_of_unknown_function(analysis);
-        if (!examined || safety.verdict > worst.verdict)
-            worst = safety;
-        examined++;
-        may_get_code |= safety_process_traits(analysis)->may_get_code;
-    }
-    // One target's uretprobes reach the others too, so none can decline them when it gets new code.
-    if (examined > 1 && may_get_code && worst.verdict != VERDICT_CLOSED &&
-        worst.verdict != VERDICT_UNSAFE)
-        return (struct safety){VERDICT_UNSAFE,
-                               "several targets share it, and one may load new code"};
+    struct safety worst = {false, "no process that maps it has been examined"};
+    for (size_t i = 0; i < input->process_count; i++)
+        if (maps_location(input->processes[i], location) &&
+            !(worst = safety_of_function(input->processes[i], location)).is_proved)
+            break;
     return worst;
 }
 
@@ -92,13 +78,10 @@ static const struct answer *answer_to(struct planning *planning, struct question
     planning->failed |= !answer;
     if (HASH_COUNT(planning->answers) == count)
         return answer;
-    if (question.kind == ASK_SAFETY) {
-        struct safety safety = worst_safety(planning->input, question.location);
-        answer->verdict = safety.verdict;
-        planning->failed |= !(answer->reason = strdup(safety.reason));
-    } else {
+    if (question.kind == ASK_SAFETY)
+        answer->safety = worst_safety(planning->input, question.location);
+    else
         answer->locations = ask_each(planning, question);
-    }
     return answer;
 }
 
@@ -106,8 +89,7 @@ struct safety planning_safety(struct planning *planning, struct code_location lo
     const char *ban = ban_of(planning->input);
     const struct answer *answer =
         ban ? NULL : answer_to(planning, (struct question){location, ASK_SAFETY});
-    return answer && answer->reason ? (struct safety){answer->verdict, answer->reason}
-                                    : (struct safety){VERDICT_UNSAFE, ban ? ban : "out of memory"};
+    return answer ? answer->safety : (struct safety){false, ban ? ban : "out of memory"};
 }
 
 struct locations planning_ask(struct planning *planning, struct question question) {
@@ -116,10 +98,9 @@ struct locations planning_ask(struct planning *planning, struct question questio
 }
 
 bool answer_still_holds(struct planning *planning, const struct answer *answer) {
-    if (answer->question.kind == ASK_SAFETY) {
-        struct safety now = worst_safety(planning->input, answer->question.location);
-        return now.verdict == answer->verdict && strcmp(now.reason, answer->reason) == 0;
-    }
+    if (answer->question.kind == ASK_SAFETY)
+        return worst_safety(planning->input, answer->question.location).reason ==
+               answer->safety.reason;
     struct locations now = ask_each(planning, answer->question);
     bool same = now.count == answer->locations.count &&
                 (!now.count ||
@@ -130,6 +111,6 @@ bool answer_still_holds(struct planning *planning, const struct answer *answer) 
 
 void answer_free(struct answer *answer) {
     list_free(&answer->locations);
-    free(answer->reason);
+
     free(answer);
 }

@@ -46,6 +46,7 @@ struct catalog *catalog_new(const struct request *request, struct journal *journ
 
 static void free_function(struct catalog_function *function) {
     free(function->told);
+    list_free(&function->spec.callers);
     free(function);
 }
 
@@ -108,6 +109,8 @@ static struct catalog_object *add_object(struct catalog *catalog, const struct o
 int catalog_add(struct catalog *catalog, const struct want *want, struct ebprof_error *error) {
     struct catalog_function *function;
     HASH_FIND(hh, catalog->functions, &want->location, sizeof want->location, function);
+    if (function && function->spec.is_unwinder && want->is_unwinder)
+        return (int)function->spec.row;
     struct catalog_row *row = catalog->rows.items[function ? function->spec.row : NO_ROW];
     const struct object *object = want->location.object;
     int status = row->index == NO_ROW && want->name
@@ -124,6 +127,7 @@ int catalog_add(struct catalog *catalog, const struct want *want, struct ebprof_
     spec->is_part |= want->is_part;
     spec->is_destructor |= want->is_destructor;
     spec->stops_for_loader |= want->stops_for_loader;
+    spec->is_unwinder |= want->is_unwinder;
     spec->arguments |= want->arguments;
     spec->wants_result |= want->wants_result;
     function->unusable = function->unusable ?: want->skipped;
@@ -165,6 +169,30 @@ void catalog_forbid_uretprobes(struct catalog *catalog, uint32_t row, const char
     catalog->changes.plan++;
 }
 
+void catalog_set_way(struct catalog *catalog, uint32_t row, enum way way, uint32_t caller_limit) {
+    catalog->rows.items[row]->way = way;
+    catalog->rows.items[row]->caller_limit = caller_limit;
+    catalog->changes.plan++;
+}
+
+bool catalog_add_caller(struct catalog *catalog, struct code_location location,
+                        struct code_location return_address) {
+    struct catalog_function *function;
+    HASH_FIND(hh, catalog->functions, &location, sizeof location, function);
+    list_each (known, &function->spec.callers)
+        if (memcmp(known, &return_address, sizeof *known) == 0)
+            return true;
+    catalog->changes.plan++;
+    return list_push(&function->spec.callers, return_address);
+}
+
+void catalog_drop_unwinders(struct catalog *catalog) {
+    table_each (function, catalog->functions) {
+        catalog->changes.plan += function->spec.is_unwinder;
+        function->spec.is_unwinder = false;
+    }
+}
+
 void catalog_give_up(struct catalog *catalog, uint32_t row, const struct object *object,
                      const char *reason) {
     table_each (function, catalog->functions) {
@@ -195,7 +223,17 @@ void catalog_set_awaited(struct catalog *catalog, size_t names) {
     catalog->awaited = names;
 }
 
+static void forget_callers(struct locations *callers, const struct object *object) {
+    size_t kept = 0;
+    list_each (caller, callers)
+        if (caller->object != object)
+            callers->items[kept++] = *caller;
+    callers->count = kept;
+}
+
 void catalog_forget(struct catalog *catalog, const struct object *object) {
+    table_each (function, catalog->functions)
+        forget_callers(&function->spec.callers, object);
     if (!catalog_has_object(catalog, object))
         return;
     list_each (row, &catalog->rows)
@@ -240,6 +278,13 @@ bool catalog_is_rewritten(const struct catalog *catalog, const struct object *ob
     HASH_FIND_PTR(catalog->objects, &object, file);
     struct file_version now = file ? file_version_now(object) : (struct file_version){0};
     return file && memcmp(&now, &file->version, sizeof now) != 0;
+}
+
+bool catalog_has_all_unwinders(const struct catalog *catalog) {
+    table_each (function, catalog->functions)
+        if (function->spec.is_unwinder && (function->spec.skipped || function->unusable))
+            return false;
+    return true;
 }
 
 bool catalog_row_is_active(const struct catalog *catalog, const struct catalog_row *row) {
@@ -303,6 +348,9 @@ static void settle_needs(const struct catalog *catalog, struct probe_spec *spec)
     const struct catalog_row *row = catalog->rows.items[spec->row];
     spec->entry_only = !row->timed && !spec->heap_row;
     spec->no_uretprobe = row->no_uretprobe;
+    // A row's other functions have not had their callers learnt.
+    spec->way = way_is_sites(row->way) && !spec->is_movable ? WAY_EXITS : row->way;
+    spec->caller_limit = row->caller_limit;
     need_fetch_args(spec, &row->label);
     for (size_t span = 0; span < catalog->request->span_names.count; span++)
         if (row->spans_begun >> span & 1)
@@ -316,7 +364,9 @@ static void settle_needs(const struct catalog *catalog, struct probe_spec *spec)
 bool catalog_list_specs(struct catalog *catalog, struct specs *specs) {
     table_each (function, catalog->functions) {
         settle_needs(catalog, &function->spec);
-        if (!function->unusable && !catalog->rows.items[function->spec.row]->removed &&
+        const struct probe_spec *spec = &function->spec;
+        bool has_use = spec->row != NO_ROW || spec->stops_for_loader || spec->is_unwinder;
+        if (has_use && !function->unusable && !catalog->rows.items[spec->row]->removed &&
             !list_push(specs, &function->spec))
             return false;
     }

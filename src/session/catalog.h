@@ -22,9 +22,14 @@ struct catalog_row {
     bool
         essential; // A missed call would spoil later figures, so its probes stay in during a pause.
     const char *no_uretprobe;
+    enum way way;
+    uint32_t caller_limit;
 
     bool removed, suspended, was_suspended;
-    bool probed; // The plan has a probe for it.
+
+    // By the plan.
+    bool probed;
+    bool is_movable, has_tails, follows_tails; // Some function of it is or does.
 
     char *key; // Its file, then its kind and name.
     UT_hash_handle hh;
@@ -57,7 +62,7 @@ struct want {
     const char *name; // Of its row, unless it has one. With NULL it needs none.
     const char *skipped;
     const char *no_uretprobe;
-    bool is_part, is_destructor, stops_for_loader;
+    bool is_part, is_destructor, stops_for_loader, is_unwinder;
 
     bool timed, marks, is_root;
     uint64_t groups;
@@ -84,6 +89,14 @@ void catalog_expect_suspensions(struct catalog *catalog);
 
 void catalog_forbid_uretprobes(struct catalog *catalog, uint32_t row, const char *reason);
 
+// These say where a row's returns are seen; see struct probe_spec. The second is false when out of
+// memory.
+void catalog_set_way(struct catalog *catalog, uint32_t row, enum way way, uint32_t caller_limit);
+bool catalog_add_caller(struct catalog *catalog, struct code_location function,
+                        struct code_location return_address);
+
+void catalog_drop_unwinders(struct catalog *catalog);
+
 // Leaves out of all plans the functions of a row, or of an object if that is not NULL.
 void catalog_give_up(struct catalog *catalog, uint32_t row, const struct object *object,
                      const char *reason);
@@ -108,6 +121,8 @@ bool catalog_has_object(const struct catalog *catalog, const struct object *obje
 
 // Whether it has functions here, and its file has been written to since.
 bool catalog_is_rewritten(const struct catalog *catalog, const struct object *object);
+
+bool catalog_has_all_unwinders(const struct catalog *catalog);
 
 // Whether its probes are to be in now.
 bool catalog_row_is_active(const struct catalog *catalog, const struct catalog_row *row);

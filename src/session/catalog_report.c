@@ -58,7 +58,7 @@ static void describe_row(struct catalog_row *row, const struct catalog_function 
 void catalog_report_plan(struct catalog *catalog) {
     struct tally tally = {0};
     list_each (row, &catalog->rows)
-        (*row)->probed = false;
+        (*row)->probed = (*row)->is_movable = (*row)->has_tails = (*row)->follows_tails = false;
     table_each (function, catalog->functions) {
         struct catalog_row *row = catalog->rows.items[function->spec.row];
         if (row->index == NO_ROW || row->removed)
@@ -67,6 +67,9 @@ void catalog_report_plan(struct catalog *catalog) {
         if (!row->probed)
             describe_row(row, function);
         row->probed |= !function->unusable && !function->spec.skipped;
+        row->is_movable |= function->spec.is_movable;
+        row->has_tails |= function->spec.has_tails;
+        row->follows_tails |= function->spec.follows_tails;
         if (function->spec.heap_row)
             describe_row(catalog->rows.items[function->spec.heap_row], function);
     }

@@ -14,7 +14,7 @@ struct target;
 
 // What the programs must have room for, beyond what is in the catalog. Maps cannot grow.
 struct capacity {
-    size_t rows;
+    size_t rows, probes;
     uint32_t stacks;
     uint32_t ring_bytes; // Unless the user has said.
 };
@@ -51,6 +51,10 @@ struct feature {
     // times a second.
     uint64_t (*tick)(void *state);
     void (*upkeep)(void *state);
+
+    // Whenever the probes are as the catalog has them.  So, unlike at a tick, its functions may be
+    // changed.
+    void (*review)(void *state);
 
     // Just before counting begins or ends; just after a reset; once nothing is recorded any more.
     void (*switch_counting)(void *state, bool on);

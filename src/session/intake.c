@@ -116,7 +116,7 @@ int intake_publish(const struct intake *intake, const struct target *target,
     bool switches_stacks =
         target->analysis && safety_process_traits(target->analysis)->switches_stacks;
     if (control_put_process(intake->session->programs, target->pid,
-                            target->space ? target->space->process.code_pages : 0,
+
                             switches_stacks) == 0)
         return 0;
     return fail(error, -E2BIG,

@@ -17,7 +17,7 @@ void intake_clear(struct intake *intake);
 // -ESRCH if it is gone. Not while the reconciler is busy.
 int intake_read(struct intake *intake, struct target *target, struct ebprof_error *error);
 
-// Once the probes fit its code: from now on the programs count it, and trust its analysis.
+// Once the probes fit its code: from now on the programs count it.
 int intake_publish(const struct intake *intake, const struct target *target,
                    struct ebprof_error *error);
 

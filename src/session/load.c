@@ -74,16 +74,17 @@ int run_load(struct run *run, size_t planned_probes, struct ebprof_error *error)
     int status = programs_new(&session->kernel, &session->programs, error);
     if (status < 0)
         return status;
-    struct capacity capacity = {catalog_row_count(session->catalog) + SPARE_ROWS, 0, SMALL_RING};
+    struct capacity capacity = {.rows = catalog_row_count(session->catalog) + SPARE_ROWS,
+                                .ring_bytes = SMALL_RING};
     choose_targets(run, programs_settings(session->programs));
     features_call(&run->features, configure, programs_settings(session->programs), &capacity);
     stack_maps_configure(session->programs, capacity.stacks);
     capacity.rows = counter_min(capacity.rows, MAX_ROWS);
-    struct program_sizes sizes = {
-        (uint32_t)capacity.rows,
-        (uint32_t)(RESERVED_PROBES + 2 * planned_probes + PROBES_PER_ROW * capacity.rows),
-        run->request.options.ring_bytes ?: capacity.ring_bytes,
-        request_takes_new_processes(&run->request)};
+    struct program_sizes sizes = {(uint32_t)capacity.rows,
+                                  (uint32_t)(RESERVED_PROBES + 2 * planned_probes +
+                                             capacity.probes + PROBES_PER_ROW * capacity.rows),
+                                  run->request.options.ring_bytes ?: capacity.ring_bytes,
+                                  request_takes_new_processes(&run->request)};
     return programs_load(session->programs, &sizes, error)
                ?: calibration_start(session->programs, &session->calibration, error)
                ?: connect_parts(run, &capacity, error);

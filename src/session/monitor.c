@@ -11,6 +11,7 @@
 #include "kernel/control.h"
 #include "kernel/rings.h"
 #include "session/command.h"
+#include "session/feature.h"
 #include "session/reconciler.h"
 #include "session/retirement.h"
 #include "stacks/stacks.h"
@@ -150,6 +151,9 @@ static void take_control_event(const void *record, size_t size, void *context) {
         if (!control_is_tracing(session->programs))
             note_new_code(session, event);
         break;
+    case CONTROL_NEW_CALLER:
+        targets_note_new_caller(session->targets);
+        break;
     case CONTROL_JOINED:
     case CONTROL_NEW_CODE:
         note_new_code(session, event);
@@ -221,6 +225,8 @@ void monitor_poll(struct monitor *monitor) {
     bool missed_events = lost > monitor->lost_control_events;
     monitor->lost_control_events = lost;
     monitor->children_need_cleaning |= missed_events;
+    if (missed_events)
+        targets_note_new_caller(session->targets);
     if (request_matches_processes(session->request) && now >= monitor->next_scan_at)
         monitor_scan(monitor, NULL);
     // Processes that have just changed are likely to change again; the others take turns.
@@ -366,6 +372,14 @@ static void clean_children(struct monitor *monitor, uint64_t deadline_ns) {
         clock_now_ns() + CLEANING_PERIOD_NS + (clock_now_ns() - began) * REST_FACTOR;
 }
 
+// Returns whether a feature has changed the catalog.
+static bool review(const struct session *session) {
+    uint64_t changes = catalog_changes(session->catalog).plan;
+    if (!reconciler_has_failed(session->reconciler) && reconciler_current_plan(session->reconciler))
+        features_call(session->features, review);
+    return changes != catalog_changes(session->catalog).plan;
+}
+
 bool monitor_work(struct monitor *monitor) {
     uint64_t deadline_ns = clock_now_ns() + RECONCILER_SLICE_NS;
     ring_drain_all(monitor->control_events);
@@ -373,7 +387,8 @@ bool monitor_work(struct monitor *monitor) {
         conclude_batch(monitor);
         if (clock_now_ns() >= deadline_ns)
             return false;
-        if (!retirement_run(&monitor->retirement) && !read_batch(monitor, deadline_ns)) {
+        if (!retirement_run(&monitor->retirement) && !read_batch(monitor, deadline_ns) &&
+            !review(monitor->session)) {
             clean_children(monitor, deadline_ns);
             return true;
         }

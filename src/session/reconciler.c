@@ -21,6 +21,7 @@ enum phase { IDLE, PLANNING, ATTACHING, DETACHING };
 struct row_state {
     bool active; // When the change began.
     bool enabled;
+    bool lacks_exits; // The kernel may have no probes on them.
 };
 
 struct reconciler {
@@ -47,7 +48,7 @@ struct reconciler {
 
     // The counts of changes that the plan and the links know of, and that the kernel's return sites
     // and the uretprobes were last checked at.
-    uint64_t planned, planned_code, linked, swept_exits, safe_code;
+    uint64_t planned, planned_code, published, linked, swept_exits, safe_code;
     bool has_plan, has_stale_sites;
     uint64_t retry_at, retry_ns; // After a failure.
 };
@@ -132,7 +133,9 @@ static int begin_plan(struct reconciler *self, struct ebprof_error *error) {
         // A uretprobe through an unfiltered link would reach processes that were never analysed,
         // and that the user's insistence does not cover either.
         .returns = unfiltered ? EBPROF_RETURNS_AUTO : options->returns,
-        .raw = options->raw,
+        .unfiltered = unfiltered,
+        .rows_come_and_go = catalog_expects_suspensions(self->catalog),
+
         .may_meet_cet_shadow_stacks = unfiltered && self->features.cet_shadow_stacks,
         .no_uretprobe = unfiltered
                             ?: targets_history(self->targets).has_unread_code
@@ -178,13 +181,15 @@ int reconciler_plan(struct reconciler *self, const struct features *features,
 
 static void define_row(struct reconciler *self, uint32_t index, bool enabled) {
     const struct catalog_row *row = catalog_row(self->catalog, index);
-    struct row meaning = {.flags = (row->timed ? ROW_TIMED : 0) | (row->marks ? ROW_MARK : 0),
-                          .groups = row->label.groups,
-                          .heap_role = row->heap_role,
-                          .spans_begun = row->spans_begun,
-                          .spans_ended = row->spans_ended,
-                          .by = row->label.by,
-                          .value = row->label.value};
+    struct row meaning = {
+        .flags = (row->timed ? ROW_TIMED : 0) | (row->marks ? ROW_MARK : 0) |
+                 (way_is_sites(row->way) || self->rows.items[index].lacks_exits ? ROW_AT_SITES : 0),
+        .groups = row->label.groups,
+        .heap_role = row->heap_role,
+        .spans_begun = row->spans_begun,
+        .spans_ended = row->spans_ended,
+        .by = row->label.by,
+        .value = row->label.value};
     self->backend->define_row(self->backend, index, &meaning, enabled);
     self->rows.items[index].enabled = enabled;
 }
@@ -209,6 +214,7 @@ static bool define_rows(struct reconciler *self) {
             return false;
         struct row_state *row = &self->rows.items[index];
         row->active = is_active(self, index);
+        row->lacks_exits |= way_is_sites(catalog_row(self->catalog, index)->way);
         if (index >= CALIBRATION_ROWS_END)
             define_row(self, index, row->enabled && row->active);
     }
@@ -217,14 +223,14 @@ static bool define_rows(struct reconciler *self) {
 
 // ---- Attaching
 
-// Rows that have been suspended come and go together, but any other may have to go alone. So may
-// the uretprobes that new code makes unsafe.
+// Rows that have been suspended come and go together, but any other may have to go alone. Entries
+// stay for good, and exits go more often than return sites.
 static uint32_t group_of(const struct reconciler *self, const struct probe *wire) {
     if (catalog_row(self->catalog, wire->row)->was_suspended)
         return SUSPENDED_GROUP;
     if (catalog_expects_suspensions(self->catalog))
         return wire->row % MAX_ROW_LINKS;
-    return self->features.session_probes && (wire->flags & PROBE_GUARDED);
+    return !(wire->flags & PROBE_ENTRY) + !!(wire->flags & PROBE_RETURN_SITE);
 }
 
 struct use {
@@ -296,20 +302,29 @@ static int begin_attaching(struct reconciler *self, struct ebprof_error *error) 
     return 0;
 }
 
-// A key that outlived its probe would pass for watched, and the map would fill.
-static void publish_return_sites(struct reconciler *self, const struct plan *plan) {
-    LIST(struct return_site_key) keys = {0};
-    bool sweeps = self->has_stale_sites;
-    list_each (site, &plan->return_sites) {
-        self->backend->put_return_site(self->backend, site->key, site->state);
-        sweeps = sweeps && list_push(&keys, site->key);
+// A key that outlived its probe would pass for watched, so keys go before the change and come after
+// it.
+static void go_live(struct reconciler *self, const struct plan *plan) {
+    if (self->published == self->planned && !self->has_stale_sites) {
+        links_commit(self->links);
+        return;
     }
+    LIST(struct return_site_key) keys = {0}, kept = {0};
+    LIST(struct return_site) sites = {0};
+    bool whole = true;
+    list_each (site, &plan->return_sites)
+        whole = whole && list_push(&kept, site->key) && list_push(&keys, site->key) &&
+                list_push(&sites, (struct return_site){.state = site->state});
     list_each (site, &self->learnt)
-        sweeps = sweeps && list_push(&keys, site->request.key);
-    if (sweeps)
-        self->backend->keep_return_sites(self->backend, keys.items, keys.count);
-    self->has_stale_sites &= !sweeps;
+        whole = whole && list_push(&kept, site->request.key);
+    self->backend->keep_return_sites(self->backend, kept.items, kept.count);
+    links_commit(self->links);
+    self->backend->put_return_sites(self->backend, keys.items, sites.items, sites.count);
+    self->has_stale_sites = !whole;
+    self->published = self->planned;
+    list_free(&kept);
     list_free(&keys);
+    list_free(&sites);
 }
 
 static bool lacks_probes(const struct catalog_row *row) {
@@ -320,18 +335,19 @@ static void commit(struct reconciler *self) {
     uint64_t changes = catalog_changes(self->catalog).plan;
     list_each (row, &self->refusals.rows)
         catalog_give_up(self->catalog, *row, NULL, "the kernel refused one of its instructions");
-    publish_return_sites(self, planner_plan(self->planner));
-    links_commit(self->links);
+    go_live(self, planner_plan(self->planner));
     self->scope.has_filtered_links = !self->scope.unfiltered;
     self->phase = self->safe_code != self->planned_code ? DETACHING : IDLE;
     self->safe_code = self->planned_code;
     self->retry_at = self->retry_ns = 0;
     // After a refusal the rows wait for the next change, which takes out the rest of that function.
-    if (changes == catalog_changes(self->catalog).plan)
-        for (uint32_t index = CALIBRATION_ROWS_END; index < self->rows.count; index++)
-            if (self->rows.items[index].active && is_active(self, index) &&
-                !lacks_probes(catalog_row(self->catalog, index)))
-                define_row(self, index, true);
+    for (uint32_t index = CALIBRATION_ROWS_END;
+         changes == catalog_changes(self->catalog).plan && index < self->rows.count; index++) {
+        const struct catalog_row *row = catalog_row(self->catalog, index);
+        self->rows.items[index].lacks_exits = way_is_sites(row->way);
+        define_row(self, index,
+                   self->rows.items[index].active && is_active(self, index) && !lacks_probes(row));
+    }
 }
 
 // The old probes stay and their rows go on counting, unless they might now harm the target.
@@ -434,6 +450,28 @@ bool reconciler_counts_any(const struct reconciler *self) {
         if (self->rows.items[index].enabled && catalog_row(self->catalog, index)->probed)
             return true;
     return false;
+}
+
+const struct plan *reconciler_current_plan(const struct reconciler *self) {
+    return self->phase == IDLE && !needs_plan(self) ? planner_plan(self->planner) : NULL;
+}
+
+uint64_t reconciler_hits(const struct reconciler *self, const struct planned_probe *probe) {
+    return links_hits(self->links, &probe->wire);
+}
+
+void reconciler_clear_hits(struct reconciler *self) {
+    links_clear_hits(self->links);
+}
+
+size_t reconciler_spare_probes(const struct reconciler *self) {
+    return counter_rise(HASH_COUNT(planner_plan(self->planner)->probes),
+                        self->backend->probe_capacity);
+}
+
+int reconciler_try_site(struct reconciler *self, const struct probe_spec *spec,
+                        struct code_location return_address, enum way way, uint64_t deadline_ns) {
+    return planner_try_site(self->planner, spec, return_address, way, deadline_ns);
 }
 
 void reconciler_learn_return_site(struct reconciler *self, const struct target *target,

@@ -105,9 +105,6 @@ int targets_read(struct targets *targets, struct target *target, struct ebprof_e
     if (status < 0)
         return status;
     target->main_thread_gone = space->process.live_thread != target->pid;
-    // The calibration maps code into its own process, which would make guarded uretprobes decline
-    // until the next poll; and a program that profiles itself need never poll.
-    space->process.generated_code |= target->pid == getpid();
     bool anew = target->starting || target->half_read;
     target->half_read = target->starting;
     if (!anew && has_same_code(target->space, space)) {
@@ -144,6 +141,10 @@ void targets_note_exit(struct targets *targets, struct target *target) {
 
 struct target_history targets_history(const struct targets *targets) {
     return targets->history;
+}
+
+void targets_note_new_caller(struct targets *targets) {
+    targets->history.new_callers++;
 }
 
 void targets_note_fork(struct targets *targets) {

@@ -76,9 +76,11 @@ struct target_history {
     uint64_t code_changes, exits;
     bool has_unread_code; // A process got code that could not be read, for want of resources.
     bool has_forked;
+    uint64_t new_callers; // Of functions whose returns are seen at their sites.
 };
 struct target_history targets_history(const struct targets *targets);
 void targets_note_fork(struct targets *targets);
+void targets_note_new_caller(struct targets *targets);
 
 // Whether programs that have not been seen may still come.
 bool targets_expect_programs(const struct targets *targets, const struct ebprof_options *options);

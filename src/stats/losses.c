@@ -11,9 +11,11 @@ struct loss_label loss_label(enum loss loss) {
         [LOSS_URETPROBE_DEPTH] = {"trampoline_depth",
                                   "the kernel nests only 64 uretprobes, so these calls are "
                                   "untimed; --returns sites has no such limit"},
-        [LOSS_NEW_CODE] = {"new_code_not_yet_judged",
-                           "the target had just loaded code, so these calls got no uretprobe and "
-                           "are untimed; --returns sites avoids this"},
+        [LOSS_NEW_CALLER] = {"new_caller", "these calls of a busy function came from a caller that "
+                                           "had no probe yet, and are untimed"},
+        [LOSS_RETURNED_OR_UNWOUND] = {"returned_or_unwound",
+                                      "an exception or longjmp began inside these calls, and "
+                                      "whether they returned is not known; they are untimed"},
         [LOSS_SIGNAL_STACK] =
             {"on_signal_stack",
              "a uretprobe there is unsafe, so these calls are untimed; --returns sites times them"},

@@ -30,9 +30,11 @@ class Redis(TruthCase):
             self.assertRegex(report.row(f"{command}Command")["method"], "^cheap:")
 
     def check_every_command(self, functions, requests):
+        """A command that has been moved off a busy tail callee is untimed when it is first called."""
         report, own_counts = self.profile_load(functions, requests)
         for command in REDIS_LOAD[1].split(","):
-            self.assertCounts(report, f"{command}Command", calls=own_counts[command])
+            row = report.row(f"{command}Command")
+            self.assertEqual((row["calls"] + row["untimed"], row["unfinished"]), (own_counts[command], 0))
         return report
 
     def test_every_command(self):

@@ -52,7 +52,7 @@ class Stats(TruthCase):
 
     def test_raw_leaves_the_cost_of_the_probes_in(self):
         corrected, raw = (
-            self.observe(build("sleeper.c"), "-f", "empty", *option).row("empty")
+            self.observe(build("sleeper.c"), "-f", "brief", *option).row("brief")
             for option in ([], ["--raw"])
         )
         self.assertLess(corrected["min_ns"], raw["min_ns"])
@@ -142,10 +142,13 @@ class Output(TruthCase):
         self.assertRegex(text.read_text(), r"(?i)probes? cost")
 
     def test_verbose_says_what_was_chosen_and_why(self):
-        for source, way in ("hazards/recurse.c", "recurs"), ("hazards/throw.cc", "throw"):
-            with self.subTest(source=source):
-                report = self.observe(build(source), "-v", "-f", "work")
-                self.assertRegex(report.stderr, rf"(?m)^ebprof: work in .*, because .*{way}")
+        report = self.observe(build("sleeper.c"), "-v", "-f", "outer,empty", "--heap")
+        for name, way in (
+            ("outer", "at its exits .*, because that cannot harm the target"),
+            ("empty", "at its exits .*, because it is so short"),
+            ("malloc", "by the trampoline, because all that it can reach is known"),
+        ):
+            self.assertRegex(report.stderr, rf"(?m)^ebprof: {name} in .*; return {way}")
 
     def test_a_target_that_is_killed_still_gives_a_report(self):
         target = self.start(build("rounds.c"))

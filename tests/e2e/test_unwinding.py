@@ -55,7 +55,11 @@ class Exceptions(TruthCase):
         host = build("hazards/late_host.c", "hazards/relay.c")
         library = build("hazards/late_thrower.cc", flags="-shared -fPIC", name="libthrower.so")
         report = self.observe([host, "hot", library], "-f", "relay")
-        self.assertCounts(report, "relay", calls=report.told["hot_calls"] + 60, unfinished=50)
+        # It may have moved to its return sites, and the library is then a new caller.
+        row, hot_calls = report.row("relay"), report.told["hot_calls"]
+        self.assertEqual(report.entries("relay"), hot_calls + 110)
+        self.assertIn(row["calls"] - hot_calls, range(10, 61))
+        self.assertLessEqual(row["unfinished"], 50)
 
     def test_rust_panics(self):
         report = self.observe(build("hazards/panic.rs"), "-f", "work,guarded,tidy,catcher,doomed")

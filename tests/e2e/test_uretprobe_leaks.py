@@ -12,18 +12,11 @@ class SharedFiles(Case):
         thrower = build("hazards/sorter_thrower.cc", flags="-shared -fPIC -O2")
         return self.start(build("hazards/sorter_host.c"), sorter, thrower, *words)
 
-    def test_a_plain_process_alone_gets_the_uretprobe(self):
-        profiler = self.attach("-p", self.start_host().pid, "-f", "sort_pair")
-        self.assertIn("by the trampoline", profiler.stop().row("sort_pair")["method"])
-
     @guests_too
-    def test_a_child_forked_after_the_uretprobes_were_dropped_may_throw(self):
+    def test_a_forked_child_may_load_code_that_throws(self):
         target = self.start_host("fork")
-        profiler = self.attach("-p", target.pid, "-f", "sort_pair", "-v", "-i", "0.2")
+        profiler = self.attach("-p", target.pid, "-f", "sort_pair")
         target.send()
-        profiler.wait_for_stderr("at its exits")
-        seen = len(profiler.stdout)
-        profiler.wait_for(lambda: profiler.stdout[seen:].count("Probes cost") > 3, "summaries")
         self.finish(target)
         self.assertCounts(profiler.report(), "sort_pair", calls=5)
 
@@ -37,7 +30,7 @@ class SharedFiles(Case):
     def test_another_profilers_uretprobe_does_not_reach_a_target_that_throws(self):
         plain, target = self.start_host(), self.start_host("early")
         profiler = self.attach("-p", target.pid, "-f", "sort_pair")
-        self.attach("-p", plain.pid, "-f", "sort_pair")
+        self.attach("-p", plain.pid, "-f", "sort_pair", "--returns", "trampoline")
         self.finish(target)
         self.assertCounts(profiler.report(), "sort_pair", calls=5, unfinished=1)
 
@@ -85,3 +78,19 @@ class Placement(Case):
         profiler.wait_for_stderr("resumed")
         self.finish(target)
         self.assertCounts(profiler.report(), "work", calls=100)
+
+
+@needs_privilege
+class PlainC(Case):
+    def check(self, scene, function):
+        report = self.profile(build("hazards/sees_its_stack.c", flags=f"-O2 -D{scene}"), "-f", function)
+        self.assertEqual(report.entries(function.removeprefix("libc:")), 1)
+
+    def test_a_backtrace_from_far_below_is_whole(self):
+        self.check("LOG", "work")
+
+    def test_a_crash_handlers_backtrace_is_whole(self):
+        self.check("CRASH", "work")
+
+    def test_a_cancelled_thread_unlocks_its_stream(self):
+        self.check("CANCEL", "libc:__uflow")

@@ -11,13 +11,13 @@ static const struct probe *meaning_of(const struct fake_backend *fake,
     return &fake->probes[(uint32_t)uprobe->cookie];
 }
 
-// Of the probes at one instruction, that of the latest generation acts.
+// Of the probes at one instruction, that of the latest live generation acts.
 static bool acts(const struct fake_backend *fake, const struct fake_uprobe *uprobe) {
     list_each (other, &fake->uprobes)
         if (other->offset == uprobe->offset && other->handler != HANDLER_RETURN &&
-            other->cookie >> 32 > uprobe->cookie >> 32)
+            other->cookie >> 32 > uprobe->cookie >> 32 && other->cookie >> 32 <= fake->generation)
             return false;
-    return uprobe->handler != HANDLER_RETURN;
+    return uprobe->handler != HANDLER_RETURN && uprobe->cookie >> 32 <= fake->generation;
 }
 
 static bool sees_returns(const struct fake_backend *fake, uint64_t offset) {
@@ -85,9 +85,14 @@ static void define_row(struct backend *backend, uint32_t index, const struct row
     check_rows(fake_of(backend));
 }
 
-static void put_return_site(struct backend *backend, struct return_site_key key,
-                            enum return_site_state state) {
-    (void)backend, (void)key, (void)state;
+static void go_live(struct backend *backend, uint32_t generation) {
+    fake_of(backend)->generation = generation;
+    check_rows(fake_of(backend));
+}
+
+static void put_return_sites(struct backend *backend, const struct return_site_key *keys,
+                             const struct return_site *sites, size_t count) {
+    (void)backend, (void)keys, (void)sites, (void)count;
 }
 
 static void keep_return_sites(struct backend *backend, struct return_site_key *keys, size_t count) {
@@ -95,9 +100,9 @@ static void keep_return_sites(struct backend *backend, struct return_site_key *k
 }
 
 void fake_backend_open(struct fake_backend *fake, struct features features, uint32_t capacity) {
-    *fake = (struct fake_backend){.backend = {features, capacity, define_probe, attach, detach,
-                                              wait_detached, define_row, put_return_site,
-                                              keep_return_sites}};
+    *fake = (struct fake_backend){.backend = {features, capacity, fake->hits, define_probe, attach,
+                                              go_live, detach, wait_detached, define_row,
+                                              put_return_sites, keep_return_sites}};
 }
 
 uint64_t fake_backend_digest(const struct fake_backend *fake) {

@@ -19,6 +19,8 @@ struct fake_backend {
     LIST(struct fake_uprobe) uprobes;
     struct probe probes[FAKE_PROBES];
     bool timed[FAKE_ROWS], enabled[FAKE_ROWS];
+    __u64 hits[FAKE_PROBES];
+    uint32_t generation;
     int attaches;
     int failing_attach, failure; // That attach, counted from 1, gives this result.
 };

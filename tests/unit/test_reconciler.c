@@ -88,8 +88,11 @@ static uint32_t add(struct bench *bench, unsigned function) {
     char name[16];
     snprintf(name, sizeof name, "work%u", function);
     struct run_address address = {(uintptr_t)dlsym(library, name)};
-    struct want want = {
-        .location = space_locate(bench->target->space, address), .name = name, .timed = true};
+    struct want want = {.location = space_locate(bench->target->space, address),
+                        .name = name,
+                        .timed = true,
+                        // Only allocators get uretprobes.
+                        .heap_role = function >= 6 && function % 2};
     int row = catalog_add(bench->catalog, &want, NULL);
     assert_true(row > 0);
     return bench->rows[function] = (uint32_t)row;
@@ -114,10 +117,11 @@ static void change(struct bench *bench, uint64_t *seed) {
     } else if (kind < 4) {
         catalog_suspend(bench->catalog, row, !catalog_row(bench->catalog, row)->suspended);
     } else {
-        // New code, which takes the uretprobe from one function.
+        // One function loses its uretprobe, and another moves.
         if (kind > 5)
             read_target(bench);
-        catalog_forbid_uretprobes(bench->catalog, row, "the test says so");
+        catalog_forbid_uretprobes(bench->catalog, bench->rows[function + 6], "the test says so");
+        catalog_set_way(bench->catalog, row, kind % 2 ? WAY_SURE_SITES : WAY_EXITS, 8);
     }
 }
 
@@ -200,7 +204,7 @@ static void ids_are_reused(void **state) {
     (void)state;
     struct bench bench;
     open_bench(&bench, kernels[2], RESERVED_PROBES + 6);
-    for (unsigned function = 0; function < FUNCTIONS; function++) {
+    for (unsigned function = 0; function < FUNCTIONS; function += 2) {
         uint32_t row = add(&bench, function);
         assert_int_equal(reconciler_settle(bench.reconciler, NULL), 0);
         assert_true(bench.fake.enabled[row]);
@@ -213,7 +217,7 @@ static void a_new_function_leaves_the_other_links_alone(void **state) {
     (void)state;
     struct bench bench;
     open_bench(&bench, kernels[2], FAKE_PROBES);
-    for (unsigned function = 1; function < FUNCTIONS; function++)
+    for (unsigned function = 2; function < FUNCTIONS; function += 2)
         add(&bench, function);
     run_in_slices(&bench);
     int first_link = bench.fake.uprobes.items[0].link, attaches = bench.fake.attaches;
@@ -221,8 +225,8 @@ static void a_new_function_leaves_the_other_links_alone(void **state) {
     add(&bench, 0);
     run_in_slices(&bench);
     assert_int_equal(bench.fake.uprobes.items[0].link, first_link);
-    assert_int_equal(bench.fake.attaches, attaches + 1);
-    assert_int_equal(bench.fake.uprobes.count, uprobes / (FUNCTIONS - 1) * FUNCTIONS);
+    assert_int_equal(bench.fake.attaches, attaches + 2); // Its entry, and its exit.
+    assert_int_equal(bench.fake.uprobes.count, uprobes / (FUNCTIONS / 2 - 1) * (FUNCTIONS / 2));
     close_bench(&bench);
 }
 

@@ -67,13 +67,15 @@ static void change_needs(struct world *world, struct probe_spec *spec) {
     bool *flags[] = {&spec->wants_result, &spec->entry_only, &spec->is_part, &spec->is_destructor,
                      &spec->stops_for_loader};
     uint32_t *numbers[] = {&spec->row, &spec->heap_row, &spec->arguments};
-    size_t choice = below(world, COUNT_OF(flags) + COUNT_OF(numbers) + 1);
+    size_t choice = below(world, COUNT_OF(flags) + COUNT_OF(numbers) + 4);
     if (choice < COUNT_OF(flags))
         *flags[choice] ^= true;
     else if (choice - COUNT_OF(flags) < COUNT_OF(numbers))
         *numbers[choice - COUNT_OF(flags)] = (uint32_t)below(world, 64);
-    else
+    else if (choice - COUNT_OF(flags) == COUNT_OF(numbers))
         spec->no_uretprobe = spec->no_uretprobe ? NULL : "its calls go too deep";
+    else
+        spec->way = below(world, WAY_NONE + 1), spec->caller_limit = (uint32_t)below(world, 9);
 }
 
 static void forget_results(struct probe_spec *spec) {
@@ -84,7 +86,8 @@ static void forget_results(struct probe_spec *spec) {
 static void add_spec(struct world *world) {
     struct object *object = any_object(world);
     struct probe_spec spec = {{object, any_function(world, object).start},
-                              .row = 1 + (uint32_t)below(world, 999)};
+                              .row = 1 + (uint32_t)below(world, 999),
+                              .heap_row = (uint32_t)below(world, 2)};
     size_t *count = &world->input.request_count;
     for (size_t i = 0; i < *count; i++)
         if (memcmp(&world->specs[i]->location, &spec.location, sizeof spec.location) == 0)
@@ -159,7 +162,8 @@ static void change(struct world *world) {
     } else if (choice == 20) {
         input->no_uretprobe = below(world, 3) ? NULL : "other processes trap there too";
     } else if (choice == 21) {
-        *(below(world, 2) ? &input->raw : &input->may_meet_cet_shadow_stacks) = !below(world, 3);
+        *(below(world, 2) ? &input->unfiltered : &input->may_meet_cet_shadow_stacks) =
+            !below(world, 3);
     } else if (choice == 22 && below(world, 2)) {
         forget(world, world->objects[below(world, LIBRARIES)]);
     }

@@ -84,7 +84,7 @@ static void assert_refused(const struct ebprof_options *options, const char *wor
 
 static void bad_options_are_refused(void **state) {
     (void)state;
-    assert_refused(NULL, "no size");
+
     assert_refused(OPTIONS(.follow = true), "no target");
     assert_refused(OPTIONS(.all = true, .command = STRINGS("true")), "two kinds");
     assert_refused(OPTIONS(.pids = (int[]){7, 0}, .pid_count = 2), "above 0");
@@ -147,7 +147,9 @@ static void options_of_other_releases_are_taken_if_they_ask_for_nothing_new(void
     assert_int_equal(options_copy(&ours, sizeof ours, &newer, NULL), 0);
     assert_true(ours.tree);
     newer.new_option = 1;
-    assert_refused(&newer.known, "upgrade");
+    struct ebprof_error error;
+    assert_usage_error(options_copy(&ours, sizeof ours, &newer, &error), &error, "upgrade");
+    assert_usage_error(options_copy(&ours, sizeof ours, NULL, &error), &error, "no size");
     newer.known.size = offsetof(struct ebprof_options, tree);
     assert_int_equal(options_copy(&ours, sizeof ours, &newer, NULL), 0);
     assert_true(ours.all && !ours.tree);

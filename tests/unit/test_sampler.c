@@ -28,7 +28,7 @@ static void start(uint64_t room) {
     stacks = stacks_new(programs);
     pool = object_pool_new((struct ebprof_strings){0}, false);
     assert_int_equal(space_read(pool, getpid(), &space, NULL), 0);
-    assert_int_equal(control_put_process(programs, getpid(), 0, false), 0);
+    assert_int_equal(control_put_process(programs, getpid(), false), 0);
     assert_int_equal(sampler_open(&sampler, programs, &(int){gettid()}, 1, NULL), 0);
 }
 

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "analysis/traits.h"
 #include "base/text.h"
 #include "fixture.h"
 #include "subject.h"
@@ -26,26 +27,23 @@ static bool is_named(const struct symbol *symbol, const char *prefix) {
 
 static void each_function_gets_the_verdict_in_its_name(void **state) {
     (void)state;
-    static const char *const prefixes[] = {[VERDICT_CLOSED] = "closed_",
-                                           [VERDICT_PLAIN] = "plain_",
-                                           [VERDICT_DOUBTFUL] = "doubtful_",
-                                           [VERDICT_UNSAFE] = "unsafe_"};
+    static const char *const prefixes[] = {[false] = "unsafe_", [true] = "closed_"};
     int wrong = 0, checked = 0;
     for (size_t i = 0; i < COUNT_OF(compilers); i++) {
-        struct subject subject = compile(compilers[i], "plain.c");
+        struct subject subject = compile(compilers[i], "verdicts.c");
         struct symbols symbols = object_symbols(subject.object);
         list_each (symbol, &symbols) {
             struct safety safety = safety_of_function(
                 subject.analysis, (struct code_location){subject.object, symbol->address});
             for (size_t verdict = 0; verdict < COUNT_OF(prefixes); verdict++) {
                 checked += is_named(symbol, prefixes[verdict]);
-                if (!is_named(symbol, prefixes[verdict]) || safety.verdict == verdict)
+                if (!is_named(symbol, prefixes[verdict]) || safety.is_proved == verdict)
                     continue;
                 print_error("%s, %s: %s\n", compilers[i], symbol->raw_name, safety.reason);
                 wrong++;
             }
         }
-        wrong += safety_process_traits(subject.analysis)->not_plain[0] != 0;
+        wrong += safety_process_traits(subject.analysis)->switches_stacks;
         subject_close(&subject);
     }
     assert_int_equal(wrong, 0);
@@ -77,7 +75,7 @@ static void each_way_to_switch_stacks_is_seen(void **state) {
             missed += !is_seen;
         }
         assert_true(safety_process_traits(subject.analysis)->switches_stacks);
-        assert_int_equal(safety_of_unknown_function(subject.analysis).verdict, VERDICT_UNSAFE);
+
         subject_close(&subject);
     }
     assert_int_equal(missed, 0);

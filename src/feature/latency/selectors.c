@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "analysis/process_traits.h"
 #include "base/error.h"
 #include "runtime/runtime.h"
 #include "session/catalog.h"
