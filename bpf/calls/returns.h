@@ -71,16 +71,18 @@ SHARED int note_caller(struct thread *thread, const struct probe *probe, __u64 r
         site = find_or_add(&return_sites, &key);
         if (!site)
             row->lost_a_caller = 1;
-        else if (!(*(volatile __u32 *)&row->flags & ROW_AT_SITES) || is_watched_for_all(key))
+        else if (!(*(volatile __u32 *)&row->flags & ROW_AT_SITES))
             site->state = RETURN_SITE_SEEN;
         if (site && (row->flags & ROW_AT_SITES))
             send_control_event((struct control_event){.kind = CONTROL_NEW_CALLER});
     }
     if (site && is_sampled(thread))
         site->calls++;
-    return !(row->flags & ROW_AT_SITES) ? RETURN_SITE_SEEN
-           : site                       ? (int)site->state
-                                        : RETURN_SITE_REQUESTED;
+    int state = site ? (int)site->state : RETURN_SITE_REQUESTED;
+    return !(row->flags & ROW_AT_SITES) ||
+                   (state == RETURN_SITE_REQUESTED && is_watched_for_all(key))
+               ? RETURN_SITE_SEEN
+               : state;
 }
 
 // ---- Unwinding

@@ -11,6 +11,7 @@ enum { MAX_NODES = 1 << 18 };
 struct edge {
     struct node *to;
     bool by_jump, final;
+    bool within_c_library;
 };
 
 struct node {
@@ -111,6 +112,12 @@ static struct known_function known_at(struct code_location location) {
 static unsigned traits_through(unsigned traits, struct edge edge) {
     if (!edge.by_jump)
         traits &= ~(unsigned)TRAIT_READS_RETURN;
+    // Unless it is asked by name, it aborts only when it finds itself broken, jumps only within
+    // itself,
+    // and unwinds only a thread that is cancelled.
+    if (edge.within_c_library)
+        traits = (traits & TRAIT_UNWINDS ? traits | TRAIT_CANCELS : traits) &
+                 ~(unsigned)(TRAIT_ENDS_PROCESS | TRAIT_SETJMP | TRAIT_LONGJMP | TRAIT_UNWINDS);
     // A backtrace in code that never returns is a crash report, unless that code leaves by longjmp.
     if (edge.final && !(edge.to && (edge.to->own_traits & TRAIT_LONGJMP)))
         traits &= ~(unsigned)TRAIT_WALKS_STACK;
@@ -118,7 +125,7 @@ static unsigned traits_through(unsigned traits, struct edge edge) {
 }
 
 static bool add_edge(struct call_graph *graph, struct node *node, const struct callee *callee) {
-    struct edge edge = {NULL, callee->by_jump, callee->final};
+    struct edge edge = {NULL, callee->by_jump, callee->final, is_c_library(node->location.object)};
     struct code_location location = {node->location.object, callee->address};
     if (callee->through_slot) {
         const struct binding *binding = binding_of(graph, location);

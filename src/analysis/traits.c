@@ -28,8 +28,9 @@ static const struct {
     {TRAIT_SETJMP | TRAIT_READS_RETURN, " setjmp _setjmp sigsetjmp __sigsetjmp "},
     {TRAIT_LONGJMP, " longjmp _longjmp siglongjmp __longjmp_chk "},
     {TRAIT_ENDS_PROCESS | TRAIT_INDIRECT, " exit raise kill "},
-    {TRAIT_ENDS_PROCESS,
-     " abort _exit _Exit __stack_chk_fail __assert_fail __fortify_fail __chk_fail __libc_fatal "},
+    {TRAIT_ENDS_PROCESS, " abort _exit _Exit "},
+    // Checks that have failed, which any function may have.
+    {0, " __stack_chk_fail __assert_fail __fortify_fail __chk_fail __libc_fatal "},
     // The first call of glibc's malloc reaches these. By their code they would seem to go anywhere:
     // to
     // an unwinder that is loaded on demand, to the kernel's vDSO, or to a callback that they are
@@ -37,6 +38,11 @@ static const struct {
     {TRAIT_CANCELS, " getrandom "},
     {0, " clock_gettime __tunable_get_val "},
 };
+
+// musl's allocator has no hooks and no cancellation point. Its code cannot show that, since the
+// library comes with neither symbols nor unwind tables to bound its inner functions.
+static const char musl_allocator[] = " malloc calloc realloc reallocarray free posix_memalign "
+                                     "aligned_alloc memalign valloc mmap munmap mremap ";
 
 static bool has_word(const char *words, const char *word, size_t length) {
     if (!length || memchr(word, ' ', length))
@@ -59,11 +65,13 @@ bool is_c_library(const struct object *object) {
                                     "libnss_files libnss_dns" ARCH_LOADERS);
 }
 
-struct known_function known_function(const char *raw_name, const struct object *object) {
+struct known_function known_function(const char *raw_name, struct object *object) {
     for (size_t i = 0; i < COUNT_OF(hazards); i++)
         if (has_word(hazards[i].names, raw_name, strlen(raw_name)))
             return (struct known_function){object && is_c_library(object), hazards[i].traits};
-    return (struct known_function){0};
+    bool is_musls = object && has_word(musl_allocator, raw_name, strlen(raw_name)) &&
+                    is_c_library(object) && object_symbol_named(object, "__dls3");
+    return (struct known_function){is_musls, 0};
 }
 
 static bool is_static(struct object *object) {

@@ -10,9 +10,9 @@ enum trait {
     TRAIT_SWITCHES = STACK_SWITCHES,         // Loads SP from elsewhere.
     TRAIT_WALKS_STACK = STACK_WALKS,
     TRAIT_UNWINDS = 1 << 3,
-    TRAIT_INDIRECT = 1 << 4,   // Calls through a pointer.
-    TRAIT_UNREADABLE = 1 << 5, // Runs code that could not be examined.
-    TRAIT_ENDS_PROCESS = 1 << 6,
+    TRAIT_INDIRECT = 1 << 4,     // Calls through a pointer.
+    TRAIT_UNREADABLE = 1 << 5,   // Runs code that could not be examined.
+    TRAIT_ENDS_PROCESS = 1 << 6, // On purpose.
     TRAIT_SETJMP = 1 << 7,
     TRAIT_LONGJMP = 1 << 8,
     TRAIT_CANCELS = 1 << 9, // Unwinds if its thread is cancelled.
@@ -24,7 +24,7 @@ struct known_function {
 };
 
 // What a function of this name does. Outside the C library, its code is examined as well.
-struct known_function known_function(const char *raw_name, const struct object *object);
+struct known_function known_function(const char *raw_name, struct object *object);
 
 // The C library, a part of it, or its loader.
 bool is_c_library(const struct object *object);

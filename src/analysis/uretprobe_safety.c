@@ -99,15 +99,20 @@ static const char *check_handler(struct safety_analysis *analysis, struct code_l
         (analysis->traits.switches_stacks &&
          (traits & (TRAIT_SWITCHES | TRAIT_INDIRECT | TRAIT_LONGJMP))))
         return "a signal handler may switch stacks";
-    if ((traits & TRAIT_UNWINDS) && !reports_crashes)
-        return "a signal handler may throw";
-    if ((traits & TRAIT_WALKS_STACK) && !reports_crashes)
+    if (reports_crashes)
+        return NULL;
+    if ((traits & TRAIT_UNWINDS) ||
+        ((traits & TRAIT_CANCELS) && PROCESS_USES(analysis, "pthread_cancel")))
+        return "a signal handler may throw, or be cancelled";
+    if (traits & TRAIT_WALKS_STACK)
         return "a signal handler walks the stack";
     // Only the target itself can decline a uretprobe on its signal stack; its children cannot.
-    if (analysis->uses_signal_stack && (traits & TRAIT_INDIRECT) &&
-        PROCESS_USES(analysis, "fork", "_Fork", "daemon", "clone", "forkpty"))
+    if (!analysis->uses_signal_stack ||
+        !PROCESS_USES(analysis, "fork", "_Fork", "daemon", "clone", "forkpty"))
+        return NULL;
+    if (traits & TRAIT_INDIRECT)
         return "a forked child may run any function on a signal stack";
-    return !analysis->uses_signal_stack || node_mark_reachable(node) ? NULL : NO_MEMORY;
+    return node_mark_reachable(node) ? NULL : NO_MEMORY;
 }
 
 // A handler is any function whose address is taken by one that sets handlers, or, if that takes

@@ -18,7 +18,7 @@ struct command {
     struct launch *launch;
     _Atomic(struct programs *) programs; // For the launcher's thread.
     struct ptrace_stop stop;
-    bool is_stopped;
+    bool is_stopped, is_read;
     bool is_complete; // It need not be traced once it is released.
 };
 
@@ -114,6 +114,7 @@ static unsigned stops_to_start(const struct address_space *space) {
 }
 
 int command_read_stopped(struct command *command, struct ebprof_error *error) {
+    command->is_read = true;
     struct target *target = targets_add(command->session->targets, command->stop.pid);
     if (!target)
         return fail_memory(error);
@@ -164,14 +165,17 @@ static bool stops_all_work(const struct session *session, int pid) {
 }
 
 int command_take_stop(struct command *command) {
-    if (!(command->is_stopped = launch_take_stop(command->launch, 0, &command->stop)))
-        return 0;
-    run_clock_run(command->session->clock, !stops_all_work(command->session, command->stop.pid));
-    return command->stop.pid;
+    if (!command->is_stopped &&
+        (command->is_stopped = launch_take_stop(command->launch, 0, &command->stop))) {
+        command->is_read = false;
+        run_clock_run(command->session->clock,
+                      !stops_all_work(command->session, command->stop.pid));
+    }
+    return command->is_stopped && !command->is_read ? command->stop.pid : 0;
 }
 
 void command_release(struct command *command) {
-    if (!command->is_stopped)
+    if (!command->is_stopped || !command->is_read)
         return;
     command->is_stopped = false;
     run_clock_run(command->session->clock, true);

@@ -27,13 +27,13 @@ int command_await_libraries(struct command *command, struct ebprof_error *error)
 
 bool command_is_stopped(const struct command *command);
 
-// Takes the next stop, if one waits, and returns its process; otherwise 0.
+// Takes the next stop, if one waits. Returns its process until that has been read; otherwise 0.
 int command_take_stop(struct command *command);
 
 // Reads the process of the stop that was taken. Not while the reconciler is busy.
 int command_read_stopped(struct command *command, struct ebprof_error *error);
 
-// Lets the stopped thread, if there is one, go on.
+// Lets the stopped thread, if there is one that has been read, go on.
 void command_release(struct command *command);
 
 // Stops tracing it. With `kills`, one that has never been released is killed instead.

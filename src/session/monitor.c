@@ -211,6 +211,10 @@ static bool poll_target(const struct session *session, struct target *target, ui
         targets_note_main_thread(session->targets, target, false);
     }
     target->main_thread_gone = polled.main_thread_gone;
+    // The loader is about to stop, and the process is read then.
+    if (!target->watch.stale && polled.code_pages != target->watch.code_pages &&
+        control_stops_new_code(session->programs))
+        target->watch.next_read_at = now + REREAD_NS;
     target->watch.stale |= polled.code_pages != target->watch.code_pages ||
                            (target->space && polled.seccomp != target->space->process.seccomp);
     target->watch.code_pages = polled.code_pages;
@@ -383,6 +387,9 @@ static bool review(const struct session *session) {
 bool monitor_work(struct monitor *monitor) {
     uint64_t deadline_ns = clock_now_ns() + RECONCILER_SLICE_NS;
     ring_drain_all(monitor->control_events);
+    // The clock must know of a stop even while an earlier change keeps it waiting.
+    if (monitor->session->command)
+        command_take_stop(monitor->session->command);
     while (reconciler_run(monitor->session->reconciler, deadline_ns)) {
         conclude_batch(monitor);
         if (clock_now_ns() >= deadline_ns)

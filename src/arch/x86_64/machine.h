@@ -15,6 +15,6 @@ enum { SYS_MAP_SHADOW_STACK = 453 };
 
 // Words for the lists in analysis/traits.c.
 #define ARCH_STACK_WALKERS " _Ux86_64_getcontext "
-#define ARCH_LOADERS " ld-linux-x86-64 ld-musl-x86_64 "
+#define ARCH_LOADERS " ld-linux-x86-64 ld-musl-x86_64 libc.musl-x86_64 "
 
 #endif
