@@ -4,11 +4,12 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from harness_build import ROOT, build, generated
+from harness_build import BUILD, ROOT, build, generated
 from harness_process import Process
-from harness_workbench import Profiler, Workbench
+from harness_workbench import EBPROF, Profiler, Workbench
 
 Tool = Callable[[Workbench, Process, Path, str], object]
+RELEASE = BUILD / "release/build/ebprof"  # `make bench` builds it.
 
 # What funclatency does, as people write it for bpftrace.
 LATENCY_SCRIPT = """
@@ -40,9 +41,11 @@ def unprobed(bench: Workbench, target: Process, path: Path, function: str) -> No
     """Leaves it alone."""
 
 
-def ebprof(bench: Workbench, target: Process, path: Path, function: str) -> Profiler:
+def ebprof(
+    bench: Workbench, target: Process, path: Path, function: str, program: Path = EBPROF
+) -> Profiler:
     patterns = ",".join(f"{path}:{pattern}" for pattern in function.split(","))
-    return bench.attach("-p", target.pid, "-f", patterns)
+    return bench.attach("-p", target.pid, "-f", patterns, program=program)
 
 
 def _peer(bench: Workbench, target: Process, path: Path, *command: object) -> Process:

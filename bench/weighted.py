@@ -1,23 +1,22 @@
 """The mean cost of a call when every function of a real program is probed.
 
 The cost is the CPU time that the target takes beyond an unprobed run, over the calls made. The
-baseline is empty programs on each function's first byte, with uretprobes.
+baseline is release 0.1, which gave uretprobes on a guess.
 """
 
 import shutil
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from harness_build import FIXTURES, build
+from harness_build import FIXTURES
 from harness_process import Process
-from harness_workbench import Report, Workbench, entries
-from readings import cpu_ns, function_offsets
+from harness_workbench import EBPROF, Report, Row, Workbench, entries
+from readings import cpu_ns
 from scoreboard import Scoreboard
 from servers import private_redis
-from tools import cost_under, ebprof, empty_probes
+from tools import RELEASE, ebprof
 
 SQLITE_LIBRARY = "/usr/lib/x86_64-linux-gnu/libsqlite3.so.0"
 
@@ -40,14 +39,14 @@ def sql_script(rows: int) -> str:
 
 def redis(bench: Workbench) -> Workload:
     server, path = private_redis(bench)
-    load = "-t", "get,set,incr,lpush,lpop,sadd,hset", "-P", 16, "-n", 1600, "-c", 4
+    load = "-t", "get,set,incr,lpush,lpop,sadd,hset", "-P", 16, "-n", 3200, "-c", 4
     return Workload(server.process, path, partial(server.benchmark, *load))
 
 
 def sqlite3(bench: Workbench) -> Workload:
     library = bench.private_copy(SQLITE_LIBRARY)
     shell = bench.start("sqlite3", ":memory:", env={"LD_LIBRARY_PATH": library.parent})
-    return Workload(shell, library, partial(feed, shell, sql_script(2000)))
+    return Workload(shell, library, partial(feed, shell, sql_script(4000)))
 
 
 def cppcheck(bench: Workbench) -> Workload:
@@ -59,62 +58,52 @@ def cppcheck(bench: Workbench) -> Workload:
     return Workload(target, path, partial(feed, target, "".join(f"{file}\n" for file in files)))
 
 
-def first_bytes(
-    bench: Workbench, target: Process, path: Path, function: str = "", uretprobes: bool = True
-) -> None:
-    offsets = function_offsets(path)
-    chosen = {offsets[function]} if function else {offsets[n] for n in offsets if n != "_start"}
-    empty_probes(bench, target, path, chosen, returns=chosen if uretprobes else [])
+def gofmt(bench: Workbench) -> Workload:
+    original = Path(shutil.which("gofmt") or "gofmt").resolve()
+    path = bench.private_copy(original)
+    target = bench.start(path)
+    source = (original.parents[1] / "src/net/http/server.go").read_text()
+    return Workload(target, path, partial(feed, target, source))
 
 
-def cost_of_a_uretprobe(board: Scoreboard) -> float:
-    trial = partial(cost_under, "push_first", [build("cost.c"), "push_first"])
-    ns = board.interleaved({on: trial(partial(first_bytes, uretprobes=on)) for on in (True, False)})
-    return ns[True] - ns[False]
+def percent(report: Report, count: Callable[[Row], int]) -> float:
+    return 100 * sum(map(count, report["functions"])) / sum(map(entries, report["functions"]))
 
 
-def note_paths(board: Scoreboard, name: str, report: Report) -> None:
-    calls: Counter[str] = Counter()
-    for row in report["functions"]:
-        calls[row["method"].partition(":")[0][:30]] += entries(row)
-    for path, count in (+calls).most_common():
-        board.note(f"{name}: calls on the path '{path}'", 100 * count / calls.total(), "%")
-    untimed = sum(row["untimed"] for row in report["functions"])
-    board.note(f"{name}: calls left untimed", 100 * untimed / calls.total(), "%")
+def compare(board: Scoreboard, start: Callable[[Workbench], Workload], most: float | None) -> None:
+    reports: list[Report] = []
 
-
-def compare(board: Scoreboard, start: Callable[[Workbench], Workload], throws: bool) -> None:
-    reports = []
-
-    def cpu_time(tool: str, bench: Workbench) -> float:
+    def cpu_time(program: Path | None, bench: Workbench) -> float:
         load = start(bench)
-        place = bench, load.target, load.probed_file
-        profiler = ebprof(*place, "*") if tool == "ebprof" else None
-        if tool == "baseline":
-            first_bytes(*place, uretprobes=not throws)
+        profiler = ebprof(bench, load.target, load.probed_file, "*", program) if program else None
         before = cpu_ns(load.target)
         load.run()
         spent = cpu_ns(load.target) - before
-        if profiler:
+        if profiler and program == EBPROF:
             reports.append(profiler.stop())
         return spent
 
-    ns = board.interleaved(
-        {tool: partial(cpu_time, tool) for tool in ("none", "baseline", "ebprof")}
-    )
-    name, calls = start.__name__, sum(map(entries, reports[-1]["functions"]))
-    ours, baseline = ((ns[tool] - ns["none"]) / calls for tool in ("ebprof", "baseline"))
+    programs = {"none": None, "release": RELEASE, "ebprof": EBPROF}
+    ns = board.interleaved({tool: partial(cpu_time, path) for tool, path in programs.items()})
+    name, report = start.__name__, reports[-1]
+    calls = sum(map(entries, report["functions"]))
+    ours, release = ((ns[tool] - ns["none"]) / calls for tool in ("ebprof", "release"))
     board.note(f"{name}: calls", calls)
-    if throws:  # Uretprobes would kill it, so they are left out and their cost is added.
-        baseline += cost_of_a_uretprobe(board)
-    board.note(f"{name}: first bytes and uretprobes{', summed' if throws else ''}", baseline, "ns")
+    board.note(f"{name}: release 0.1", release, "ns")
     board.note(f"{name}: ebprof", ours, "ns")
-    board.note(f"{name}: ebprof, as it says itself", reports[-1]["probe_cost_ns"] / calls, "ns")
-    note_paths(board, name, reports[-1])
-    board.at_most(f"{name}: ebprof / first bytes and uretprobes", ours / baseline, 0.5, "x")
+    board.note(f"{name}: ebprof, as it says itself", report["probe_cost_ns"] / calls, "ns")
+    if most:
+        board.at_most(f"{name}: ebprof / release 0.1", ours / release, most, "x")
+    else:
+        board.note(f"{name}: ebprof / release 0.1", ours / release, "x")
+    entered = percent(report, lambda row: entries(row) * row["method"].startswith("stepped entry"))
+    returned = percent(report, lambda row: row["stepped_returns"])
+    board.note(f"{name}: calls through a stepped entry", entered, "%")
+    board.at_most(f"{name}: calls through a stepped exit", returned, 5, "%")
+    board.at_most(f"{name}: calls left untimed", percent(report, lambda row: row["untimed"]), 1, "%")
 
 
 def weighted(board: Scoreboard) -> None:
     """mean cost of a call with every function of a real program probed"""
-    for start in redis, sqlite3, cppcheck:
-        compare(board, start, throws=start is cppcheck)
+    for start, most in (redis, 1.15), (sqlite3, 1.15), (cppcheck, 0.75), (gofmt, None):
+        compare(board, start, most)

@@ -66,10 +66,11 @@ class Profiler(Process):
         arguments: Sequence[object],
         folder: Path,
         prefix: Sequence[object] = (),
+        program: Path = EBPROF,
         **options: Any,
     ) -> None:
         self.report_path = folder / "report.json"
-        command = [*prefix, EBPROF, "-o", self.report_path, *arguments]
+        command = [*prefix, program, "-o", self.report_path, *arguments]
         super().__init__(command, folder, **options)
 
     def report(self, status: int = 0) -> Report:
