@@ -38,6 +38,7 @@ struct frame {
     __u64 key;
     __u64 owner; // The address space XOR the key, so that an earlier frame's value matches nothing.
     __u64 parent;   // A key, or 0.
+    __u64 above;    // The same, but on its own stack: it differs in a call across cgo.
     __u64 position; // SP at entry; in Go, measured from the top of the stack, which moves.
     __u64 start;
     __u64 callees_ns;

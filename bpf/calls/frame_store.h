@@ -70,11 +70,22 @@ INLINE struct frame *frame_parent(const struct frame *frame) {
     return parent && parent->start <= frame->start ? parent : 0;
 }
 
+// The key of the next call outwards on the same stack, or 0.
+INLINE __u64 key_above(const struct frame *frame) {
+    const struct frame *above = frame->above ? frame_find(frame->above) : 0;
+    return above && above->start <= frame->start ? frame->above : 0;
+}
+
 // ---- Anchors: frames that only point at the innermost frame of a goroutine or a page of stack.
 
+INLINE __u64 goroutine_anchor_key(__u64 stack) {
+    return frame_key(~stack, 0);
+}
+
 INLINE __u64 anchor_key(const struct cursor *cursor, __u32 pages_above) {
-    __u64 page = cursor->kind == STACK_GOROUTINE ? 0 : cursor->position >> FIBER_PAGE_BITS;
-    return frame_key(~cursor->stack, page + pages_above);
+    if (cursor->kind == STACK_GOROUTINE)
+        return goroutine_anchor_key(cursor->stack);
+    return frame_key(~cursor->stack, (cursor->position >> FIBER_PAGE_BITS) + pages_above);
 }
 
 INLINE __u64 anchor_read(const struct cursor *cursor, __u32 pages_above) {
@@ -117,7 +128,7 @@ static long release_step(__u32 round, __u64 *key) {
     (void)round;
     struct frame *frame = frame_find(*key);
     __u64 released = *key;
-    *key = frame && frame_parent(frame) ? frame->parent : 0;
+    *key = frame ? key_above(frame) : 0;
     if (frame)
         frame_release(released);
     return *key ? GO_ON : STOP;

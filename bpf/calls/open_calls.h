@@ -65,9 +65,13 @@ SHARED int abandon_frame(struct cursor *cursor, struct frame *frame) {
     return 0;
 }
 
-INLINE int is_on_stack(const struct cursor *cursor, const struct frame *frame) {
-    __u64 word = return_address_at(frame->position + cursor->origin);
+INLINE int is_on_stack_at(__u64 origin, const struct frame *frame) {
+    __u64 word = return_address_at(frame->position + origin);
     return word == frame->return_address || word == trampoline_address();
+}
+
+INLINE int is_on_stack(const struct cursor *cursor, const struct frame *frame) {
+    return is_on_stack_at(cursor->origin, frame);
 }
 
 static long climb_step(__u32 round, struct cursor **context) {
@@ -90,7 +94,7 @@ static long climb_step(__u32 round, struct cursor **context) {
         return STOP;
 
     __u64 key = cursor->key;
-    cursor->key = frame_parent(frame) ? frame->parent : 0;
+    cursor->key = key_above(frame);
     int ours = frame->tid == cursor->tid || cursor->kind == STACK_GOROUTINE;
     if (ours && (!alive || cursor->kind != STACK_FIBER))
         abandon_frame(cursor, frame);
@@ -165,7 +169,7 @@ static long discard_step(__u32 round, struct cursor **context) {
         return GO_ON;
     abandon_frame(cursor, frame);
     if (cursor->key == key)
-        cursor->key = frame_parent(frame) ? frame->parent : 0;
+        cursor->key = key_above(frame);
     frame_release(key);
     return GO_ON;
 }
@@ -226,9 +230,10 @@ INLINE enum arrival open_calls_arrive(struct cursor *cursor, struct frame *first
 }
 
 // Opens a frame. `first` is the frame at the cursor if control came by a tail jump, or else null.
-// The caller sets the rest, and `start` last of all.
+// `above` is the innermost call on this stack. The caller sets the rest, and `start` last of all.
 INLINE struct frame *open_calls_push(struct cursor *cursor, struct frame *first,
-                                     const struct frame *parent, __u32 row) {
+                                     const struct frame *above, const struct frame *parent,
+                                     __u32 row) {
     struct frame *frame =
         frame_claim(cursor, tail_key(key_here(cursor), first ? first->tail_calls + 1 : 0));
     if (!frame)
@@ -238,6 +243,7 @@ INLINE struct frame *open_calls_push(struct cursor *cursor, struct frame *first,
         first->flags &= ~(FRAME_TAILED | FRAME_BLIND | FRAME_JUMPING);
     }
     frame->parent = parent ? parent->key : 0;
+    frame->above = above ? above->key : 0;
     frame->outer_rows = parent ? parent->outer_rows | row_bits(parent->row) : 0;
     frame->position = cursor->position;
     frame->entry_ip = cursor->ip;
@@ -274,7 +280,7 @@ SHARED int open_calls_loop(struct cursor *cursor) {
         first = frame_claim(cursor, key_here(cursor));
         if (!first)
             return 0;
-        first->parent = first->outer_call = first->heap_row = first->tail_calls = 0;
+        first->parent = first->above = first->outer_call = first->heap_row = first->tail_calls = 0;
         cursor->has_strays = true;
         first->flags = FRAME_PLACEHOLDER;
         first->start = cursor->now;
@@ -323,8 +329,10 @@ INLINE void open_calls_pop(struct cursor *cursor, struct frame *frame, __u64 cos
     struct frame *parent = frame_parent(frame);
     if (parent)
         parent->cost_ns += cost_ns;
+    const struct frame *above =
+        frame->above == frame->parent ? parent : frame_find(key_above(frame));
     frame_release(frame->key);
-    set_top(cursor, parent);
+    set_top(cursor, above);
 }
 
 #endif

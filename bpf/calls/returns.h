@@ -2,7 +2,7 @@
 #ifndef EBPROF_BPF_CALLS_RETURNS_H
 #define EBPROF_BPF_CALLS_RETURNS_H
 
-#include "bpf/calls/thread.h"
+#include "bpf/calls/cgo.h"
 
 // The kernel nests no more uretprobes than this on one thread, and tells nobody.
 enum { MAX_URETPROBE_DEPTH = 64, CALL_TIMED = LOSS_KINDS };
@@ -102,7 +102,7 @@ static long unwinder_step(__u32 round, __u64 *key) {
 
 // At a throw, a panic or a longjmp, any of the open calls may be about to end unseen.
 SHARED int pass_unwinder(struct thread *thread) {
-    const struct frame *top = thread ? open_calls_innermost(&thread->cursor) : 0;
+    const struct frame *top = thread ? innermost_call(thread) : 0;
     __u64 key = top ? top->key : 0;
     repeat(MAX_CLIMB, unwinder_step, &key);
     return 0;

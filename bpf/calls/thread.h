@@ -15,7 +15,7 @@ struct thread {
     struct timing timing;
     __u64 exec_id;
 
-    __u64 goroutine;              // The address of its record, while the cursor is on one.
+    __u64 goroutine;              // The address of the record of the last that the cursor was on.
     __u64 work_ns;                // Spent in this hit on what the calibration does not cover.
     __u64 cost_ns;                // Of all its hits, for spans.
     __u64 stopped_at, stopped_in; // When it last waited for the launcher, and the key of the call.
@@ -124,6 +124,12 @@ INLINE __u64 take_cost(struct thread *thread, __u64 calibrated_ns, __u32 row) {
 
 // ---- The cursor
 
+bool has_goroutines = false; // Some probe has been hit on one.
+
+INLINE __u64 goroutine_stack(const struct cursor *cursor, __u64 goroutine) {
+    return mix(cursor->address_space, goroutine);
+}
+
 // A goroutine's record begins with the bounds of its stack.
 INLINE int try_goroutine(struct thread *thread, __u64 goroutine, __u64 sp) {
     __u64 bounds[2];
@@ -132,7 +138,9 @@ INLINE int try_goroutine(struct thread *thread, __u64 goroutine, __u64 sp) {
     struct cursor *cursor = &thread->cursor;
     thread->goroutine = goroutine;
     cursor->kind = STACK_GOROUTINE;
-    cursor->stack = mix(cursor->address_space, goroutine);
+    cursor->stack = goroutine_stack(cursor, goroutine);
+    if (!has_goroutines)
+        has_goroutines = true;
     cursor->origin = bounds[1] - GOROUTINE_TOP;
     cursor->position = sp - cursor->origin;
     return 1;

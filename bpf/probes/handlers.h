@@ -120,11 +120,12 @@ SHARED int jumped_unseen(struct thread *thread, struct frame *first) {
 
 // Opens a frame at the cursor. Returns CALL_TIMED, or the reason why it could not.
 INLINE __u32 open_frame(struct thread *thread, const struct probe *probe, struct frame *first,
-                        struct frame *parent, __u16 flags, __u32 heap_row, __u32 epoch) {
+                        const struct frame *above, struct frame *parent, __u16 flags,
+                        __u32 heap_row, __u32 epoch) {
     struct cursor *cursor = &thread->cursor;
     if (first && first->tail_calls >= MAX_TAIL_CALLS)
         return LOSS_TAIL_CHAIN;
-    struct frame *frame = open_calls_push(cursor, first, parent, probe->row);
+    struct frame *frame = open_calls_push(cursor, first, above, parent, probe->row);
     if (!frame)
         return LOSS_FRAMES_FULL;
     frame->heap_row = heap_row;
@@ -166,7 +167,7 @@ SHARED int enter_call(struct thread *thread, const struct probe *probe, int can_
                       : open_calls_arrive(cursor, first, probe->flags, row->enabled_at);
     if (arrival != ARRIVED_BY_TAIL_JUMP)
         first = 0;
-    struct frame *parent = open_calls_innermost(cursor);
+    struct frame *above = open_calls_innermost(cursor), *parent = caller_across_cgo(thread, above);
     __u32 epoch = control.epoch, heap_row = NO_ROW;
     __u16 flags = 0;
     if (arrival != ARRIVED_BY_LOOP) {
@@ -189,7 +190,7 @@ SHARED int enter_call(struct thread *thread, const struct probe *probe, int can_
     if (probe->flags & PROBE_NO_RETURN)
         outcome = LOSS_NO_EXITS;
     else if (outcome == CALL_TIMED)
-        outcome = open_frame(thread, probe, first, parent, flags, heap_row, epoch);
+        outcome = open_frame(thread, probe, first, above, parent, flags, heap_row, epoch);
     else
         report_failed_uretprobe(thread->pid, probe->row);
     if (outcome == CALL_TIMED)
@@ -382,7 +383,7 @@ INLINE int count_instant_call(struct thread *thread, const struct probe *probe) 
         cursor->kind != STACK_THREAD || (probe->flags & PROBE_MAY_CONTINUE) ||
         frame_find(key_here(cursor)))
         return 0;
-    struct frame *parent = open_calls_innermost(cursor);
+    struct frame *parent = innermost_call(thread);
     if (parent)
         parent->cost_ns += correction(cost_of(probe)->hit_ns);
     __sync_fetch_and_add(&counts->entries, 1);
@@ -397,7 +398,7 @@ INLINE int count_instant_call(struct thread *thread, const struct probe *probe) 
 SHARED int charge_innermost(struct thread *thread, __u64 cost_ns) {
     if (!thread)
         return 0;
-    struct frame *frame = open_calls_innermost(&thread->cursor);
+    struct frame *frame = innermost_call(thread);
     cost_ns = take_cost(thread, cost_ns, NO_ROW);
     if (frame)
         frame->cost_ns += cost_ns;

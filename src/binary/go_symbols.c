@@ -70,6 +70,11 @@ bool go_add_symbols(struct object *object) {
     return ok;
 }
 
+bool object_may_run_on_goroutine(struct object *object, elf_address address) {
+    struct go_function function;
+    return object->facts.go && (!object->go.count || go_function_at(object, address, &function));
+}
+
 bool object_go_uses_registers(struct object *object, elf_address address) {
     const struct symbol *symbol = object_symbol_at(object, address);
     if (!object->facts.go_register_abi || !symbol || text_ends_with(symbol->raw_name, ".abi0"))

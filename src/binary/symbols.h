@@ -30,6 +30,9 @@ struct symbols object_aliases_at(struct object *object, elf_address address);
 // The symbol with this raw name, preferring an exported one of the default version; or NULL.
 const struct symbol *object_symbol_named(struct object *object, const char *raw_name);
 
+// False for the C in a Go program, which runs on its thread's own stack.
+bool object_may_run_on_goroutine(struct object *object, elf_address address);
+
 // Whether the function at the address is known to follow Go's register convention, with its
 // goroutine in a register. Assembly, C and the wrappers that they call are not.
 bool object_go_uses_registers(struct object *object, elf_address address);

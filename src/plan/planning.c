@@ -1,5 +1,7 @@
 #include "plan/planning.h"
 
+#include "binary/symbols.h"
+
 #include <string.h>
 
 static int compare_locations(const void *left, const void *right) {
@@ -36,7 +38,7 @@ struct planned_probe *planning_probe(struct planning *planning, struct object *o
         probe->wire.trap = point.trap;
         probe->wire.row = row;
         probe->wire.identity = (uint32_t)(facts->inode * 0x9e3779b1U + location.address);
-        probe->wire.flags = facts->go ? PROBE_GO : 0;
+        probe->wire.flags = object_may_run_on_goroutine(object, location.address) ? PROBE_GO : 0;
         if (point.flow == FLOW_BRANCH) {
             probe->wire.flags |= PROBE_BRANCH;
             probe->wire.condition = point.condition;

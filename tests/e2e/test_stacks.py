@@ -40,6 +40,19 @@ class Go(TruthCase):
         self.assertCounts(report, "main.work", calls=200)
         self.assertEachLasts(report, "main.work", ms=1)
 
+    def test_calls_nest_across_cgo_in_both_directions(self):
+        chain = ["main.outer", "c_outer", "main.inner", "c_inner"]
+        report = self.observe(build("hazards/cgo_nest.go"), "-f", ",".join(chain), "--tree")
+        paths = []
+        for node in report["tree"]:
+            outer = paths[node["parent"]][0] if node["parent"] >= 0 else ()
+            paths.append(((*outer, report["functions"][node["function"]]["name"]), node["calls"]))
+        from_go = {tuple(chain[:end]): 40 for end in range(1, 5)}
+        from_c = {tuple(chain[1:end]): 20 for end in range(2, 5)}
+        self.assertEqual(dict(paths), from_go | from_c)
+        roots_ns = sum(node["total_ns"] for node in report["tree"] if node["parent"] < 0)
+        self.assertEqual(sum(row["self_ns"] for row in report["functions"]), roots_ns)
+
     def test_every_function_with_the_runtime(self):
         program = build("hazards/grow.go")
         report = self.observe(program, "-f", f"{program}:*")

@@ -31,7 +31,7 @@ static enum arrival hit_entry(struct cursor *cursor, __u32 row, bool uretprobe, 
         parent->cost_ns += HIT_NS;
     machine.clock += HIT_NS;
     struct frame *frame =
-        arrival == ARRIVED_BY_LOOP ? NULL : open_calls_push(cursor, first, parent, row);
+        arrival == ARRIVED_BY_LOOP ? NULL : open_calls_push(cursor, first, parent, parent, row);
     *opened = frame;
     if (!frame)
         return arrival;
