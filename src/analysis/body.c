@@ -26,7 +26,7 @@ struct reader {
     elf_address entry;
     LIST(struct part) parts;
     struct addresses pending, entered_otherwise;
-    bool has_call, has_computed_jump, failed;
+    bool has_call, has_computed_jump, saves_sp, failed;
 };
 
 const char *why_not_a_function(struct object *object, elf_address address) {
@@ -86,6 +86,7 @@ static bool follow(struct reader *reader, struct vertex *vertex) {
     enum flow flow = instruction->flow;
     reader->has_call |= flow_is_call(flow);
     reader->has_computed_jump |= flow_is_computed(flow);
+    reader->saves_sp |= instruction->stores_sp;
     if (flow_jumps_directly(flow)) {
         vertex->leaves = is_tail_jump(reader, instruction);
         if (!vertex->leaves)
@@ -107,18 +108,28 @@ static bool follow(struct reader *reader, struct vertex *vertex) {
 // Hand-written code may run on from one function into the next, through padding.
 static void run_off_end(struct reader *reader, const struct instruction *last) {
     struct object *object = reader->body->object;
-    if (flow_is_call(last->flow) || last->trap == TRAP_REFUSED || object_facts(object)->go)
+    if (flow_is_call(last->flow) || last->is_syscall || object_facts(object)->go)
         return;
     elf_address address = instruction_end(last);
     struct instruction padding;
     while (!object_extent_at(object, address) && address - last->address < 64 &&
            decode(&reader->code, address, &padding) && padding.flow == FLOW_NEXT)
         address = instruction_end(&padding);
-    // What follows a call that does not return is another function, and none of this one.
-    if (object_extent_at(object, address) && !reader->has_call) {
+    // What follows a call that does not return is another function, and none of this one. Such a
+    // call leaves its frame open.
+    bool has_closed_frame = object_frame_rule(object, last->address).base != FRAME_UNKNOWN &&
+                            !has_open_frame(object, last->address);
+    if (object_extent_at(object, address) && (!reader->has_call || has_closed_frame)) {
         visit(reader, address);
         note(reader, &reader->entered_otherwise, address);
+        reader->body->falls_into = reader->body->falls_into ?: address;
     }
+}
+
+// A function that stores SP may be resumed from beneath a call, at a label that no table names. So
+// do OCaml's exception handlers and __builtin_setjmp.
+static bool may_be_resumed(const struct reader *reader) {
+    return reader->has_call && reader->saves_sp;
 }
 
 static void decode_from(struct reader *reader, elf_address address) {
@@ -177,7 +188,8 @@ static void sweep(struct reader *reader, size_t number) {
     const struct object_facts *facts = object_facts(reader->body->object);
     struct part part = reader->parts.items[number];
     bool has_handlers =
-        reader->has_call && (facts->exception_tables || facts->go) && !part.holds_data;
+        may_be_resumed(reader) ||
+        (reader->has_call && (facts->exception_tables || facts->go) && !part.holds_data);
     if (part.swept || reader->failed || (!reader->has_computed_jump && !has_handlers))
         return;
     reader->parts.items[number].swept = true;
@@ -283,7 +295,7 @@ bool body_read(struct code_index *index, elf_address entry, struct body *body) {
         decode_pending(&reader);
         for (size_t i = 0; i < reader.parts.count; i++)
             sweep(&reader, i);
-        if (reader.has_computed_jump) {
+        if (reader.has_computed_jump || may_be_resumed(&reader)) {
             size_t first_vertex = vertices_with_tables;
             vertices_with_tables = body->vertices.count;
             read_tables(&reader, first_vertex);

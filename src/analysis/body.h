@@ -22,8 +22,9 @@ struct body {
     struct object *object;
     LIST(struct vertex) vertices; // By address.
     int32_t entry;
-    bool entry_in_table; // A jump table may lead back to it.
-    const char *flaw;    // Why its exits cannot all be known; NULL if they can.
+    elf_address falls_into; // The function into which it runs on with no jump, or 0.
+    bool entry_in_table;    // A jump table may lead back to it.
+    const char *flaw;       // Why its exits cannot all be known; NULL if they can.
 };
 
 // False when out of memory. A body with nothing that decodes has no vertices.

@@ -58,6 +58,7 @@ struct instruction {
     bool takes_address : 1; // Of its memory operand, which it does not read.
     bool copies : 1;
     bool sets_sp : 1;
+    bool stores_sp : 1;
     bool is_syscall : 1;
     bool is_padding : 1;
     bool is_modelled : 1;     // It is control flow, or one of the numbered operations.

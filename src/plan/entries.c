@@ -113,6 +113,17 @@ static void plan_return(struct planning *planning, struct probe_spec *spec,
     }
 }
 
+// No jump says when a call runs on into the next function, so its entry announces that. Otherwise
+// that function's entry, if it is probed, would take the call for one that was unwound.
+static void plan_fall_through(struct planning *planning, struct planned_probe *entry,
+                              const struct outline *outline) {
+    planning_push(planning, &planning->tail_targets,
+                  (struct code_location){entry->location.object, outline->falls_into});
+    for (int taken = 0; taken <= !!(entry->wire.flags & PROBE_BRANCH); taken++)
+        if (entry->wire.edges[taken].kind == EDGE_NONE)
+            entry->wire.edges[taken] = (struct edge_action){outline->entry.distance, EDGE_TAIL, 0};
+}
+
 bool function_needs_safety(const struct planning *planning, const struct probe_spec *spec) {
     return spec->heap_row || planning->input->returns == EBPROF_RETURNS_TRAMPOLINE;
 }
@@ -161,6 +172,8 @@ void function_begin(struct planning *planning, struct probe_spec *spec) {
     spec->entry_identity = probe->wire.identity;
     planning->function.entry = probe;
     plan_return(planning, spec, outline);
+    if (outline->falls_into)
+        plan_fall_through(planning, probe, outline);
 }
 
 // Returns whether there may be more.

@@ -71,6 +71,7 @@ static bool outline_function(struct routines *routines, const struct body *body,
                              struct placement_rules exit_rules, struct outline *outline) {
     choose_entry(body, outline);
     outline->flaw = body->flaw;
+    outline->falls_into = body->falls_into;
     outline->has_exits = !body->flaw;
     for (int32_t i = 0; (size_t)i < body->vertices.count; i++) {
         const struct vertex *vertex = &body->vertices.items[i];

@@ -43,7 +43,8 @@ struct call_site {
 struct outline {
     struct outline_key key;
     const char *skipped; // Why it can have no probe at its entry.
-    const char *flaw;    // As its body's.
+    elf_address falls_into;
+    const char *flaw; // As its body's.
     struct probe_point entry;
     bool is_instant, may_be_unwound;
     bool has_exits; // All can be probed.

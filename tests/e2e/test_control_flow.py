@@ -189,6 +189,15 @@ class Shapes(TruthCase):
                 with self.subTest(name=name, returns=returns):
                     self.check_counted_or_explained(report, name)
 
+    def test_exits_that_no_jump_leads_to(self):
+        names = ["falls_through", "calls_and_falls", "catches", "sets_jump"]
+        for others in [], ["fallen_into", "next_in_line"]:
+            report = self.observe(build("hazards/hidden_exits.c"), "-f", ",".join(names + others))
+            for name in names:
+                with self.subTest(name=name, others=others):
+                    self.assertCounts(report, name, calls=10)
+        self.assertCounts(report, "fallen_into", calls=20)
+
     def test_no_part_of_a_call_is_left_out_to_save_a_trap(self):
         for returns in SAFE_RETURNS:
             options = "-f", "sleeps_*", "--returns", returns

@@ -209,6 +209,7 @@ static void read_kinds(const uint8_t *bytes, struct instruction *out) {
     out->takes_address = out->operation == OP_LEA;
     out->copies = out->operation == OP_MOVE;
     out->sets_sp = out->destination == GPR_SP || out->operation == OP_PUSH;
+    out->stores_sp = out->copies && out->source == GPR_SP && out->has_memory;
     out->is_syscall = out->operation == OP_SYSCALL;
     out->is_modelled = out->flow != FLOW_NEXT || out->operation != OP_OTHER;
     out->is_padding = !out->is_modelled && !out->has_memory && !out->has_immediate &&
