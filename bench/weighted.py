@@ -62,7 +62,7 @@ def gofmt(bench: Workbench) -> Workload:
     original = Path(shutil.which("gofmt") or "gofmt").resolve()
     path = bench.private_copy(original)
     target = bench.start(path)
-    source = (original.parents[1] / "src/net/http/server.go").read_text()
+    source = (original.parents[1] / "src/net/http/client.go").read_text()
     return Workload(target, path, partial(feed, target, source))
 
 

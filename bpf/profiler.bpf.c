@@ -109,6 +109,8 @@ INLINE int handle_probe(struct pt_regs *regs, int can_decline) {
     }
     if (flags & (PROBE_ENTRY | PROBE_CALLEE_ENTRY | PROBE_UNWINDER))
         place_cursor(thread, regs, flags, regs_sp(regs) + probe->entry_distance);
+    if ((flags & PROBE_UNWINDER) && (flags & PROBE_GO))
+        pass_fault(thread);
     if ((flags & (PROBE_ENTRY | PROBE_CALLEE_ENTRY)) == PROBE_CALLEE_ENTRY &&
         !jumped_unseen(thread, frame_find(key_here(&thread->cursor))))
         open_calls_pass_callee(&thread->cursor);

@@ -3,6 +3,7 @@
 #define EBPROF_BPF_CALLS_RETURNS_H
 
 #include "bpf/calls/cgo.h"
+#include "bpf/calls/untimed.h"
 
 // The kernel nests no more uretprobes than this on one thread, and tells nobody.
 enum { MAX_URETPROBE_DEPTH = 64, CALL_TIMED = LOSS_KINDS };
@@ -98,6 +99,14 @@ static long unwinder_step(__u32 round, __u64 *key) {
         row->met_unwinder = 1;
     *key = frame->parent;
     return GO_ON;
+}
+
+// Go makes a fault look like a call from where it was, which may be on the way to a return site.
+SHARED int pass_fault(struct thread *thread) {
+    struct frame *first = thread ? frame_find(key_here(&thread->cursor)) : 0;
+    if (first && (first->flags & FRAME_AT_SITES))
+        set_untimed(first, LOSS_RETURNED_OR_UNWOUND, 1);
+    return 0;
 }
 
 // At a throw, a panic or a longjmp, any of the open calls may be about to end unseen.

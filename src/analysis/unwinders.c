@@ -6,7 +6,8 @@
 #include "binary/symbols.h"
 
 static const char *const raisers[] = {"_Unwind_RaiseException", "_Unwind_ForcedUnwind",
-                                      "runtime.gopanic", "runtime.Goexit", NULL};
+                                      "runtime.gopanic",        "runtime.sigpanic",
+                                      "runtime.Goexit",         NULL};
 
 static bool add_named(struct object *object, const char *const *names, struct unwinders *found) {
     for (; *names; names++) {

@@ -105,9 +105,8 @@ static bool outline_calls(const struct body *body, struct placement_rules rules,
         struct call_site site = {point_at(body, i, 0), place_entry(body, i + 1, rules),
                                  .return_address = instruction_end(call),
                                  .is_merge = body_merges_at(body, i + 1)};
-        site.far_site = site.return_site.trap == TRAP_EMULATED
-                            ? site.return_site
-                            : place_past_merges(body, i + 1, rules);
+        site.far_site = site.return_site.trap == TRAP_EMULATED ? site.return_site
+                                                               : place_far(body, i + 1, rules);
         site.target = target_of(body->object, call, &site.through_slot);
         if (site.far_site.vertex != NO_VERTEX && !list_push(&outline->calls, site))
             return false;

@@ -20,11 +20,13 @@ struct probe_point point_at(const struct body *body, int32_t vertex, int32_t dis
                                 at->trap,    at->flow, .condition = at->condition};
 }
 
-static struct effects effects_at(const struct body *body, int32_t vertex) {
+static struct effects effects_at(const struct body *body, int32_t vertex,
+                                 struct placement_rules rules) {
     const struct instruction *instruction = instruction_at(body, vertex);
     struct effects effects = instruction_effects(body->object, instruction->address);
     // In Go a nil pointer is an ordinary panic, so a call that meets one must enter and not return.
-    effects.brief &= !(object_facts(body->object)->go && instruction->follows_pointer);
+    effects.brief &=
+        rules.is_far || !(object_facts(body->object)->go && instruction->follows_pointer);
     return effects;
 }
 
@@ -55,7 +57,7 @@ static struct probe_point walk_forward(const struct body *body, int32_t vertex,
                 stepped = here;
         }
         // What is slow is passed over only if there is no point before it.
-        struct effects effects = effects_at(body, vertex);
+        struct effects effects = effects_at(body, vertex, rules);
         if (instruction->flow != FLOW_NEXT || (effects.written & rules.intact) ||
             (!effects.brief && stepped.vertex != NO_VERTEX))
             break;
@@ -65,7 +67,7 @@ static struct probe_point walk_forward(const struct body *body, int32_t vertex,
         distance -= change;
         vertex = body_vertex_after(body, vertex);
         if (vertex == NO_VERTEX || !is_frame_sized(distance) || instruction->is_syscall ||
-            (!rules.passes_merges && body_merges_at(body, vertex)))
+            (!rules.is_far && body_merges_at(body, vertex)))
             break;
         may_move_sp &= effects.brief;
     }
@@ -77,9 +79,8 @@ struct probe_point place_entry(const struct body *body, int32_t start,
     return walk_forward(body, start, rules, true);
 }
 
-struct probe_point place_past_merges(const struct body *body, int32_t start,
-                                     struct placement_rules rules) {
-    rules.passes_merges = true;
+struct probe_point place_far(const struct body *body, int32_t start, struct placement_rules rules) {
+    rules.is_far = true;
     return place_entry(body, start, rules);
 }
 
@@ -127,7 +128,7 @@ static bool add_point(struct exit_search *search, struct probe_point point) {
 // Turns a way to find the entry's SP after an instruction into one that holds before it.
 static bool step_back(const struct exit_search *search, struct probe_point *point) {
     const struct instruction *instruction = instruction_at(search->body, point->vertex);
-    struct effects effects = effects_at(search->body, point->vertex);
+    struct effects effects = effects_at(search->body, point->vertex, search->rules);
     if (!effects.brief || (effects.written & search->rules.intact))
         return false;
     int64_t change = 0;

@@ -11,7 +11,7 @@ enum { MAX_SKIPPED = 32 };
 struct placement_rules {
     uint32_t intact;  // Registers that must hold what they do at the real entry or exit.
     bool avoid_calls; // A probe on a call breaks a process that has a CET shadow stack.
-    bool passes_merges;
+    bool is_far;
 };
 
 // An instruction that may get a probe.
@@ -34,9 +34,8 @@ struct probe_point point_at(const struct body *body, int32_t vertex, int32_t dis
 struct probe_point place_entry(const struct body *body, int32_t start,
                                struct placement_rules rules);
 
-// The same, if it may also run at other times.
-struct probe_point place_past_merges(const struct body *body, int32_t start,
-                                     struct placement_rules rules);
+// The same, if it may also run at other times, or not at all after a nil pointer in Go.
+struct probe_point place_far(const struct body *body, int32_t start, struct placement_rules rules);
 
 // The same as the first, but after SP has moved if that costs no more. The kernel runs every tool's
 // uretprobe at an instruction in any process that traps there, and none can be at such a point.

@@ -2,7 +2,7 @@
 
 import re
 
-from harness import Case, build, guests_too, needs_privilege, wait_until
+from harness import Case, build, guests_too, needs_privilege, needs_program, wait_until
 
 ROUNDS = 1000
 AT_SITES = "return after its callers' calls"
@@ -11,8 +11,8 @@ AT_EXITS = "return at its exits"
 
 @needs_privilege
 class Moves(Case):
-    def begin(self, functions, *options):
-        self.target = self.start(build("busy_returns.cc"))
+    def begin(self, functions, *options, source="busy_returns.cc"):
+        self.target = self.start(build(source))
         self.profiler = self.attach("-v", "-p", self.target.pid, "-f", functions, *options)
         self.played = []
 
@@ -115,3 +115,13 @@ class Moves(Case):
         report = self.profiler.stop()
         self.assertIn("later calls are not counted", report.row("count_down")["method"])
         self.assertEqual(report.losses(), {"functions_skipped": 1})
+
+    @needs_program("go")
+    def test_in_go_a_fault_just_after_the_return_is_no_panic_of_the_call(self):
+        self.begin("main.work", source="busy_returns.go")
+        self.play_until("plain", "main.work", AT_SITES)
+        self.play("plain")
+        self.play("fault")
+        row = self.profiler.stop().row("main.work")
+        self.assertEqual((row["calls"] + row["untimed"], row["unfinished"]), (ROUNDS * len(self.played), 0))
+        self.assertGreaterEqual(row["calls"], self.rounds("plain"))
