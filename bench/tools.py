@@ -41,8 +41,12 @@ def unprobed(bench: Workbench, target: Process, path: Path, function: str) -> No
     """Leaves it alone."""
 
 
-def ebprof(
-    bench: Workbench, target: Process, path: Path, function: str, program: Path = EBPROF
+def ebprof(bench: Workbench, target: Process, path: Path, function: str) -> Profiler:
+    return ebprof_build(EBPROF, bench, target, path, function)
+
+
+def ebprof_build(
+    program: Path, bench: Workbench, target: Process, path: Path, function: str
 ) -> Profiler:
     patterns = ",".join(f"{path}:{pattern}" for pattern in function.split(","))
     return bench.attach("-p", target.pid, "-f", patterns, program=program)

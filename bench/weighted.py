@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from harness_build import FIXTURES
 from harness_process import Process
@@ -16,7 +17,7 @@ from harness_workbench import EBPROF, Report, Row, Workbench, entries
 from readings import cpu_ns
 from scoreboard import Scoreboard
 from servers import private_redis
-from tools import RELEASE, ebprof
+from tools import RELEASE, ebprof_build
 
 SQLITE_LIBRARY = "/usr/lib/x86_64-linux-gnu/libsqlite3.so.0"
 
@@ -66,8 +67,8 @@ def gofmt(bench: Workbench) -> Workload:
     return Workload(target, path, partial(feed, target, source))
 
 
-def percent(report: Report, count: Callable[[Row], int]) -> float:
-    return 100 * sum(map(count, report["functions"])) / sum(map(entries, report["functions"]))
+def percent(report: Report, count: Callable[[Row], Any]) -> float:
+    return 100 * float(sum(map(count, report["functions"]))) / sum(map(entries, report["functions"]))
 
 
 def compare(board: Scoreboard, start: Callable[[Workbench], Workload], most: float | None) -> None:
@@ -75,7 +76,8 @@ def compare(board: Scoreboard, start: Callable[[Workbench], Workload], most: flo
 
     def cpu_time(program: Path | None, bench: Workbench) -> float:
         load = start(bench)
-        profiler = ebprof(bench, load.target, load.probed_file, "*", program) if program else None
+        place = bench, load.target, load.probed_file
+        profiler = ebprof_build(program, *place, "*") if program else None
         before = cpu_ns(load.target)
         load.run()
         spent = cpu_ns(load.target) - before

@@ -179,6 +179,8 @@ bool catalog_add_caller(struct catalog *catalog, struct code_location location,
                         struct code_location return_address) {
     struct catalog_function *function;
     HASH_FIND(hh, catalog->functions, &location, sizeof location, function);
+    if (!function)
+        return false;
     list_each (known, &function->spec.callers)
         if (memcmp(known, &return_address, sizeof *known) == 0)
             return true;

@@ -49,12 +49,12 @@ bool reconciler_is_filtered(const struct reconciler *self);
 bool reconciler_counts_any(const struct reconciler *self);
 
 // The plan that is attached; NULL while a change is due or under way. The next four need one.
-const struct plan *reconciler_current_plan(const struct reconciler *reconciler);
-uint64_t reconciler_hits(const struct reconciler *reconciler, const struct planned_probe *probe);
-void reconciler_clear_hits(struct reconciler *reconciler);
-size_t reconciler_spare_probes(const struct reconciler *reconciler);
+const struct plan *reconciler_current_plan(const struct reconciler *self);
+uint64_t reconciler_hits(const struct reconciler *self, const struct planned_probe *probe);
+void reconciler_clear_hits(struct reconciler *self);
+size_t reconciler_spare_probes(const struct reconciler *self);
 // As planner_try_site().
-int reconciler_try_site(struct reconciler *reconciler, const struct probe_spec *spec,
+int reconciler_try_site(struct reconciler *self, const struct probe_spec *spec,
                         struct code_location return_address, enum way way, uint64_t deadline_ns);
 
 // For a CONTROL_RETURN_SITE event.
