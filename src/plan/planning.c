@@ -32,8 +32,7 @@ struct planned_probe *planning_probe(struct planning *planning, struct object *o
     struct plan *plan = &planning->plan;
     struct code_location location = {object, point.address};
     size_t count = HASH_COUNT(plan->probes);
-    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the key is hashed as
-    // bytes.
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): hashed as bytes.
     struct planned_probe *probe = table_find_or_add(plan->probes, location, location);
     if (HASH_COUNT(plan->probes) != count) {
         const struct object_facts *facts = object_facts(object);
