@@ -2,7 +2,7 @@
 #ifndef EBPROF_BPF_CALLS_HISTOGRAMS_H
 #define EBPROF_BPF_CALLS_HISTOGRAMS_H
 
-#include "bpf/calls/thread.h"
+#include "bpf/calls/nesting.h"
 
 // After this many entries on one CPU, a row's histograms are no longer shared between CPUs.
 enum { HOT_ENTRIES = 256, MAX_RETRIES = 8 };
@@ -29,10 +29,11 @@ INLINE struct octave *octave_for(struct octave_key *key) {
     return find_or_add(&octaves, key);
 }
 
-// Adds a time or a size to a row's histogram, and returns its octave; null when there is no room.
-INLINE struct octave *histogram_count(__u32 epoch_row, __u16 category, int hot, __u64 value) {
+// Returns the value's octave; null when there is no room.
+INLINE struct octave *count_in_octave(struct octave_key key, int hot, __u64 value) {
     __u32 bucket = bucket_index(value);
-    struct octave_key key = {epoch_row, category, bucket >> BUCKET_BITS, hot ? own_shard() + 1 : 0};
+    key.octave = bucket >> BUCKET_BITS;
+    key.shard = hot ? own_shard() + 1 : 0;
     struct octave *octave = octave_for(&key);
     if (!octave) {
         count_loss(LOSS_HISTOGRAMS_FULL);
@@ -46,13 +47,21 @@ INLINE struct octave *histogram_count(__u32 epoch_row, __u16 category, int hot, 
     return octave;
 }
 
+// Adds a time or a size to a row's histogram.
+INLINE struct octave *histogram_count(__u32 epoch_row, __u16 category, int hot, __u64 value) {
+    return count_in_octave((struct octave_key){.epoch_row = epoch_row, .category = category}, hot,
+                           value);
+}
+
 // Counts the thread's `timing` as a call of a row.
 INLINE int count_timing(struct thread *thread, struct frame *frame, __u32 row) {
     const struct timing *timing = &thread->timing;
     int has_fetch_args = settings.fetch_args && row == frame->row;
-    struct octave *octave =
-        histogram_count(EPOCH_ROW(frame->epoch, row), has_fetch_args ? frame->category : 0,
-                        frame->flags & FRAME_HOT, timing->duration_ns);
+    thread->is_disturbed = is_disturbed(frame, row);
+    struct octave_key key = {.epoch_row = EPOCH_ROW(frame->epoch, row),
+                             .category = has_fetch_args ? frame->category : 0,
+                             .disturbed = thread->is_disturbed};
+    struct octave *octave = count_in_octave(key, frame->flags & FRAME_HOT, timing->duration_ns);
     if (!octave) {
         struct counters *counts = counters_of(row, frame->epoch);
         if (counts)
@@ -66,7 +75,7 @@ INLINE int count_timing(struct thread *thread, struct frame *frame, __u32 row) {
     if (timing->recursive_ns)
         __sync_fetch_and_add(&octave->recursive_ns, timing->recursive_ns);
     if (frame->cost_ns)
-        __sync_fetch_and_add(&octave->corrected_ns, frame->cost_ns);
+        __sync_fetch_and_add(&octave->beneath_ns, frame->cost_ns);
     if (has_fetch_args && frame->value)
         __sync_fetch_and_add(&octave->value_sum, frame->value);
     if (settings.slow_ns && timing->duration_ns > settings.slow_ns)

@@ -8,11 +8,6 @@
 
 #include "bpf/calls/frame_store.h"
 
-INLINE __u64 row_bits(__u32 row) {
-    __u32 hash = row * 0x9e3779b1U;
-    return 1ULL << (hash >> 26) | 1ULL << (hash >> 20 & 63);
-}
-
 // ---- Recursion
 
 static long outer_call_step(__u32 round, struct cursor **context) {
@@ -306,7 +301,7 @@ INLINE void open_calls_unwind_to(struct cursor *cursor, const struct frame *firs
 INLINE struct timing open_calls_finish(struct cursor *cursor, struct frame *frame) {
     struct timing timing;
     __u64 elapsed_ns = time_less(cursor->now, frame->start);
-    timing.duration_ns = time_less(elapsed_ns, frame->bias_ns + frame->cost_ns);
+    timing.duration_ns = time_less(elapsed_ns, correction(frame->bias_ns + frame->cost_ns));
     // However the probes' cost has drifted, a call lasts as long as its callees.
     if (timing.duration_ns < frame->callees_ns && frame->callees_ns <= elapsed_ns)
         timing.duration_ns = frame->callees_ns;

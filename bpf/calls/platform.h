@@ -15,6 +15,11 @@ HASH_MAP(spilled_frames, __u64, struct frame, 1 << 18);
 #define spill_each(visit, context) bpf_for_each_map_elem(&spilled_frames, visit, context, 0)
 #define on_signal_stack(address) on_signal_stack_of(bpf_get_current_task_btf(), address)
 
+// The cost that is taken out of times.
+INLINE __u64 correction(__u64 cost_ns) {
+    return settings.raw ? 0 : cost_ns;
+}
+
 // An unwound call that is mistaken for a caller does no harm to times, since its sums go on to the
 // true caller. It would put calls on wrong paths, though, and hide allocations.
 INLINE int must_verify_callers(void) {

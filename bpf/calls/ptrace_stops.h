@@ -36,7 +36,7 @@ SHARED int charge_ptrace_stop(struct thread *thread) {
         return 0;
     __u32 tid = thread->cursor.tid;
     const __u64 *end = bpf_map_lookup_elem(&stop_ends, &tid);
-    __u64 cost_ns = end ? correction(time_less(*end, thread->stopped_at)) : 0;
+    __u64 cost_ns = end ? time_less(*end, thread->stopped_at) : 0;
     bpf_map_delete_elem(&stop_ends, &tid);
     struct frame *frame = frame_find(thread->stopped_in);
     if (frame && frame->start <= thread->stopped_at)

@@ -13,6 +13,7 @@
 struct thread {
     struct cursor cursor;
     struct timing timing;
+    __u64 is_disturbed; // The call that `timing` is of.
     __u64 exec_id;
 
     __u64 goroutine;              // The address of the record of the last that the cursor was on.
@@ -103,11 +104,6 @@ INLINE void end_work(struct thread *thread) {
     thread->work_ns += bpf_ktime_get_ns();
 }
 
-// The cost that is taken out of times.
-INLINE __u64 correction(__u64 cost_ns) {
-    return settings.raw ? 0 : cost_ns;
-}
-
 // The cost of a hit so far: the calibrated part, and the work that was timed.
 INLINE __u64 take_cost(struct thread *thread, __u64 calibrated_ns, __u32 row) {
     __u64 work_ns = thread->work_ns;
@@ -118,8 +114,8 @@ INLINE __u64 take_cost(struct thread *thread, __u64 calibrated_ns, __u32 row) {
             __sync_fetch_and_add(&counts->cost_ns, work_ns);
     }
     if (settings.span_count)
-        thread->cost_ns += correction(calibrated_ns + work_ns);
-    return correction(calibrated_ns + work_ns);
+        thread->cost_ns += calibrated_ns + work_ns;
+    return calibrated_ns + work_ns;
 }
 
 // ---- The cursor

@@ -132,8 +132,8 @@ INLINE __u32 open_frame(struct thread *thread, const struct probe *probe, struct
     frame->epoch = epoch;
     if (probe->flags & PROBE_DESTRUCTOR)
         frame->arguments[0] = thread->registers.arguments[0];
-    frame->bias_ns = correction(probe->flags & PROBE_URETPROBE ? cost_of(probe)->uretprobe_bias_ns
-                                                               : cost_of(probe)->bias_ns);
+    frame->bias_ns = probe->flags & PROBE_URETPROBE ? cost_of(probe)->uretprobe_bias_ns
+                                                    : cost_of(probe)->bias_ns;
     frame->flags = flags | (probe->flags & PROBE_PART ? FRAME_PART : 0) |
                    (probe->flags & PROBE_GO_ARGUMENTS ? FRAME_GO : 0);
     if (probe->flags & PROBE_URETPROBE) {
@@ -176,8 +176,10 @@ SHARED int enter_call(struct thread *thread, const struct probe *probe, int can_
         heap_row = enabled_heap_row(probe);
     }
     __u64 cost_ns = take_cost(thread, cost_of(probe)->hit_ns, probe->row);
-    if (parent)
+    if (parent) {
         parent->cost_ns += cost_ns;
+        note_nesting(row, parent);
+    }
 
     // A clone that continues a call still needs a frame: to see the return of a tail jump to it,
     // and so that its own recursive calls count.
@@ -368,7 +370,7 @@ INLINE int leave_plain_call(struct thread *thread, struct frame *frame, __u64 co
         return 0;
     thread->timing = open_calls_finish(cursor, frame);
     count_timing(thread, frame, frame->row);
-    open_calls_pop(cursor, frame, correction(cost_ns));
+    open_calls_pop(cursor, frame, cost_ns);
     return 1;
 }
 
@@ -376,7 +378,7 @@ INLINE int leave_plain_call(struct thread *thread, struct frame *frame, __u64 co
 // continue another. Returns whether it did.
 INLINE int count_instant_call(struct thread *thread, const struct probe *probe) {
     struct cursor *cursor = &thread->cursor;
-    const struct row *row = row_at(probe->row);
+    struct row *row = row_at(probe->row);
     __u32 epoch = control.epoch;
     struct counters *counts = counters_of(probe->row, epoch);
     if (!row || !counts || !counts_only_times(row) || !is_counting(thread, row) ||
@@ -384,8 +386,10 @@ INLINE int count_instant_call(struct thread *thread, const struct probe *probe) 
         frame_find(key_here(cursor)))
         return 0;
     struct frame *parent = innermost_call(thread);
-    if (parent)
-        parent->cost_ns += correction(cost_of(probe)->hit_ns);
+    if (parent) {
+        parent->cost_ns += cost_of(probe)->hit_ns;
+        note_nesting(row, parent);
+    }
     __sync_fetch_and_add(&counts->entries, 1);
     counts->cost_ns += cost_of(probe)->hit_ns;
     if (!histogram_count(EPOCH_ROW(epoch, probe->row), CATEGORY_NONE, counts->entries > HOT_ENTRIES,

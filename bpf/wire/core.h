@@ -4,6 +4,7 @@
 
 #include "base/bucket.h"
 #include "bpf/arch/arch.h"
+#include "bpf/wire/nesting.h"
 
 // User space hashes and compares these types as bytes, so implicit padding does not compile.
 #pragma GCC diagnostic push
@@ -70,11 +71,12 @@ struct control {
     __u32 tracing;       // A launcher is there to take the signals that ask for a ptrace stop.
     __u32 missed_a_stop; // Set by the programs, as when a thread has blocked those signals.
     __u32 calibrating_tid;
-    __u32 library_tid;     // Set while a program that profiles itself is polling on that thread.
-    __u32 return_cost_ns;  // Of a uretprobe.
-    __u32 finished;        // The run is over: nothing is recorded any more.
-    __u32 generation;      // Links of later generations do nothing yet.
-    __u32 knows_unwinders; // Every way to leave a call without returning has a probe.
+    __u32 library_tid;      // Set while a program that profiles itself is polling on that thread.
+    __u32 return_cost_ns;   // Of a uretprobe.
+    __u32 finished;         // The run is over: nothing is recorded any more.
+    __u32 generation;       // Links of later generations do nothing yet.
+    __u32 knows_unwinders;  // Every way to leave a call without returning has a probe.
+    __u32 disturbed_levels; // Rows at lower levels may have probes beneath them that will not stay.
     struct trap_cost costs[TRAP_COSTS];
 };
 
@@ -199,6 +201,7 @@ struct row {
     // Set by the programs.
     __u16 uretprobe_failed;
     __u32 met_unwinder, lost_a_caller;
+    struct nesting nesting;
 };
 
 enum process_flag {
@@ -243,7 +246,8 @@ struct octave_key {
     __u32 epoch_row;
     __u16 category;
     __u8 octave;
-    __u8 shard; // 0 is shared by all CPUs, and is all that a quiet row needs.
+    __u8 shard : 7; // 0 is shared by all CPUs, and is all that a quiet row needs.
+    __u8 disturbed : 1;
 };
 
 // The calls whose times fall within one power of two. Only the octaves in use take memory.
@@ -254,7 +258,7 @@ struct octave {
     __u64 last, last_at;
     __u64 callees_ns;   // The part of `sum` that is not self time.
     __u64 recursive_ns; // The part that inner calls of the same row have counted already.
-    __u64 corrected_ns; // The cost of probes beneath these calls, which was taken out.
+    __u64 beneath_ns;   // The cost of the probes that were hit during these calls.
     __u64 value_sum;
     __u64 slow_calls;
     __u64 counts[BUCKETS_PER_OCTAVE];
@@ -272,7 +276,8 @@ struct category {
 
 struct share_key {
     __u32 epoch_row;
-    __u32 pid;
+    __u32 pid : 31;
+    __u32 disturbed : 1;
 };
 
 struct share {

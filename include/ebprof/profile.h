@@ -68,6 +68,14 @@ struct ebprof_row {
     char *allocator; /**< Whose function it is, in the heap's latencies; otherwise NULL. */
 
     uint64_t stepped_returns; /**< Calls whose return took a single-stepped probe of its own. */
+
+    /** How far `median_ns` may be from the truth because of probes. Derived from the next three. */
+    uint64_t uncertainty_ns;
+    uint64_t own_uncertainty_ns;           /**< The part that its own entry and exit cause. */
+    uint64_t probe_cost_beneath_ns;        /**< Of the probes that were hit during its calls. */
+    uint64_t probe_cost_error_percent;     /**< How far that cost may be off. */
+    bool doubtful;                         /**< Derived: its times may be several times off. */
+    EBPROF_LIST(char *) costliest_beneath; /**< The rows to leave out for truer times. */
 };
 
 /** One path among the probed functions. A parent comes before its children. */

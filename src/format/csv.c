@@ -46,6 +46,9 @@ static const char *const heap_columns[] = {
     "short_lived", "mean_age_ns", "growing",    "stack",
 };
 
+// These come last, so that the columns above keep their places.
+static const char *const later_columns[] = {"uncertainty_ns"};
+
 static bool is_number(const char *text) {
     text += *text == '-';
     return *text && !text[strspn(text, "0123456789")];
@@ -102,11 +105,12 @@ void csv_put_record(struct output *output, const char *const *columns, size_t co
 
 // Without a record, the header.
 static void put_columns(struct output *output, const json_t *record) {
-    const char *columns[COUNT_OF(row_columns) + COUNT_OF(heap_columns)];
+    const char *columns[COUNT_OF(row_columns) + COUNT_OF(heap_columns) + COUNT_OF(later_columns)];
+    size_t count = COUNT_OF(row_columns) + (output->profile->heap ? COUNT_OF(heap_columns) : 0);
     memcpy(columns, row_columns, sizeof row_columns);
     memcpy(columns + COUNT_OF(row_columns), heap_columns, sizeof heap_columns);
-    csv_put_record(output, columns,
-                   output->profile->heap ? COUNT_OF(columns) : COUNT_OF(row_columns), record);
+    memcpy(columns + count, later_columns, sizeof later_columns);
+    csv_put_record(output, columns, count + COUNT_OF(later_columns), record);
 }
 
 // Frees the record.

@@ -19,7 +19,7 @@ const char *change_name(struct output *output, const struct row_change *change) 
 static json_t *with_side(struct output *output, json_t *object, const char *side,
                          const struct ebprof_row *row) {
     static const char *const keys[] = {"calls",     "throttled", "total_ns", "mean_ns",
-                                       "median_ns", "p90_ns",    "p99_ns"};
+                                       "median_ns", "p90_ns",    "p99_ns",   "uncertainty_ns"};
     json_t *summary =
         row ? summary_to_json(output, &row_layout, row) : json_pack("{sb}", "throttled", false);
     output->failed |= !summary;
@@ -94,11 +94,33 @@ void diff_write_json(struct output *output) {
 // Frees the record.
 static void put_change(struct output *output, json_t *record, bool header) {
     static const char *const columns[] = {
-        "name",          "object",         "kind",          "verdict",      "regression",
-        "figure",        "change_percent", "old_calls",     "new_calls",    "old_median_ns",
-        "new_median_ns", "old_mean_ns",    "new_mean_ns",   "old_p90_ns",   "new_p90_ns",
-        "old_p99_ns",    "new_p99_ns",     "old_total_ns",  "new_total_ns", "old",
-        "new",           "old_throttled",  "new_throttled", "parent",       "key",
+        "name",
+        "object",
+        "kind",
+        "verdict",
+        "regression",
+        "figure",
+        "change_percent",
+        "old_calls",
+        "new_calls",
+        "old_median_ns",
+        "new_median_ns",
+        "old_mean_ns",
+        "new_mean_ns",
+        "old_p90_ns",
+        "new_p90_ns",
+        "old_p99_ns",
+        "new_p99_ns",
+        "old_total_ns",
+        "new_total_ns",
+        "old",
+        "new",
+        "old_throttled",
+        "new_throttled",
+        "parent",
+        "key",
+        "old_uncertainty_ns",
+        "new_uncertainty_ns",
     };
     output->failed |= !record && !header;
     csv_put_record(output, columns, COUNT_OF(columns), record);

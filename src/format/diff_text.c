@@ -27,6 +27,8 @@ static void quantile_cells(struct table *table, const struct row_change *change,
         const char *heading = i ? "new" : median ? "old median" : "old p99";
         uint64_t ns = !rows[i] ? 0 : median ? rows[i]->median_ns : rows[i]->p99_ns;
         table_cell(table, heading, row_was_called(rows[i]) ? in_time((double)ns).text : "-");
+        if (median)
+            text_uncertainty_cell(table, rows[i]);
     }
     bool compared = row_was_called(rows[0]) && row_was_called(rows[1]);
     table_cell(table, "change", compared ? in_change(change->shifts[shift].percent).text : "-");
@@ -52,7 +54,7 @@ static void add_row(struct table *table, const struct row_change *change) {
 static void write_rows(struct output *output, const struct diff *diff) {
     struct table table = {.output = output};
     size_t shown = 0, unchanged = 0, left_out = 0, top = output->options->top;
-    bool unsure = false;
+    bool unsure = false, disturbed = false;
     list_each (change, &diff->rows) {
         if (change->verdict == VERDICT_SAME && !row_was_called(change->after))
             continue;
@@ -63,6 +65,7 @@ static void write_rows(struct output *output, const struct diff *diff) {
         }
         add_row(&table, change);
         unsure |= change->verdict == VERDICT_UNSURE;
+        disturbed |= row_is_disturbed(change->before) || row_is_disturbed(change->after);
         shown++;
     }
     text_note_rest(&table, left_out, "rows");
@@ -70,7 +73,11 @@ static void write_rows(struct output *output, const struct diff *diff) {
         fputc('\n', output->stream);
     table_end(&table, "name");
     if (unsure)
-        put_line(output, "unsure: too few calls to tell a shift from noise");
+        put_line(output, "unsure: too few calls to tell a shift from noise%s",
+                 disturbed ? ", or a shift within +-" : "");
+    if (disturbed)
+        put_line(output, "+- how far probes may have moved the median; `ebprof report` says which "
+                         "to leave out");
 }
 
 static void write_heap(struct output *output, const struct diff *diff) {

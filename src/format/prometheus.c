@@ -144,6 +144,16 @@ static void put_values(const struct subjects *subjects) {
     }
 }
 
+// Only for the rows that are named, since it does not add up.
+static void put_uncertainties(const struct subjects *subjects) {
+    struct metric metric = {subjects->kind->prefix, "_uncertainty_seconds", "gauge",
+                            "How far probes may have moved the median time per call."};
+    series_describe(subjects->output, &metric);
+    for (size_t i = 0; i < counter_min(subjects->list.count, subjects->kind->most_named); i++)
+        series_put(subjects->output, &metric, subjects->list.items[i]->labels,
+                   in_seconds(row_uncertainty_ns(&subjects->list.items[i]->sum)));
+}
+
 static void put_histograms(const struct subjects *subjects) {
     const struct kind *kind = subjects->kind;
     struct metric metric = {kind->prefix, "_duration_seconds", "histogram", "Time per call."};
@@ -163,6 +173,7 @@ static void put_subjects(struct subjects *subjects) {
                 put_metric(subjects, &row_metrics[i]);
         order_by(subjects, offsetof(struct ebprof_row, total_ns));
         put_values(subjects);
+        put_uncertainties(subjects);
         put_histograms(subjects);
     }
     list_each (subject, &subjects->list)

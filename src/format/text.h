@@ -26,11 +26,17 @@ void text_note_rest(struct table *table, size_t rest, const char *what);
 // The columns from calls to percent.
 void text_time_cells(struct table *table, const struct ebprof_row *row);
 
+// The column that follows a median; blank where it does not matter. The row may be NULL.
+void text_uncertainty_cell(struct table *table, const struct ebprof_row *row);
+
+// What follows a row's name wherever a time of it is shown: " ?", " ~", both or nothing.
+const char *text_marks(const struct ebprof_row *row);
+
 // Ends a table's row with the name of `row`, its marks, and `object` unless that is NULL.
 void text_row_name(struct table *table, size_t indent, const struct ebprof_row *row,
                    const char *object);
 
-// The same in a further table: the name, `kind` unless that is NULL, and the mark of throttling.
+// The same in a further table: the name, `kind` unless that is NULL, and its marks.
 void text_marked_name(struct table *table, size_t indent, const struct ebprof_row *row,
                       const char *kind);
 

@@ -2,15 +2,18 @@
 #include <inttypes.h>
 
 #include "base/counter.h"
+#include "base/uncertainty.h"
 #include "format/text.h"
 #include "model/lookup.h"
 #include "model/profile.h"
 
-enum { ROWS_IN_SUMMARY = 20, ROWS_ON_TERMINAL = 50, MOST_IDLE_ROWS = 30 };
+enum { ROWS_IN_SUMMARY = 20, ROWS_ON_TERMINAL = 50, MOST_IDLE_ROWS = 30, MOST_ADVISED = 3 };
 
 // The marks that were shown, and so need a footnote.
 struct footnotes {
-    bool too_short, throttled, unfinished, untimed;
+    bool too_short, uncertain, doubtful, throttled, unfinished, untimed;
+    const struct ebprof_row *disturbed[MOST_ADVISED]; // The first that were shown.
+    size_t disturbed_count;
 };
 
 static void time_cell(struct table *table, const char *heading, const struct ebprof_row *row,
@@ -27,10 +30,26 @@ static void count_cells(struct table *table, const struct ebprof_row *row) {
                table->output->profile->slow_ns ? in_count(row->slow_calls).text : NULL);
 }
 
+static bool shows_uncertainty(const struct ebprof_row *row) {
+    return row_was_called(row) && uncertainty_matters(row->uncertainty_ns, row->median_ns);
+}
+
+void text_uncertainty_cell(struct table *table, const struct ebprof_row *row) {
+    table_cell(table, "+-",
+               shows_uncertainty(row) ? in_time((double)row->uncertainty_ns).text : NULL);
+}
+
+const char *text_marks(const struct ebprof_row *row) {
+    if (row->doubtful)
+        return row->throttled ? " ? ~" : " ?";
+    return row->throttled ? " ~" : "";
+}
+
 void text_time_cells(struct table *table, const struct ebprof_row *row) {
     count_cells(table, row);
     time_cell(table, "min", row, (double)row->times.min, EBPROF_COLUMN_MIN, 3);
     time_cell(table, "median", row, (double)row->median_ns, EBPROF_COLUMN_MEDIAN, 0);
+    text_uncertainty_cell(table, row);
     time_cell(table, "mean", row, row->mean_ns, EBPROF_COLUMN_MEAN, 5);
     if (table->output->options->sort == EBPROF_COLUMN_P90)
         time_cell(table, "p90", row, (double)row->p90_ns, EBPROF_COLUMN_P90, 0);
@@ -47,9 +66,10 @@ void text_row_name(struct table *table, size_t indent, const struct ebprof_row *
     const char *remark = object ? output_format(output, " [%s]", object) : "";
     if (row->too_short)
         remark = output_format(output, "%s *", remark);
+    remark = output_format(output, "%s%s", remark, text_marks(row));
     if (row->throttled)
         remark =
-            output_format(output, "%s ~ (about %" PRIu64 " calls)", remark, row->estimated_calls);
+            output_format(output, "%s (about %" PRIu64 " calls)", remark, row->estimated_calls);
     if (row->times.count == 0 && row->warmup_calls > 0)
         remark = output_format(output, "%s (only %" PRIu64 " warm-up call%s, none measured)",
                                remark, row->warmup_calls, row->warmup_calls == 1 ? "" : "s");
@@ -58,8 +78,7 @@ void text_row_name(struct table *table, size_t indent, const struct ebprof_row *
 
 void text_marked_name(struct table *table, size_t indent, const struct ebprof_row *row,
                       const char *kind) {
-    table_name(table, indent, row->name,
-               short_format("%s%s", kind ?: "", row->throttled ? " ~" : "").text);
+    table_name(table, indent, row->name, short_format("%s%s", kind ?: "", text_marks(row)).text);
 }
 
 // Notes which names, and which names with an object's file name, stand for several functions.
@@ -129,12 +148,16 @@ static void write_table(struct output *output, const void *list, const char *hea
         const struct ebprof_row *row = item->row;
         // A further table may show it, even if this one does not.
         footnotes->throttled |= row->throttled && (!hides_idle || row_is_active(row));
+        footnotes->doubtful |= row->doubtful;
         if (shown == limit || (hides_idle && !row_is_active(row)))
             continue;
         shown++;
         text_time_cells(&table, row);
         text_row_name(&table, 0, row, telling_object(&collisions, row));
         footnotes->too_short |= row->too_short;
+        footnotes->uncertain |= shows_uncertainty(row);
+        if (row_is_disturbed(row) && footnotes->disturbed_count < MOST_ADVISED)
+            footnotes->disturbed[footnotes->disturbed_count++] = row;
         footnotes->unfinished |= row->unfinished > 0;
         footnotes->untimed |= row->untimed > 0;
     }
@@ -152,6 +175,29 @@ static void write_table(struct output *output, const void *list, const char *hea
     list_free(&ranking);
 }
 
+static void advise(struct output *output, const struct ebprof_row *row) {
+    const char *names = "";
+    for (size_t i = 0; i < row->costliest_beneath.count && i < MOST_ADVISED; i++)
+        names = output_format(output, "%s%s%.100s", names, i ? ", " : ", most of it in ",
+                              row->costliest_beneath.items[i]);
+    put_line(output, "   %.100s has %s of probes in each call%s", row->name,
+             in_time((double)row->probe_cost_beneath_ns / (double)row->times.count).text, names);
+}
+
+static void explain_uncertainty(struct output *output, const struct footnotes *footnotes) {
+    if (footnotes->doubtful)
+        put_line(output, "? doubtful: the probes may have put its times several times off");
+    if (footnotes->uncertain)
+        put_line(output,
+                 "+- how far the probes may have moved the median, where that is over 10%%");
+    if (output->profile->interval || footnotes->disturbed_count == 0)
+        return;
+    for (size_t i = 0; i < footnotes->disturbed_count; i++)
+        advise(output, footnotes->disturbed[i]);
+    put_line(output, "   For truer times, leave out what is called beneath them (-x)%s.",
+             profile_is_throttled(output->profile) ? "" : ", or use --budget");
+}
+
 void text_write_rows(struct output *output) {
     const struct ebprof_profile *profile = output->profile;
     struct footnotes footnotes = {0};
@@ -162,8 +208,9 @@ void text_write_rows(struct output *output) {
         fputc('\n', output->stream);
     if (footnotes.too_short)
         put_line(output, "* too short to resolve: the time is within the probes' own noise");
+    explain_uncertainty(output, &footnotes);
     if (footnotes.throttled)
-        put_line(output, "~ throttled by --budget: only the calls that were seen are counted");
+        put_line(output, "~ throttled by --budget: only a part of its calls is counted and timed");
     if (profile->interval)
         return;
     if (footnotes.unfinished)

@@ -18,6 +18,11 @@
 #include "kernel/skeleton.h"
 #include "model/histogram.h"
 
+// The specimens run in a tight loop, with every cache warm. Among a program's own work a probe
+// costs more, by up to about these fractions.
+#define OWN_ERROR 0.25
+#define BENEATH_ERROR 0.6
+
 enum {
     // A pass has many short rounds, of which an interrupt or a preemption spoils only some.
     ROUNDS = 15,
@@ -41,6 +46,7 @@ struct calibration {
     struct cost_series call_costs[TRAP_KINDS]; // The same.
     // These are measured once, as multiples of an emulated hit, and follow its drift.
     double bias, uretprobe_bias, uretprobe_return, noise;
+    double rivals_sum; // Over the passes.
 };
 
 // The probes go in a file of their own, so they touch no other process and no other profiler.
@@ -121,9 +127,22 @@ static void *run_pass(void *argument) {
     return NULL;
 }
 
+// With how many other threads one may have to share its CPU just now.
+static double count_rivals(void) {
+    char text[128] = "";
+    int file = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return 0;
+    const char *slash = read(file, text, sizeof text - 1) > 0 ? strchr(text, '/') : NULL;
+    close(file);
+    const char *runnable = slash ? memrchr(text, ' ', (size_t)(slash - text)) : NULL;
+    return runnable ? ceil(strtod(runnable, NULL) / (double)sysconf(_SC_NPROCESSORS_ONLN)) - 1 : 0;
+}
+
 // Each pass has a thread of its own, so that no thread of the host program is left marked as a
 // target, and so that the passes can fall on different CPUs.
 static int measure(struct calibration *calibration, struct ebprof_error *error) {
+    calibration->rivals_sum += count_rivals();
     pthread_t thread;
     int status = thread_start(&thread, run_pass, calibration);
     if (status < 0)
@@ -267,11 +286,30 @@ int calibration_include(struct calibration *calibration, enum trap_kind kind,
     return status;
 }
 
-uint64_t calibration_resolution(const struct calibration *calibration, enum trap_kind kind) {
-    uint32_t emulated_ns = calibration_hit_ns(calibration, TRAP_EMULATED);
+static double relative_spread(const struct calibration *calibration, enum trap_kind kind) {
+    const struct cost_series *series = &calibration->call_costs[kind];
+    return ratio_of(cost_series_spread(series), cost_series_cost(series));
+}
+
+struct probe_error calibration_error(const struct calibration *calibration, enum trap_kind entry) {
+    const volatile struct trap_cost *costs = calibration->programs->control->costs;
+    uint32_t emulated_ns = costs[TRAP_EMULATED].hit_ns;
     uint64_t noise_ns = (uint64_t)(calibration->noise * emulated_ns) +
-                        counter_rise(emulated_ns, calibration_hit_ns(calibration, kind)) / 4;
-    return noise_ns > LEAST_RESOLUTION_NS ? noise_ns : LEAST_RESOLUTION_NS;
+                        counter_rise(emulated_ns, costs[entry].hit_ns) / 4;
+    noise_ns = counter_max(noise_ns, LEAST_RESOLUTION_NS);
+    // With --raw, all of the cost is an error.
+    double left_in = calibration->programs->settings->raw;
+    double spread = relative_spread(calibration, TRAP_EMULATED);
+    double own_ns =
+        (double)noise_ns + OWN_ERROR * costs[TRAP_EMULATED].bias_ns +
+        (left_in + fmax(spread, relative_spread(calibration, entry))) * costs[entry].bias_ns;
+    return (struct probe_error){
+        .resolution_ns = noise_ns,
+        .own_ns = entry == TRAP_INSTANT ? noise_ns : (uint64_t)own_ns,
+        .beneath_percent = (uint32_t)(100 * (left_in + BENEATH_ERROR + spread)),
+        .waiting_percent = (uint32_t)percent_of(
+            calibration->rivals_sum, (double)calibration->call_costs[TRAP_EMULATED].count),
+    };
 }
 
 uint32_t calibration_hit_ns(const struct calibration *calibration, enum trap_kind kind) {

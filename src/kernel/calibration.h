@@ -31,8 +31,15 @@ void calibration_follow_drift(struct calibration *calibration);
 // The same a few times over some 20 ms, so that one slow spell cannot be all that is known.
 void calibration_settle(struct calibration *calibration);
 
-// Times shorter than this are lost in the noise of such an entry probe.
-uint64_t calibration_resolution(const struct calibration *calibration, enum trap_kind kind);
+// How far the probes may put off the times of a row.
+struct probe_error {
+    uint64_t resolution_ns;   // Shorter times are lost in the noise of its entry's probe.
+    uint64_t own_ns;          // By its entry and its exit.
+    uint32_t beneath_percent; // Of what the probes beneath it cost.
+    uint32_t waiting_percent; // More of that, once they make a call long enough to be preempted.
+};
+
+struct probe_error calibration_error(const struct calibration *calibration, enum trap_kind entry);
 
 // What one hit of such a probe costs, and one of a uretprobe.
 uint32_t calibration_hit_ns(const struct calibration *calibration, enum trap_kind kind);

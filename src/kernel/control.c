@@ -14,6 +14,10 @@ void control_finish(struct programs *programs) {
     programs->control->finished = 1;
 }
 
+void control_set_disturbed_levels(struct programs *programs, uint32_t levels) {
+    programs->control->disturbed_levels = levels;
+}
+
 uint32_t control_epoch(const struct programs *programs) {
     return programs->control->epoch;
 }

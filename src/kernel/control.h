@@ -40,4 +40,7 @@ bool control_claim_stop_signal(struct programs *programs, int tid, int signal);
 // So that the wait is taken out of the thread's times.
 void control_end_stop(struct programs *programs, int tid);
 
+// From now on, rows at lower levels keep apart the calls that probes beneath them have slowed.
+void control_set_disturbed_levels(struct programs *programs, uint32_t levels);
+
 #endif

@@ -38,6 +38,10 @@ struct row_signs rows_signs(const struct programs *programs, uint32_t index) {
                               programs->rows[index].lost_a_caller};
 }
 
+struct nesting rows_nesting(const struct programs *programs, uint32_t index) {
+    return programs->rows[index].nesting;
+}
+
 void rows_set_slow_floor(struct programs *programs, uint32_t index, uint64_t floor_ns) {
     programs->rows[index].slow_floor_ns = floor_ns;
 }

@@ -21,6 +21,8 @@ struct row_signs {
 };
 struct row_signs rows_signs(const struct programs *programs, uint32_t index);
 
+struct nesting rows_nesting(const struct programs *programs, uint32_t index);
+
 // The details of calls that are no slower are not sent.
 void rows_set_slow_floor(struct programs *programs, uint32_t index, uint64_t floor_ns);
 

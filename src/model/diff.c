@@ -70,6 +70,12 @@ static void confirm(struct shift *shift, const struct ebprof_diff_options *optio
     shift->regression = options->has_limit && shift->percent > options->limit_percent;
 }
 
+// A row's own probes err alike in both runs. The cost of many beneath it does not.
+static double explained_by_probes(const struct row_change *change) {
+    return fmax(row_is_disturbed(change->before) ? (double)change->before->uncertainty_ns : 0,
+                row_is_disturbed(change->after) ? (double)change->after->uncertainty_ns : 0);
+}
+
 static struct shift test_quantile(const struct row_change *change, const struct quantile_test *test,
                                   const struct ebprof_diff_options *options) {
     const struct ebprof_histogram *before = &change->before->times, *after = &change->after->times;
@@ -81,7 +87,8 @@ static struct shift test_quantile(const struct row_change *change, const struct 
     if (!differ_by(shift.before, shift.after, least_percent(options), least_ns))
         return shift;
     double chances = log_of_chances(change);
-    if (counter_min(before->count, after->count) < test->least_calls + (uint64_t)chances) {
+    if (counter_min(before->count, after->count) < test->least_calls + (uint64_t)chances ||
+        fabs(shift.after - shift.before) < explained_by_probes(change)) {
         shift.verdict = VERDICT_UNSURE;
         return shift;
     }

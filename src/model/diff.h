@@ -11,7 +11,7 @@ enum verdict {
     VERDICT_BETTER,
     VERDICT_NEW,
     VERDICT_GONE,
-    VERDICT_UNSURE, // Too few calls to tell.
+    VERDICT_UNSURE, // Too few calls to tell, or too many probes beneath them.
     VERDICT_SAME,
 };
 

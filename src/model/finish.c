@@ -100,6 +100,9 @@ static void finish_row(struct ebprof_row *row, const struct wholes *wholes) {
     row->p99_ns = histogram_quantile(&row->times, 0.99);
     row->mean_ns = histogram_mean(&row->times);
     row->too_short = row->times.count > 0 && row->median_ns < row->resolution_ns;
+    row->uncertainty_ns = row_uncertainty_ns(row);
+    row->doubtful = row->times.count > 0 && row->uncertainty_ns >= row->median_ns / 2 &&
+                    (!row->too_short || row_is_disturbed(row));
     row->percent = percent_of((double)row->self_ns, wholes->self_ns);
     row->wall_percent = percent_of(total_ns, wholes->duration_ns);
     row->estimated_calls = row_true_calls(row);

@@ -24,6 +24,16 @@ static bool add(struct merge *merge, const struct layout *layout, void *sum, con
 #define MERGE_LIST(merge, sum, from, member, layout, add) \
     records_add(layout, &(sum)->member, &(from)->member, add, &(merge)->overflowed)
 
+// Each name is listed once, although the first run may have had namesakes.
+static bool unite_names(void *list, const void *from) {
+    struct pointers names = {0};
+    bool ok = records_add(NULL, &names, list, record_add, NULL) &&
+              records_add(NULL, &names, from, record_add, NULL);
+    records_free(NULL, list);
+    memcpy(list, &names, sizeof names);
+    return ok;
+}
+
 static bool add_row(const struct layout *layout, void *sum, const void *other) {
     (void)layout;
     struct ebprof_row *row = sum;
@@ -32,15 +42,8 @@ static bool add_row(const struct layout *layout, void *sum, const void *other) {
         free(row->build_id);
         row->build_id = NULL;
     }
-    if (!row_add(row, from))
-        return false;
-    // A group lists each name once, although its first run may have had namesakes.
-    __typeof__(row->members) members = {0};
-    bool ok = records_add(NULL, &members, &row->members, record_add, NULL) &&
-              records_add(NULL, &members, &from->members, record_add, NULL);
-    records_free(NULL, &row->members);
-    row->members = members;
-    return ok;
+    return row_add(row, from) && unite_names(&row->members, &from->members) &&
+           unite_names(&row->costliest_beneath, &from->costliest_beneath);
 }
 
 static bool merge_rows(struct merge *merge, const struct ebprof_profile *run) {

@@ -49,6 +49,12 @@ bool profile_is_throttled(const struct ebprof_profile *profile);
 uint64_t row_true_calls(const struct ebprof_row *row);
 uint64_t row_true_total_ns(const struct ebprof_row *row);
 
+// How far the probes may have moved its median; 0 without calls. It needs no derived member.
+uint64_t row_uncertainty_ns(const struct ebprof_row *row);
+
+// Whether the probes beneath it alone make that enough to be shown.
+bool row_is_disturbed(const struct ebprof_row *row);
+
 // Marks a throttled row's categories, and shares its estimate out among them.
 void row_estimate_categories(struct ebprof_row *row);
 

@@ -1,7 +1,10 @@
 // Rows: making, adding and ordering them.
+#include "base/bucket.h"
 #include "base/counter.h"
 #include "base/list.h"
 #include "base/text.h"
+#include "base/uncertainty.h"
+#include "model/histogram.h"
 #include "model/profile.h"
 #include "model/record.h"
 
@@ -26,6 +29,31 @@ uint64_t row_true_total_ns(const struct ebprof_row *row) {
         return row->estimated_total_ns;
     // A group's members are too unlike for its calls to say anything of its time.
     return row->throttled && !row->members.count ? scale_up(row->total_ns, row) : row->total_ns;
+}
+
+// It is that of the mean call, so that it bounds the error of the mean and the total too.
+static uint64_t uncertainty_from_beneath(const struct ebprof_row *row) {
+    unsigned __int128 error_ns = (unsigned __int128)row->probe_cost_beneath_ns *
+                                 row->probe_cost_error_percent / 100 / row->times.count;
+    return error_ns < COUNTER_CAP ? (uint64_t)error_ns : COUNTER_CAP;
+}
+
+// In reports from before there was an uncertainty, the resolution stands for both parts.
+uint64_t row_uncertainty_ns(const struct ebprof_row *row) {
+    if (!row_was_called(row))
+        return 0;
+    uint64_t median_ns = histogram_quantile(&row->times, 0.5);
+    uint64_t beneath_ns = uncertainty_from_beneath(row);
+    // Probes that may be half of a call have changed how it is cached and scheduled, too.
+    if (beneath_ns >= median_ns / 2 && beneath_ns > row->own_uncertainty_ns)
+        beneath_ns = counter_max(beneath_ns, median_ns);
+    uint64_t own_ns = counter_max(row->own_uncertainty_ns, row->resolution_ns);
+    return counter_sum(counter_sum(own_ns, beneath_ns), median_ns / BUCKETS_PER_OCTAVE);
+}
+
+bool row_is_disturbed(const struct ebprof_row *row) {
+    return row_was_called(row) && uncertainty_from_beneath(row) > row->own_uncertainty_ns &&
+           uncertainty_matters(uncertainty_from_beneath(row), histogram_quantile(&row->times, 0.5));
 }
 
 void row_estimate_categories(struct ebprof_row *row) {

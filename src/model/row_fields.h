@@ -36,7 +36,8 @@ FIELD("value_percent", value_percent, REAL, NO_RULE, DERIVED | IF_KNOWN,
       "Of all functions' sum, or all spans'; in a category, of its row's.", KNOWN(has_value))
 FIELD("value_per_second", value_per_second, REAL, NO_RULE, DERIVED | IF_KNOWN,
       "`value_sum` over the time profiled.", KNOWN(has_value))
-FIELD("throttled", throttled, BOOL, EXTREME, 0, "--budget took its probes out for a time.")
+FIELD("throttled", throttled, BOOL, EXTREME, 0,
+      "--budget took its probes out for a time, or left out calls that other probes slowed.")
 FIELD("estimated_calls", estimated_calls, U64, SUM, 0, "Equal to `calls` unless throttled.")
 FIELD("estimated_total_ns", estimated_total_ns, U64, NO_RULE, 0,
       "Equal to `total_ns` unless throttled.")
@@ -44,6 +45,18 @@ FIELD("too_short", too_short, BOOL, NO_RULE, DERIVED, "The median is under `reso
 FIELD("resolution_ns", resolution_ns, U64, EXTREME, 0,
       "Shorter times cannot be told from the probes' noise.")
 COUNTER(stepped_returns, stepped_returns, "Calls whose return took a single-stepped probe of its own.")
+FIELD("uncertainty_ns", uncertainty_ns, U64, NO_RULE, DERIVED,
+      "How far `median_ns` may be from the truth because of probes, its own and those beneath it.")
+FIELD("doubtful", doubtful, BOOL, NO_RULE, DERIVED,
+      "`uncertainty_ns` is half the median or more, and not only because the row is too short.")
+FIELD("own_uncertainty_ns", own_uncertainty_ns, U64, EXTREME, 0,
+      "The part of `uncertainty_ns` that its own entry and exit cause.")
+FIELD("probe_cost_beneath_ns", probe_cost_beneath_ns, U64, SUM, 0,
+      "What the probes that were hit during its calls cost.")
+FIELD("probe_cost_error_percent", probe_cost_error_percent, U64, EXTREME, 0,
+      "How far `probe_cost_beneath_ns` may be off.")
+FIELD("costliest_beneath", costliest_beneath, TEXTS, LABEL, SPARSE,
+      "The costliest rows that ran beneath it, where they make its times uncertain.")
 COUNTER(probe_cost_ns, cost_ns, "What its probes cost the target.")
 FIELD("allocator", allocator, TEXT, LABEL, SPARSE, "Whose function it is, in the heap's latencies.")
 FIELD("build_id", build_id, TEXT, LABEL, SPARSE | DETAIL, NULL)

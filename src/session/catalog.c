@@ -71,8 +71,10 @@ void catalog_connect(struct catalog *catalog, const struct programs *programs, s
 
 static void add_to_row(const struct catalog *catalog, struct catalog_row *row,
                        const struct want *want) {
-    if (want->timed)
+    if (want->timed) {
+        row->picked = want->is_picked && (row->picked || !row->timed);
         time_row(catalog, row, ROW_OF_FUNCTION);
+    }
     row->marks |= want->marks;
     row->is_root |= want->is_root;
     row->label.groups |= want->groups;

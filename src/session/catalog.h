@@ -17,6 +17,7 @@ struct catalog_row {
     enum trap_kind entry_trap;
 
     bool timed, marks, is_root;
+    bool picked; // By ebprof, and asked for by no one.
     uint16_t spans_begun, spans_ended;
     uint32_t heap_role;
     bool
@@ -64,7 +65,7 @@ struct want {
     const char *no_uretprobe;
     bool is_part, is_destructor, stops_for_loader, is_unwinder;
 
-    bool timed, marks, is_root;
+    bool timed, marks, is_root, is_picked;
     uint64_t groups;
     uint16_t spans_begun, spans_ended;
 

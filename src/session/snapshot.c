@@ -53,7 +53,13 @@ static bool add_times(const struct session *session, struct stats *stats) {
     for (uint32_t index = 0; index < count; index++) {
         const struct catalog_row *row = catalog_row(session->catalog, index);
         struct row_label label = row->label;
-        label.resolution_ns = calibration_resolution(session->calibration, row->entry_trap);
+        struct probe_error error = calibration_error(session->calibration, row->entry_trap);
+        label.resolution_ns = error.resolution_ns;
+        label.own_uncertainty_ns = error.own_ns;
+        label.cost_error_percent = error.beneath_percent;
+        label.waiting_percent = error.waiting_percent;
+        label.nesting = rows_nesting(session->programs, index);
+        label.throttled = row->was_suspended;
         if (!stats_add_row(stats, index, &label))
             return false;
     }
@@ -61,7 +67,8 @@ static bool add_times(const struct session *session, struct stats *stats) {
         struct counters counters = rows_counters(session->programs, index);
         stats_add_counters(stats, index, &counters);
     }
-    return programs_each(session->programs, MAP_OCTAVES, stats_add_octave, stats) == 0;
+    return programs_each(session->programs, MAP_OCTAVES, stats_add_octave, stats) == 0 &&
+           stats_end_octaves(stats);
 }
 
 static bool describe_run(const struct session *session, struct ebprof_profile *profile) {

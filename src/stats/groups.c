@@ -49,6 +49,9 @@ bool group_fill(struct ebprof_row *group, size_t number, const struct group_memb
         most_estimated_ns = counter_max(most_estimated_ns, row_true_total_ns(row));
         throttled_ns += row->throttled ? row->total_ns : 0;
     }
+    // It has the calls that were left out of their rows as disturbed, too.
+    if (group->throttled)
+        total_ns = counter_min(total_ns, group->total_ns);
     total_ns = counter_max(total_ns, group->self_ns);
     // The nested time is taken to be that of throttled members first, since they are the busiest.
     uint64_t nested_ns = counter_rise(total_ns, group->total_ns);

@@ -21,8 +21,13 @@ struct row_label {
     const char *method;
     const char *allocator;
     uint64_t groups; // A bit for each that it belongs to.
-    uint64_t resolution_ns;
     struct fetch_arg by, value;
+
+    // As they are at the snapshot.
+    uint64_t resolution_ns, own_uncertainty_ns;
+    uint32_t cost_error_percent, waiting_percent; // See struct probe_error.
+    struct nesting nesting;
+    bool throttled;
 };
 
 #endif

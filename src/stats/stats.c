@@ -8,22 +8,32 @@
 #include "base/text.h"
 #include "model/histogram.h"
 #include "model/profile.h"
+#include "model/record.h"
+#include "stats/beneath.h"
 #include "stats/groups.h"
 #include "stats/tree.h"
 
-// A probe's cost drifts with the machine's load, by up to about this fraction of itself.
-enum { CORRECTION_DOUBT = 3 };
+// A call that the probes make so much longer is likely to use up its turn on a busy CPU.
+enum { PREEMPTED_NS = 500000 };
 
 struct tally {
     struct ebprof_row *row;
     uint64_t last_at;
-    uint64_t callees_ns, recursive_ns, corrected_ns;
+    uint64_t callees_ns, recursive_ns;
 };
 
 struct slot {
     struct tally tally;
     struct row_label label;
-    uint64_t entries;
+    uint64_t entries, cost_ns;
+    bool leaves_out_disturbed;
+    uint64_t left_out_calls;
+    LIST(struct ebprof_share *) disturbed_shares;
+};
+
+struct kept_octave {
+    struct octave_key key;
+    struct octave octave;
 };
 
 struct category_slot {
@@ -39,6 +49,8 @@ struct stats {
     struct slot *slots;
     int64_t *function_indices;
     struct category_slot *categories;
+    struct costly_rows costly;
+    LIST(struct kept_octave) disturbed;
     struct group_parts group_parts;
     struct raw_tree tree;
 };
@@ -61,9 +73,13 @@ struct stats *stats_new(struct ebprof_profile *profile, uint32_t epoch, size_t r
 void stats_free(struct stats *stats) {
     if (!stats)
         return;
-    for (size_t i = 0; stats->slots && i < stats->row_count; i++)
+    for (size_t i = 0; stats->slots && i < stats->row_count; i++) {
         if (stats->slots[i].label.kind == ROW_OF_ALLOCATOR && stats->slots[i].tally.row)
             row_free(stats->slots[i].tally.row);
+        records_free(&share_layout, &stats->slots[i].disturbed_shares);
+    }
+    list_free(&stats->costly);
+    list_free(&stats->disturbed);
     table_free(stats->categories, free);
     list_free(&stats->group_parts);
     list_free(&stats->tree);
@@ -76,13 +92,14 @@ bool stats_add_row(struct stats *stats, uint32_t index, const struct row_label *
     struct ebprof_profile *profile = stats->profile;
     stats->function_indices[index] =
         label->kind == ROW_OF_FUNCTION ? (int64_t)profile->functions.count : -1;
+    stats->slots[index].label = *label;
     if (label->kind == ROW_HIDDEN)
         return true;
     struct ebprof_row *row = label->kind == ROW_OF_FUNCTION ? list_push_new(&profile->functions)
                              : label->kind == ROW_OF_GROUP  ? list_push_new(&profile->groups)
                              : label->kind == ROW_OF_SPAN   ? list_push_new(&profile->spans)
                                                             : calloc(1, sizeof *row);
-    stats->slots[index] = (struct slot){{.row = row}, *label, 0};
+    stats->slots[index].tally.row = row;
     if (!row)
         return false;
     row->resolution_ns = label->resolution_ns;
@@ -137,7 +154,7 @@ static bool tally_octave(struct tally *tally, unsigned number, const struct octa
     struct ebprof_row *row = tally->row;
     tally->callees_ns += octave->callees_ns;
     tally->recursive_ns += octave->recursive_ns;
-    tally->corrected_ns += octave->corrected_ns;
+    row->probe_cost_beneath_ns += octave->beneath_ns;
     row->slow_calls += octave->slow_calls;
     row->value_sum +=
         is_signed(label->value) ? (double)(int64_t)octave->value_sum : (double)octave->value_sum;
@@ -151,9 +168,10 @@ static bool tally_octave(struct tally *tally, unsigned number, const struct octa
     row->total_ns = counter_rise(tally->recursive_ns, row->times.sum);
     row->self_ns =
         counter_rise(counter_max(tally->callees_ns, tally->recursive_ns), row->times.sum);
-    if (row->times.count)
-        row->resolution_ns =
-            label->resolution_ns + tally->corrected_ns / row->times.count / CORRECTION_DOUBT;
+    bool is_preempted = row->probe_cost_beneath_ns > row->times.count * PREEMPTED_NS;
+    row->own_uncertainty_ns = label->own_uncertainty_ns;
+    row->probe_cost_error_percent =
+        label->cost_error_percent + (is_preempted ? label->waiting_percent : 0);
     return true;
 }
 
@@ -165,19 +183,60 @@ static bool add_group_part(struct stats *stats, struct slot *member, const struc
                                                               category->row, octave->sum});
 }
 
+static bool add_octave(struct stats *stats, struct slot *slot, const struct octave_key *key,
+                       const struct octave *octave) {
+    if (key->category != CATEGORY_NONE) {
+        struct tally *category = category_tally(stats, slot, key->category);
+        if (!category || !tally_octave(category, key->octave, octave, &slot->label))
+            return false;
+    }
+    return tally_octave(&slot->tally, key->octave, octave, &slot->label);
+}
+
 bool stats_add_octave(const void *key, const void *value, void *context) {
+    struct stats *stats = context;
     const struct octave_key *octave_key = key;
-    struct slot *slot = slot_of(context, octave_key->epoch_row);
+    const struct octave *octave = value;
+    struct slot *slot = slot_of(stats, octave_key->epoch_row);
     if (!slot)
         return true;
     if (octave_key->octave >= GROUP_TOTAL_OCTAVE)
-        return add_group_part(context, slot, octave_key, value);
-    if (octave_key->category != CATEGORY_NONE) {
-        struct tally *category = category_tally(context, slot, octave_key->category);
-        if (!category || !tally_octave(category, octave_key->octave, value, &slot->label))
+        return add_group_part(stats, slot, octave_key, octave);
+    return octave_key->disturbed
+               ? list_push(&stats->disturbed, (struct kept_octave){*octave_key, *octave})
+               : add_octave(stats, slot, octave_key, octave);
+}
+
+// Their details may have been sent, so the slow ones still count as such.
+static void leave_out(struct slot *slot, const struct octave *octave) {
+    for (size_t i = 0; i < BUCKETS_PER_OCTAVE; i++)
+        slot->left_out_calls += octave->counts[i];
+    slot->tally.row->slow_calls += octave->slow_calls;
+}
+
+bool stats_end_octaves(struct stats *stats) {
+    for (uint32_t index = 0; index < stats->row_count; index++) {
+        const struct slot *slot = &stats->slots[index];
+        if (slot->cost_ns &&
+            !list_push(&stats->costly, (struct costly_row){index, slot->cost_ns, &slot->label}))
             return false;
     }
-    return tally_octave(&slot->tally, octave_key->octave, value, &slot->label);
+    beneath_sort(&stats->costly);
+    for (uint32_t index = 0; index < stats->row_count; index++) {
+        struct slot *slot = &stats->slots[index];
+        slot->leaves_out_disturbed = slot->label.kind == ROW_OF_FUNCTION &&
+                                     slot->label.nesting.was_disturbed &&
+                                     row_was_called(slot->tally.row) &&
+                                     beneath_is_throttled(&stats->costly, index, &slot->label);
+    }
+    list_each (kept, &stats->disturbed) {
+        struct slot *slot = slot_of(stats, kept->key.epoch_row);
+        if (slot->leaves_out_disturbed)
+            leave_out(slot, &kept->octave);
+        else if (!add_octave(stats, slot, &kept->key, &kept->octave))
+            return false;
+    }
+    return true;
 }
 
 static char *category_name(struct fetch_arg by, uint64_t value, const char *text) {
@@ -211,7 +270,10 @@ bool stats_add_share(const void *key, const void *value, void *context) {
     struct slot *slot = slot_of(context, share_key->epoch_row);
     if (!slot)
         return true;
-    struct ebprof_share *share = list_push_new(&slot->tally.row->processes);
+    if (share_key->disturbed && slot->leaves_out_disturbed)
+        return true;
+    struct ebprof_share *share = share_key->disturbed ? list_push_new(&slot->disturbed_shares)
+                                                      : list_push_new(&slot->tally.row->processes);
     if (share)
         *share = (struct ebprof_share){(int)share_key->pid, strndup(entry->comm, COMM_SIZE),
                                        entry->calls, not_negative(entry->total_ns),
@@ -235,7 +297,7 @@ void stats_add_counters(struct stats *stats, uint32_t index, const struct counte
         row->total_ns = counters->group_total_ns;
         return;
     }
-    stats->profile->probe_cost_ns += counters->cost_ns;
+    stats->profile->probe_cost_ns += slot->cost_ns = counters->cost_ns;
     if (!row)
         return;
         // A count can be added on one CPU and taken back on another, mid-reading.
@@ -245,12 +307,27 @@ void stats_add_counters(struct stats *stats, uint32_t index, const struct counte
     slot->entries = counters->entries;
 }
 
+void stats_excuse_unfinished(struct stats *stats, uint32_t index, uint64_t calls) {
+    stats->slots[index].entries = counter_rise(calls, stats->slots[index].entries);
+}
+
 // Calls may have been made since the counters were read.
 static void settle_counts(const struct slot *slot) {
     struct ebprof_row *row = slot->tally.row;
-    row->unfinished = counter_rise(row->times.count + row->untimed, slot->entries);
-    row->estimated_calls = counter_max(row->estimated_calls, row->times.count);
+    uint64_t returned = row->times.count + slot->left_out_calls;
+    row->unfinished = counter_rise(returned + row->untimed, slot->entries);
+    row->throttled |= slot->left_out_calls > 0;
+    row->estimated_calls = counter_max(row->estimated_calls, returned);
     row_estimate_categories(row);
+}
+
+static bool finish_row(const struct stats *stats, uint32_t index) {
+    const struct slot *slot = &stats->slots[index];
+    struct ebprof_row *row = slot->tally.row;
+    settle_counts(slot);
+    return records_add(&share_layout, &row->processes, &slot->disturbed_shares, record_add, NULL) &&
+           (slot->label.kind != ROW_OF_FUNCTION || !row_is_disturbed(row) ||
+            beneath_name_costliest(&stats->costly, index, &slot->label, row));
 }
 
 static bool fill_group(const struct stats *stats, struct ebprof_row *group, size_t number) {
@@ -266,9 +343,9 @@ static bool fill_group(const struct stats *stats, struct ebprof_row *group, size
 
 bool stats_finish(struct stats *stats) {
     struct ebprof_profile *profile = stats->profile;
-    for (size_t i = 0; i < stats->row_count; i++)
-        if (stats->slots[i].label.kind != ROW_HIDDEN)
-            settle_counts(&stats->slots[i]);
+    for (uint32_t i = 0; i < stats->row_count; i++)
+        if (stats->slots[i].label.kind != ROW_HIDDEN && !finish_row(stats, i))
+            return false;
     for (size_t i = 0; i < profile->groups.count; i++)
         if (!fill_group(stats, profile->groups.items[i], i))
             return false;

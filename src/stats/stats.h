@@ -20,9 +20,14 @@ void stats_add_counters(struct stats *stats, uint32_t index, const struct counte
 
 // Then the entries of the maps, in this order. `context` is the struct stats.
 bool stats_add_octave(const void *key, const void *value, void *context);
+// Leaves out the calls that throttled rows disturbed, of the functions that have others.
+bool stats_end_octaves(struct stats *stats);
 bool stats_add_category(const void *key, const void *value, void *context);
 bool stats_add_share(const void *key, const void *value, void *context);
 bool stats_add_tree_node(const void *key, const void *value, void *context);
+
+// Up to so many of a row's calls were not seen to return only because its probes were taken out.
+void stats_excuse_unfinished(struct stats *stats, uint32_t index, uint64_t calls);
 
 // Last. The allocators' rows go to the profile's heap, if it has one.
 bool stats_finish(struct stats *stats);

@@ -108,4 +108,8 @@ INLINE int must_verify_callers(void) {
     return machine.verifies_callers;
 }
 
+INLINE __u64 correction(__u64 cost_ns) {
+    return cost_ns;
+}
+
 #endif

@@ -40,11 +40,66 @@ static int tear_down(void **state) {
 static void add_call(uint32_t epoch_row, uint16_t category, uint64_t duration_ns,
                      struct octave octave) {
     unsigned bucket = bucket_index(duration_ns);
-    struct octave_key key = {epoch_row, category, bucket / BUCKETS_PER_OCTAVE, 0};
+    struct octave_key key = {epoch_row, category, bucket / BUCKETS_PER_OCTAVE, 0, 0};
     octave.sum = octave.max = octave.last = duration_ns;
     octave.inverted_min = ~duration_ns;
     octave.counts[bucket % BUCKETS_PER_OCTAVE] = 1;
     assert_true(stats_add_octave(&key, &octave, stats));
+}
+
+// OUTER has `calm` calls of 100 ns, and three of 9,000 ns that INNER's probes disturbed.
+static const struct ebprof_row *outer_over(bool inner_is_throttled, unsigned calm) {
+    stats_free(stats);
+    profile_free(profile);
+    profile = profile_new();
+    stats = stats_new(profile, EPOCH, GROUP);
+    const struct row_label labels[GROUP] = {
+        [OUTER] = {ROW_OF_FUNCTION, "outer", .cost_error_percent = 50, .nesting.was_disturbed = 1},
+        [INNER] = {ROW_OF_FUNCTION, "inner", .nesting = {row_bits(OUTER), 1, 0},
+                   .throttled = inner_is_throttled},
+    };
+    for (uint32_t row = 0; row < GROUP; row++)
+        assert_true(stats_add_row(stats, row, &labels[row]));
+    stats_add_counters(stats, OUTER, &(struct counters){.entries = calm + 3});
+    stats_add_counters(stats, INNER, &(struct counters){.cost_ns = 60000});
+    for (unsigned i = 0; i < calm; i++)
+        add_call(EPOCH_ROW(EPOCH, OUTER), 0, 100, (struct octave){0});
+    unsigned bucket = bucket_index(9000);
+    struct octave_key key = {EPOCH_ROW(EPOCH, OUTER), 0, bucket / BUCKETS_PER_OCTAVE, 0, 1};
+    struct octave octave = {27000, ~9000ULL, 9000, .beneath_ns = 60000};
+    octave.counts[bucket % BUCKETS_PER_OCTAVE] = 3;
+    assert_true(stats_add_octave(&key, &octave, stats) && stats_end_octaves(stats));
+    for (unsigned disturbed = !calm; disturbed < 2; disturbed++)
+        assert_true(stats_add_share(&(struct share_key){key.epoch_row, 7, disturbed},
+                                    &(struct share){.calls = disturbed ? 3 : calm}, stats));
+    assert_true(stats_finish(stats));
+    profile_finish(profile);
+    const struct ebprof_row *row = stats_row(stats, OUTER);
+    assert_int_equal(row->unfinished, 0);
+    assert_int_equal(row->estimated_calls, calm + 3);
+    assert_int_equal(row->processes.count, 1);
+    assert_int_equal(row->processes.items[0]->calls, row->times.count);
+    return row;
+}
+
+static void disturbed_calls_are_left_out_only_over_a_throttled_row(void **state) {
+    (void)state;
+    const struct ebprof_row *row = outer_over(true, 2);
+    assert_true(row->throttled && !row->doubtful);
+    assert_int_equal(row->times.count, 2);
+    assert_int_equal(row->times.max, 100);
+    row = outer_over(false, 2);
+    assert_false(row->throttled);
+    assert_int_equal(row->times.count, 5);
+}
+
+static void with_no_other_calls_they_stay_and_are_doubted(void **state) {
+    (void)state;
+    const struct ebprof_row *row = outer_over(true, 0);
+    assert_true(!row->throttled && row->doubtful);
+    assert_int_equal(row->uncertainty_ns, 10000 + 9000 / BUCKETS_PER_OCTAVE);
+    assert_int_equal(row->costliest_beneath.count, 1);
+    assert_string_equal(row->costliest_beneath.items[0], "inner");
 }
 
 static void octaves_of_this_epoch_add_up(void **state) {
@@ -188,6 +243,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(octaves_of_this_epoch_add_up),
         TEST(entries_without_a_return_are_unfinished),
+        TEST(disturbed_calls_are_left_out_only_over_a_throttled_row),
+        TEST(with_no_other_calls_they_stay_and_are_doubted),
         TEST(categories_are_named_by_their_type),
         TEST(a_group_counts_nested_members_once),
         TEST(categories_and_groups_share_in_an_estimate),

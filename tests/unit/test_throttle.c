@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "feature/budget/estimate.h"
+#include "feature/budget/levels.h"
 
 static const struct work window = {.cpu_ns = 40, .io_bytes = 1000, .io_calls = 100, .wall_ns = 100};
 
@@ -116,8 +117,19 @@ static void an_estimate_is_finite_and_never_negative(void **state) {
     }
 }
 
+static void every_other_window_is_shallow_and_each_level_has_its_turn(void **state) {
+    (void)state;
+    static const uint32_t shallow[] = {1, 4, 1, 6, 1, 4, 1, 1};
+    for (uint64_t window = 0; window < 16; window++) {
+        assert_int_equal(window_level(window, 1 << 1 | 1 << 4 | 1 << 6),
+                         window % 2 ? ALL_LEVELS : shallow[window / 2]);
+        assert_int_equal(window_level(window, 0), ALL_LEVELS);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_other_window_is_shallow_and_each_level_has_its_turn),
         cmocka_unit_test(steady_io_is_preferred_to_cpu_time),
         cmocka_unit_test(an_idle_target_goes_by_the_clock),
         cmocka_unit_test(both_windows_count_towards_a_gap),

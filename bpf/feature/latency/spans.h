@@ -40,7 +40,8 @@ SHARED int end_span(struct thread *thread, __u32 span) {
         frame->position == goroutine_id(thread)) {
         frame->cost_ns = frame->tid == thread->cursor.tid ? thread->cost_ns - frame->cost_ns : 0;
         thread->timing = (struct timing){
-            time_less(time_less(thread->cursor.now, frame->start), frame->cost_ns), 0, 0};
+            time_less(time_less(thread->cursor.now, frame->start), correction(frame->cost_ns)), 0,
+            0};
         count_call(thread, frame, frame->row);
         count_share(thread, frame);
         if (is_wanted_as_slow(row, thread->timing.duration_ns)) {

@@ -7,7 +7,7 @@
 SHARED int count_share(struct thread *thread, struct frame *frame) {
     if (!settings.shares || !thread || !frame)
         return 0;
-    struct share_key key = {EPOCH_ROW(frame->epoch, frame->row), thread->pid};
+    struct share_key key = {EPOCH_ROW(frame->epoch, frame->row), thread->pid, thread->is_disturbed};
     struct share *share = find_or_add(&shares, &key);
     if (!share) {
         count_loss(LOSS_SHARES_FULL);
@@ -48,7 +48,7 @@ static long group_step(__u32 group, struct group_call *call) {
 INLINE void count_groups(const struct thread *thread, const struct frame *frame) {
     struct group_call call = {frame->groups & ~frame->outer_groups,
                               thread->timing.duration_ns,
-                              {EPOCH_ROW(frame->epoch, frame->row), frame->category, 0, 0}};
+                              {EPOCH_ROW(frame->epoch, frame->row), frame->category, 0, 0, 0}};
     if (call.groups)
         repeat(settings.group_count, group_step, &call);
 }

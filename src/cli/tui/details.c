@@ -34,6 +34,7 @@ static void draw_stats(struct sheet *sheet, const struct ebprof_row *row,
     if (row->times.count) {
         pen_fact(&pen, "min", UNIT_NS, (double)row->times.min);
         pen_fact(&pen, "median", UNIT_NS, (double)row->median_ns);
+        pen_fact(&pen, "+-", UNIT_NS, (double)row->uncertainty_ns);
         pen_fact(&pen, "p99", UNIT_NS, (double)row->p99_ns);
         pen_fact(&pen, "max", UNIT_NS, (double)row->times.max);
         pen_fact(&pen, "mean", UNIT_NS, row->mean_ns);
@@ -64,6 +65,12 @@ static void draw_stats(struct sheet *sheet, const struct ebprof_row *row,
     }
     pen_fact(&pen, "of wall time", UNIT_PERCENT, row->wall_percent);
     pen_fact(&pen, "probes cost", UNIT_NS, (double)row->probe_cost_ns);
+    if (row->costliest_beneath.count) {
+        pen = sheet_line(sheet);
+        pen_text(&pen, STYLE_WARNING, "For truer times, leave out (-x) what it calls:");
+        list_each (name, &row->costliest_beneath)
+            pen_format(&pen, STYLE_PLAIN, "  %s", *name);
+    }
 }
 
 // A name and as many of the values as leave it room.

@@ -2,15 +2,17 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/uncertainty.h"
 #include "pane.h"
 
-enum { CALLS = 1, MIN, MEDIAN, MEAN, P90, P99, MAX, TOTAL, SELF, PERCENT, COLUMNS };
+enum { CALLS = 1, MIN, MEDIAN, UNCERTAINTY, MEAN, P90, P99, MAX, TOTAL, SELF, PERCENT, COLUMNS };
 
 static const struct column columns[COLUMNS] = {
     {.title = "function"},
     [CALLS] = {"calls", UNIT_COUNT, 1},
     [MIN] = {"min", UNIT_NS, 7},
     [MEDIAN] = {"median", UNIT_NS, 1},
+    [UNCERTAINTY] = {"+-", UNIT_NS, 4},
     [MEAN] = {"mean", UNIT_NS, 6},
     [P90] = {"p90", UNIT_NS, 8},
     [P99] = {"p99", UNIT_NS, 2},
@@ -47,6 +49,9 @@ static void set_cells(double *cells, const struct ebprof_row *row) {
     cells[CALLS] = (double)row->times.count;
     cells[MIN] = timed ? (double)row->times.min : NAN;
     cells[MEDIAN] = timed ? (double)row->median_ns : NAN;
+    cells[UNCERTAINTY] = timed && uncertainty_matters(row->uncertainty_ns, row->median_ns)
+                             ? (double)row->uncertainty_ns
+                             : NAN;
     cells[MEAN] = timed ? row->mean_ns : NAN;
     cells[P90] = timed ? (double)row->p90_ns : NAN;
     cells[P99] = timed ? (double)row->p99_ns : NAN;
@@ -69,6 +74,7 @@ static void add_rows(struct table *table, struct ebprof_row *const *rows, size_t
             .place = several_files && rows[i]->object ? text_file_name(rows[i]->object) : NULL,
             .tag = kind ? kind : caveat(rows[i]),
             .throttled = rows[i]->throttled,
+            .doubtful = rows[i]->doubtful,
             .trend = i < trends->count ? &trends->items[i] : NULL,
             .parent = NO_ENTRY,
         };

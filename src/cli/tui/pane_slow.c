@@ -27,6 +27,7 @@ static void fill(struct table *table, const struct pane_source *source) {
             .place = row ? NULL : "span",
             .tag = call->category,
             .throttled = row && row->throttled,
+            .doubtful = row && row->doubtful,
             .stack = &call->stack,
             .parent = NO_ENTRY,
             .cells[DURATION] = (double)call->duration_ns,

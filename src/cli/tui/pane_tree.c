@@ -26,6 +26,7 @@ static void fill(struct table *table, const struct pane_source *source) {
             .subject = row,
             .name = row->name,
             .throttled = row->throttled,
+            .doubtful = row->doubtful,
             .parent = parent ? (size_t)node->parent : NO_ENTRY,
             .cells[CALLS] = (double)node->calls,
             .cells[MEAN] = node->calls ? total / (double)node->calls : NAN,

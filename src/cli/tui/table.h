@@ -23,6 +23,7 @@ struct entry {
     const char *place;                // Tells it from others of its name; may be NULL.
     const char *tag;                  // A word beside the name; may be NULL.
     bool throttled;                   // A ~ follows the name.
+    bool doubtful;                    // A ? does.
     const struct ebprof_stack *stack; // Searched by the filter too; may be NULL.
     bool names_callers;               // The stack's outer frames follow the name.
     const struct trend *trend;        // May be NULL.

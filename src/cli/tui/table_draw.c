@@ -71,7 +71,7 @@ static void draw_name(struct pen *line, int width, const struct entry *entry) {
     else if (entry->depth > 0)
         pen_text(&pen, STYLE_PLAIN, "  ");
     int tag_width = entry->tag ? MIN(text_columns(entry->tag) + 3, (pen.end - pen.x) / 2) : 0;
-    tag_width += entry->throttled ? 2 : 0;
+    tag_width += 2 * (entry->doubtful + entry->throttled);
     pen.end -= tag_width;
     pen_text(&pen, STYLE_PLAIN, entry->name);
     if (entry->place && pen.x + 1 + text_columns(entry->place) <= pen.end)
@@ -79,6 +79,8 @@ static void draw_name(struct pen *line, int width, const struct entry *entry) {
     for (size_t i = 1; entry->names_callers && i < entry->stack->frames.count; i++)
         pen_format(&pen, STYLE_FAINT, " < %s", entry->stack->frames.items[i]->function);
     pen.end += tag_width;
+    if (entry->doubtful)
+        pen_text(&pen, STYLE_WARNING, " ?");
     if (entry->throttled)
         pen_text(&pen, STYLE_WARNING, " ~");
     if (entry->tag)

@@ -6,7 +6,4 @@
 
 extern const struct feature budget_feature;
 
-// Sets a budget, unless the user has. Only before the run counts.
-void budget_impose(const struct session *session, double percent);
-
 #endif

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/counter.h"
 #include "base/text.h"
 #include "kernel/rows.h"
 
@@ -26,6 +27,21 @@ static double read_row(struct ledger *ledger, uint32_t row, double fading) {
     return cost_ns;
 }
 
+static void fill_buckets(struct ledger *ledger, double time_ns, double exact_ns,
+                         double throttled_ns) {
+    double allowed_ns = ledger->budget * time_ns;
+    double most_ns = fmax(ledger->budget * MEMORY_NS, 3 * WINDOW_COST_NS);
+    double windows_ns = ledger->is_removing ? 0 : throttled_ns;
+    ledger->credit_ns = fmin(ledger->credit_ns + allowed_ns - exact_ns - throttled_ns, most_ns);
+    ledger->credit_before_removals_ns =
+        fmin(ledger->credit_before_removals_ns + allowed_ns - exact_ns - windows_ns, most_ns);
+    double for_windows_ns = ledger->credit_ns < 0 ? allowed_ns / 2 : allowed_ns;
+    ledger->window_credit_ns =
+        fmin(ledger->window_credit_ns + for_windows_ns - windows_ns, WINDOW_COST_NS);
+    ledger->exact_overspend = exact_ns > allowed_ns;
+    ledger->throttled_overspend = throttled_ns > allowed_ns / 4;
+}
+
 // A target that mostly waits is slowed by the cost over the wall time.
 void ledger_read(struct ledger *ledger) {
     const struct session *session = ledger->session;
@@ -33,13 +49,13 @@ void ledger_read(struct ledger *ledger) {
         if (!list_push(&ledger->rows, (struct row_account){0}))
             break;
     double wall_ns = (double)run_clock_profiled_ns(session->clock) - ledger->meter.latest.wall_ns;
-    double fading = exp(-wall_ns / MEMORY_NS), budgeted_ns = 0, windows_ns = 0;
+    double fading = exp(-wall_ns / MEMORY_NS), budgeted_ns = 0, throttled_ns = 0;
     for (uint32_t index = CALIBRATION_ROWS_END; index < ledger->rows.count; index++) {
         const struct catalog_row *row = catalog_row(session->catalog, index);
         double cost_ns = row->label.kind == ROW_OF_GROUP ? 0 : read_row(ledger, index, fading);
         ledger->total_cost_ns += cost_ns;
-        budgeted_ns += row->essential ? 0 : cost_ns;
-        windows_ns += is_throttled(ledger, index) ? cost_ns : 0;
+        budgeted_ns += is_budgeted(ledger, row) ? cost_ns : 0;
+        throttled_ns += is_throttled(ledger, index) ? cost_ns : 0;
     }
     double earlier_cpu_ns = ledger->meter.clock_ns;
     ledger->earlier_work = ledger->meter.latest;
@@ -48,30 +64,37 @@ void ledger_read(struct ledger *ledger) {
                           ledger->meter.clock_ns - earlier_cpu_ns);
     ledger->recent_ns = ledger->recent_ns * fading + time_ns;
     ledger->total_ns += time_ns;
-    ledger->credit_ns =
-        fmin(ledger->credit_ns + ledger->budget * time_ns - budgeted_ns * UNSEEN_COST,
-             fmax(ledger->budget * MEMORY_NS, 3 * WINDOW_COST_NS));
-    double window_share = ledger->credit_ns < 0 ? ledger->budget / 2 : ledger->budget;
-    ledger->window_credit_ns =
-        fmin(ledger->window_credit_ns + window_share * time_ns - windows_ns * UNSEEN_COST,
-             WINDOW_COST_NS);
+    fill_buckets(ledger, time_ns, (budgeted_ns - throttled_ns) * UNSEEN_COST,
+                 throttled_ns * UNSEEN_COST);
+}
+
+void ledger_shorten_memory(struct ledger *ledger) {
+    double fading = fmin(ratio_of(LEAST_JUDGED_NS, ledger->recent_ns), 1);
+    ledger->recent_ns *= fading;
+    list_each (account, &ledger->rows)
+        account->recent_cost_ns *= fading;
 }
 
 void ledger_reset(struct ledger *ledger) {
     list_each (account, &ledger->rows)
         *account = (struct row_account){0};
-    ledger->credit_ns = ledger->budget * MEMORY_NS;
+    ledger->credit_ns = ledger->credit_before_removals_ns = ledger->budget * MEMORY_NS;
     ledger->total_cost_ns = ledger->total_ns = ledger->recent_ns = 0;
 }
 
-uint32_t ledger_costliest(const struct ledger *ledger, bool any, double below_ns, double *sum_ns) {
+static bool is_among(const struct ledger *ledger, uint32_t index, enum row_choice among) {
+    const struct catalog_row *row = catalog_row(ledger->session->catalog, index);
+    return among == BUDGETED_ROWS ? is_budgeted(ledger, row) : among == ANY_ROWS || !row->essential;
+}
+
+uint32_t ledger_costliest(const struct ledger *ledger, enum row_choice among, double below_ns,
+                          double *sum_ns) {
     uint32_t best = NO_ROW;
     double best_ns = 0;
     *sum_ns = 0;
     for (uint32_t row = CALIBRATION_ROWS_END; row < ledger->rows.count; row++) {
         double cost_ns = ledger->rows.items[row].recent_cost_ns;
-        if (is_throttled(ledger, row) ||
-            (!any && catalog_row(ledger->session->catalog, row)->essential))
+        if (is_throttled(ledger, row) || !is_among(ledger, row, among))
             continue;
         *sum_ns += cost_ns;
         if (cost_ns > best_ns && cost_ns < below_ns)
@@ -83,7 +106,7 @@ uint32_t ledger_costliest(const struct ledger *ledger, bool any, double below_ns
 static void name_costliest(const struct ledger *ledger, char *names, size_t size) {
     double sum_ns, below_ns = INFINITY;
     for (size_t i = 0, used = 0; i < NAMED_ROWS && used < size; i++) {
-        uint32_t index = ledger_costliest(ledger, true, below_ns, &sum_ns);
+        uint32_t index = ledger_costliest(ledger, ANY_ROWS, below_ns, &sum_ns);
         below_ns = ledger->rows.items[index].recent_cost_ns;
         if (index == NO_ROW || (i && below_ns < sum_ns / 20))
             break;
@@ -100,10 +123,11 @@ static void name_costliest(const struct ledger *ledger, char *names, size_t size
 void ledger_warn_of_cost(struct ledger *ledger) {
     if (ledger->has_warned || ledger->recent_ns < LEAST_JUDGED_NS)
         return;
-    double sum_ns, throttleable_ns;
-    ledger_costliest(ledger, true, INFINITY, &sum_ns);
-    ledger_costliest(ledger, false, INFINITY, &throttleable_ns);
-    if (sum_ns - (ledger->budget ? throttleable_ns : 0) <= WARNING_SHARE * ledger->recent_ns)
+    double sum_ns, throttleable_ns, budgeted_ns;
+    ledger_costliest(ledger, ANY_ROWS, INFINITY, &sum_ns);
+    ledger_costliest(ledger, INESSENTIAL_ROWS, INFINITY, &throttleable_ns);
+    ledger_costliest(ledger, BUDGETED_ROWS, INFINITY, &budgeted_ns);
+    if (sum_ns - budgeted_ns <= WARNING_SHARE * ledger->recent_ns)
         return;
     ledger->has_warned = true;
     char names[400] = "";

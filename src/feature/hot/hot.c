@@ -7,7 +7,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "feature/budget/budget.h"
 #include "feature/hot/candidates.h"
 #include "feature/hot/samples.h"
 #include "kernel/rows.h"
@@ -70,7 +69,8 @@ static int sample(struct hot *hot, struct ebprof_error *error) {
 
 static int add_candidate(const struct hot *hot, const struct hot_function *candidate,
                          struct ebprof_error *error) {
-    struct want want = {.location = candidate->location, .name = candidate->name, .timed = true};
+    struct want want = {
+        .location = candidate->location, .name = candidate->name, .timed = true, .is_picked = true};
     return catalog_add(hot->session->catalog, &want, error);
 }
 
@@ -140,11 +140,9 @@ static int keep_the_best(const struct hot *hot, struct ebprof_error *error) {
         cost_ns += (double)counters.cost_ns;
         append_name(chosen, sizeof chosen, candidate);
     }
-    // Rather than nothing, the best of them is timed for a part of the time.
-    if (!count && fallback) {
+    // Rather than nothing, the best of them is timed for as much of the time as the budget allows.
+    if (!count && fallback)
         append_name(chosen, sizeof chosen, fallback);
-        budget_impose(session, AFFORDABLE_IN_ALL * 100);
-    }
     if (chosen[0])
         inform(session->journal, "chose, with their share of the samples: %s", chosen);
     if (too_busy[0])

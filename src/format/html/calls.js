@@ -38,6 +38,7 @@ function timeFlames({ has_tree, tree, functions }) {
     flame.detail =
       `${counted(node.calls, "call")}, total ${asTime(node.total_ns)}, self ${asTime(flame.own)}`;
     if (functions[node.function].throttled) flame.detail += " (throttled)";
+    if (functions[node.function].doubtful) flame.detail += " (doubtful)";
     flames.push(flame);
   });
   return root;
@@ -56,7 +57,8 @@ function pathsTable({ tree, functions }) {
     label: "Paths", items: tree, sort: "Total",
     columns: [
       { title: "Path", value: (node) => path(node).join(" ‹ "),
-        cell: (node) => nameCell(withCallers(path(node)), [throttledTag(functions[node.function])]) },
+        cell: (node) => nameCell(withCallers(path(node)),
+          [doubtfulTag(functions[node.function]), throttledTag(functions[node.function])]) },
       { title: "Calls", unit: asCount, value: (node) => node.calls },
       { title: "Mean", unit: asTime,
         value: (node) => (node.calls ? node.total_ns / node.calls : null) },
@@ -116,6 +118,7 @@ function slowSection(report) {
           cell: (call) => nameCell([call.name, html("small", {}, call.category)], [
             call.function === null ? tag("span", "Its stack is that of its end")
               : throttledTag(functions[call.function]),
+            call.function !== null && doubtfulTag(functions[call.function]),
           ]) },
         { title: "Took", unit: asTime, value: (call) => call.duration_ns },
         { title: "Off CPU", unit: asTime, value: (call) => call.off_cpu_ns,

@@ -24,6 +24,7 @@ interface Row {
   root_percent: Figure; calls_per_loop: Figure; ns_per_loop: Figure;
   value_sum: Figure; value_mean: Figure; value_percent: Figure; value_per_second: Figure;
   too_short: boolean; throttled: boolean; estimated_calls: Figure; estimated_total_ns: Figure;
+  uncertainty_ns: number; doubtful: boolean; costliest_beneath?: string[];
   histogram: Histogram;
   categories?: Row[]; processes?: Share[]; history?: Point[]; members?: string[];
 }

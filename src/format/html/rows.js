@@ -8,12 +8,23 @@ function rowName(row) {
 /** @param {Row} row */
 function throttledTag(row) {
   return row.throttled &&
-    tag("throttled", "--budget took its probes out for a time; only the calls seen are counted");
+    tag("throttled", "Under --budget, only a part of its calls is counted and timed");
+}
+
+/** @param {Row} row */
+function doubtfulTag(row) {
+  return row.doubtful && tag("doubtful", "The probes may have put its times several times off");
+}
+
+/** Null where it is too small to matter. @param {Row} row */
+function shownUncertainty(row) {
+  return row.median_ns != null && row.uncertainty_ns > row.median_ns / 10 ? row.uncertainty_ns : null;
 }
 
 /** @param {Row} row */
 function rowTags(row) {
   return [
+    doubtfulTag(row),
     throttledTag(row),
     !!row.allocator && tag(row.allocator, "The allocator that this function belongs to"),
     row.untimed > 0 && tag("untimed", "Some of its returns could not be watched"),
@@ -42,6 +53,8 @@ function rowColumns(rows, title) {
     { title: "Calls", unit: asCount, value: (row) => row.calls },
     { title: "Min", unit: asTime, value: (row) => row.min_ns },
     { title: "Median", unit: asTime, value: (row) => row.median_ns },
+    rows.some(shownUncertainty) && { title: "±", unit: asTime, value: shownUncertainty,
+      hint: "How far the probes may have moved the median, where that is over 10%" },
     { title: "Mean", unit: asTime, value: (row) => row.mean_ns },
     { title: "p90", unit: asTime, value: (row) => row.p90_ns },
     { title: "p99", unit: asTime, value: (row) => row.p99_ns },
@@ -70,6 +83,7 @@ function rowFacts(row, report) {
     ["Calls per second", asAmount(perSecond(row.calls, report.duration_ns))],
     ["Of wall time", asPercent(row.wall_percent)],
     ["Last call", asTime(row.last_ns)],
+    ["Uncertainty of the median", row.calls > 0 && `±${asTime(row.uncertainty_ns)}`],
     ["Probes cost", !!row.probe_cost_ns && asTime(row.probe_cost_ns)],
     ["Estimated true calls", row.throttled && asCount(row.estimated_calls)],
     ["Estimated true total", row.throttled && asTime(row.estimated_total_ns)],
@@ -113,6 +127,8 @@ function rowDetails(row, report) {
     html("h3", { class: "code" }, rowName(row)),
     row.object && note(row.object),
     rowFacts(row, report),
+    row.costliest_beneath && note("For truer times, leave out (-x) what is called beneath it, " +
+      `above all ${row.costliest_beneath.join(", ")}.`),
     sideBySide(
       histogramFigure("Time per call", row.histogram, asTime, "call",
         { median: row.median_ns, p99: row.p99_ns }),
