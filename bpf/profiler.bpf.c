@@ -2,6 +2,7 @@
 #include "bpf/calls/ptrace_stops.h"
 #include "bpf/feature/sampling/sampling.h"
 #include "bpf/probes/handlers.h"
+#include "bpf/probes/perform_return.h"
 
 char program_license[] SEC("license") = "Dual MIT/GPL";
 
@@ -86,6 +87,12 @@ INLINE int handle_probe(struct pt_regs *regs, int can_decline) {
     thread->cursor.now = now;
     thread->is_stepped = flags & PROBE_STEPPED_RETURN;
     thread->paying_row = probe->row;
+    // Only a target's registers are ever written, and never beside a uretprobe.
+    int may_perform = settings.performs_returns && !can_decline && (flags & PROBE_PERFORMS_RETURN);
+    if (may_perform) {
+        prepare_return(thread, regs_ip(regs), regs_sp(regs), regs_flags(regs));
+        thread->is_stepped = !thread->returns_to && !(flags & PROBE_ENTRY);
+    }
     throw_dice(thread);
     __u64 *hits =
         is_sampled(thread) && control.counting ? bpf_map_lookup_elem(&probe_hits, &index) : 0;
@@ -115,8 +122,11 @@ INLINE int handle_probe(struct pt_regs *regs, int can_decline) {
         !jumped_unseen(thread, frame_find(key_here(&thread->cursor))))
         open_calls_pass_callee(&thread->cursor);
     if (!can_decline && (flags & PROBE_INSTANT)) {
-        if (count_instant_call(thread, probe))
+        if ((!may_perform || thread->returns_to) && count_instant_call(thread, probe)) {
+            if (may_perform && thread->returns_to)
+                perform_return(regs, thread->returns_to);
             return 0;
+        }
         thread->cursor.now = bpf_ktime_get_ns();
     }
     if (flags & PROBE_ENTRY) {
@@ -138,6 +148,8 @@ INLINE int handle_probe(struct pt_regs *regs, int can_decline) {
         // An estimate, so the rare update that a preemption loses is not worth an atomic add.
         counts->cost_ns += cost_of(probe)->hit_ns + (pays_return ? control.return_cost_ns : 0);
     }
+    if (may_perform && thread->returns_to)
+        perform_return(regs, thread->returns_to);
     return uretprobe;
 }
 

@@ -141,6 +141,34 @@ struct uprobe_task {
     struct return_instance *return_instances;
 };
 
+struct list_head {
+    struct list_head *next;
+};
+
+struct uprobe {
+    struct list_head consumers;
+};
+
+struct uprobe_consumer {
+    void *handler;
+    struct list_head cons_node;
+};
+
+struct bpf_uprobe_multi_link {
+    struct task_struct *task;
+};
+
+struct bpf_uprobe {
+    struct bpf_uprobe_multi_link *link;
+    __s64 offset;
+    struct uprobe *uprobe;
+    struct uprobe_consumer consumer;
+};
+
+struct bpf_uprobe_multi_run_ctx {
+    struct bpf_uprobe *uprobe;
+};
+
 struct rq {
     __u64 clock;
     __u64 clock_task;
@@ -169,6 +197,7 @@ struct task_struct {
     struct pid *thread_pid;
     struct signal_struct *signal;
     struct uprobe_task *utask;
+    struct bpf_run_ctx *bpf_ctx;
     struct sched_entity se;
     sigset_t blocked;
     unsigned long sas_ss_sp;

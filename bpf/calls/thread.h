@@ -26,12 +26,13 @@ struct thread {
     __u32 is_target;
     __u32 paying_row; // For this hit.
     __u32 dice;       // Thrown at each hit.
-    __u32 is_stepped; // This hit has PROBE_STEPPED_RETURN.
+    __u32 is_stepped; // This hit is single-stepped, and is no entry.
 
     struct registers registers; // Filled only when a setting needs them.
     struct category category;
     struct saved_registers saved;
     __u64 jump_target;
+    __u64 returns_to; // With PROBE_PERFORMS_RETURN; 0 if the `ret` is left to the kernel.
     struct stack_walk walk;
     __u64 scratch[3]; // For any feature, within one hit.
 };

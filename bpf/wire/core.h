@@ -43,9 +43,10 @@ struct settings {
     __u8 raw;
     __u8 tree;
     __u8 heap;
-    __u8 fetch_args; // Some row has a category or a value.
-    __u8 strings;    // Some category is a string.
-    __u8 shares;     // Keep each process's part of each row.
+    __u8 fetch_args;        // Some row has a category or a value.
+    __u8 strings;           // Some category is a string.
+    __u8 shares;            // Keep each process's part of each row.
+    __u64 performs_returns; // The kernel lets the programs write registers.
 };
 
 enum listening {
@@ -53,7 +54,7 @@ enum listening {
     LISTEN_HEAP = 1 << 1,
 };
 
-enum { TRAP_COSTS = 8 }; // Room for every trap_kind, which user space asserts.
+enum { TRAP_COSTS = 16 }; // Room for every trap_kind, which user space asserts.
 
 // For one kind of probed instruction.
 struct trap_cost {
@@ -73,6 +74,7 @@ struct control {
     __u32 calibrating_tid;
     __u32 library_tid;      // Set while a program that profiles itself is polling on that thread.
     __u32 return_cost_ns;   // Of a uretprobe.
+    __u32 step_ns;          // What more a `ret` costs when it cannot be performed after all.
     __u32 finished;         // The run is over: nothing is recorded any more.
     __u32 generation;       // Links of later generations do nothing yet.
     __u32 knows_unwinders;  // Every way to leave a call without returning has a probe.
@@ -89,20 +91,21 @@ enum probe_flag {
     PROBE_MAY_JUMP = 1 << 3,  // The function has tail jumps.
     PROBE_FORCED = 1 << 4,    // The user asked for the uretprobe, safe or not.
     PROBE_GO = 1 << 5,
-    PROBE_PART = 1 << 6,            // Of a .part clone, which continues its function's call.
-    PROBE_TAIL_TARGET = 1 << 7,     // A probed function may jump here.
-    PROBE_TAIL_CYCLE = 1 << 8,      // Its own tail jumps may lead back here.
-    PROBE_NO_RETURN = 1 << 9,       // The return is not watched.
-    PROBE_BRANCH = 1 << 10,         // `condition` picks the edge.
-    PROBE_RETURN_SITE = 1 << 11,    // It follows a call, and sees that return.
-    PROBE_LOADER = 1 << 12,         // The dynamic loader's breakpoint for debuggers.
-    PROBE_GO_ARGUMENTS = 1 << 13,   // PROBE_GO says only that it may run on a goroutine.
-    PROBE_CALLEE_ENTRY = 1 << 14,   // Of a tail callee that is not probed itself.
-    PROBE_INSTANT = 1 << 15,        // Every call that enters here returns at once.
-    PROBE_DESTRUCTOR = 1 << 16,     // Its forms call each other, for one object.
-    PROBE_SURE_SITE = 1 << 17,      // Only the return of a call to one probed function leads here.
-    PROBE_UNWINDER = 1 << 18,       // The entry of a throw, a panic or a longjmp.
-    PROBE_STEPPED_RETURN = 1 << 19, // It is single-stepped, and is no entry.
+    PROBE_PART = 1 << 6,             // Of a .part clone, which continues its function's call.
+    PROBE_TAIL_TARGET = 1 << 7,      // A probed function may jump here.
+    PROBE_TAIL_CYCLE = 1 << 8,       // Its own tail jumps may lead back here.
+    PROBE_NO_RETURN = 1 << 9,        // The return is not watched.
+    PROBE_BRANCH = 1 << 10,          // `condition` picks the edge.
+    PROBE_RETURN_SITE = 1 << 11,     // It follows a call, and sees that return.
+    PROBE_LOADER = 1 << 12,          // The dynamic loader's breakpoint for debuggers.
+    PROBE_GO_ARGUMENTS = 1 << 13,    // PROBE_GO says only that it may run on a goroutine.
+    PROBE_CALLEE_ENTRY = 1 << 14,    // Of a tail callee that is not probed itself.
+    PROBE_INSTANT = 1 << 15,         // Every call that enters here returns at once.
+    PROBE_DESTRUCTOR = 1 << 16,      // Its forms call each other, for one object.
+    PROBE_SURE_SITE = 1 << 17,       // Only the return of a call to one probed function leads here.
+    PROBE_UNWINDER = 1 << 18,        // The entry of a throw, a panic or a longjmp.
+    PROBE_STEPPED_RETURN = 1 << 19,  // It is single-stepped, and is no entry.
+    PROBE_PERFORMS_RETURN = 1 << 24, // It is on a `ret`, which the program may perform.
     PROBE_MAY_CONTINUE = PROBE_PART | PROBE_DESTRUCTOR,
 };
 

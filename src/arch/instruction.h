@@ -29,16 +29,21 @@ enum flow {
 // each is calibrated apart.
 enum trap_kind {
     TRAP_EMULATED,
-    TRAP_RETURN,
+    TRAP_RETURN, // With no prefix or operand.
     TRAP_MOVE,
     TRAP_ENDBR,
     TRAP_NOP,
     TRAP_OTHER,
     TRAP_REFUSED, // By the kernel, or by us because stepping it could change what it does.
     TRAP_INSTANT, // Of a probe: emulated, and a whole call, which takes the program less work.
+    TRAP_PERFORMED_RETURN, // Of a probe: TRAP_RETURN, where the program does that for the kernel.
     TRAP_KINDS,
 };
-_Static_assert((int)TRAP_KINDS == (int)TRAP_COSTS, "BPF keeps one cost for each kind");
+_Static_assert((int)TRAP_KINDS <= (int)TRAP_COSTS, "BPF keeps one cost for each kind");
+
+static inline bool trap_is_stepped(enum trap_kind kind) {
+    return kind != TRAP_EMULATED && kind != TRAP_INSTANT && kind != TRAP_PERFORMED_RETURN;
+}
 
 struct instruction {
     elf_address address;

@@ -44,9 +44,12 @@ static void check_features(struct doctor *doctor, const struct features *feature
           "each probe is a perf event, and takes about 0.1 s to detach",
           "use Linux 6.6.35, 6.10 or later");
     check(doctor, features->session_probes, "session probes",
-          "hooks stop the moment that a target loads new code",
-          "hooks stop only once ebprof has seen a target load new code",
-          "use Linux 6.13 or later, or --returns sites");
+          "a call on a signal stack can go without the trampoline",
+          "every call of a function that has the trampoline gets it", "use Linux 6.13 or later");
+    // No limit, since busy functions then move to their return sites.
+    find(doctor, EBPROF_VERDICT_GOOD, "probes on ret", NULL, "%s",
+         features->writes_registers ? "perform it, and save the step"
+                                    : "are single-stepped; a stock Linux 6.18 or later saves that");
     check(doctor, !features->seccomp_blocks_uretprobes, "seccomp",
           "filters do not disturb the trampoline",
           "a filter can block the trampoline, so targets that may have one get dearer probes",
@@ -65,6 +68,7 @@ static void check_features(struct doctor *doctor, const struct features *feature
 
 static void tell_costs(struct doctor *doctor, const struct calibration *calibration) {
     uint32_t emulated = calibration_hit_ns(calibration, TRAP_EMULATED),
+             performed = calibration_hit_ns(calibration, TRAP_PERFORMED_RETURN),
              uretprobe = calibration_return_ns(calibration);
     const struct {
         const char *subject, *way;
@@ -72,6 +76,8 @@ static void tell_costs(struct doctor *doctor, const struct calibration *calibrat
     } costs[] = {
         {"cheap path", "an emulated entry and the trampoline", emulated + uretprobe},
         {"emulated exit", "an emulated entry and exit", 2 * emulated},
+        {"performed exit", "an emulated entry and a probe that performs ret",
+         performed ? emulated + performed : 0},
         {"stepped exit", "an emulated entry and a probe on ret",
          emulated + calibration_hit_ns(calibration, TRAP_RETURN)},
         {"stepped entry", "a single-stepped entry and the trampoline",
@@ -79,8 +85,9 @@ static void tell_costs(struct doctor *doctor, const struct calibration *calibrat
     };
     for (size_t i = 0; i < sizeof costs / sizeof costs[0]; i++) {
         char time[32];
-        find(doctor, EBPROF_VERDICT_GOOD, costs[i].subject, NULL, "%s a call, with %s",
-             ebprof_format_ns(costs[i].ns, time, sizeof time), costs[i].way);
+        if (costs[i].ns)
+            find(doctor, EBPROF_VERDICT_GOOD, costs[i].subject, NULL, "%s a call, with %s",
+                 ebprof_format_ns(costs[i].ns, time, sizeof time), costs[i].way);
     }
 }
 
@@ -98,6 +105,8 @@ static void try_probes(struct doctor *doctor, const struct features *features) {
         status = calibration_include(calibration, TRAP_RETURN, &error);
     if (status == 0)
         status = calibration_include(calibration, TRAP_OTHER, &error);
+    if (status == 0 && features->writes_registers)
+        status = calibration_include(calibration, TRAP_PERFORMED_RETURN, &error);
     if (status == 0) {
         calibration_settle(calibration);
         find(doctor, EBPROF_VERDICT_GOOD, "probes", NULL, "the programs load, attach and fire");

@@ -116,8 +116,7 @@ static void *run_pass(void *argument) {
     for (int specimen = 0; specimen < TRAP_KINDS; specimen++) {
         if (!calibration->attached[specimen])
             continue;
-        bool is_quick =
-            specimen == TRAP_EMULATED || specimen == TRAP_INSTANT || specimen == SPECIMEN_URETPROBE;
+        bool is_quick = !trap_is_stepped(specimen) || specimen == SPECIMEN_URETPROBE;
         int calls = is_quick ? EMULATED_CALLS : STEPPED_CALLS;
         uint64_t unprobed_ns = time_calls(calibration, SPECIMEN_UNPROBED, calls);
         uint64_t cost_ns = counter_rise(unprobed_ns, time_calls(calibration, specimen, calls));
@@ -179,6 +178,8 @@ static void publish(const struct calibration *calibration) {
         cost->bias_ns = (uint32_t)(calibration->bias * emulated_ns + step_ns);
         cost->uretprobe_bias_ns = (uint32_t)(calibration->uretprobe_bias * emulated_ns + step_ns);
     }
+    control->step_ns = (uint32_t)counter_rise(control->costs[TRAP_PERFORMED_RETURN].hit_ns,
+                                              control->costs[TRAP_RETURN].hit_ns);
 }
 
 void calibration_follow_drift(struct calibration *calibration) {
@@ -280,8 +281,14 @@ int calibration_include(struct calibration *calibration, enum trap_kind kind,
     struct probe probe = {.row = CALIBRATION_ROW_STEPPED,
                           .flags = PROBE_ENTRY | PROBE_INSTANT,
                           .edges = {{.kind = EDGE_EXIT}}};
-    int status =
-        attach_specimen(calibration, (int)kind, probe, error) ?: measure(calibration, error);
+    int status = 0;
+    if (kind == TRAP_PERFORMED_RETURN) {
+        // Any hit may be stepped after all.
+        if (!calibration->attached[TRAP_RETURN])
+            status = attach_specimen(calibration, TRAP_RETURN, probe, error);
+        probe.flags |= PROBE_PERFORMS_RETURN;
+    }
+    status = status ?: attach_specimen(calibration, (int)kind, probe, error) ?: measure(calibration, error);
     publish(calibration);
     return status;
 }

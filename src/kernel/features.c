@@ -51,6 +51,21 @@ static bool has_links(int attach_type) {
     return filters_threads;
 }
 
+// Older kernels refuse a program that stores to its context. This one is never attached.
+static bool can_write_registers(void) {
+    const struct bpf_insn code[] = {
+        {.code = BPF_ALU64 | BPF_MOV | BPF_K},
+        {.code = BPF_STX | BPF_MEM | BPF_DW, .dst_reg = BPF_REG_1, .off = (SAVED_IP - 1) * 8},
+        {.code = BPF_JMP | BPF_EXIT}};
+    LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = (int)ATTACH_UPROBE_MULTI,
+                .prog_flags = BPF_F_SLEEPABLE);
+    int program =
+        bpf_prog_load(BPF_PROG_TYPE_KPROBE, "ebprof_trial", "Dual MIT/GPL", code, 3, &options);
+    if (program >= 0)
+        close(program);
+    return program >= 0;
+}
+
 // Only where the kernel and the CPU have the feature does this get as far as the bad flag.
 static bool has_cet_shadow_stacks(void) {
     enum { NO_SUCH_FLAG = 1 << 30 };
@@ -93,6 +108,7 @@ struct obstacle features_try_kernel(struct features *features) {
     features->cet_shadow_stacks = has_cet_shadow_stacks();
     features->multi_links = has_links(ATTACH_UPROBE_MULTI);
     features->session_probes = features->multi_links && has_links(ATTACH_UPROBE_SESSION);
+    features->writes_registers = features->session_probes && can_write_registers();
     return (struct obstacle){0};
 }
 

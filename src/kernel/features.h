@@ -8,8 +8,9 @@
 enum { ATTACH_UPROBE_MULTI = 48, ATTACH_UPROBE_SESSION = 57 };
 
 struct features {
-    bool multi_links;    // Many probes in one link, with a PID filter that covers every thread.
-    bool session_probes; // A program can decide, for each call, whether it gets a uretprobe.
+    bool multi_links;      // Many probes in one link, with a PID filter that covers every thread.
+    bool session_probes;   // A program can decide, for each call, whether it gets a uretprobe.
+    bool writes_registers; // A program can, and the kernel skips the step if IP has moved.
     bool seccomp_blocks_uretprobes;
     bool cet_shadow_stacks; // Processes can have them.
 };

@@ -55,6 +55,7 @@ int programs_new(const struct features *features, struct programs **made,
     programs->settings = &programs->skeleton->rodata->settings;
     programs->settings->pid_namespace = (uint32_t)pid_namespace.st_ino;
     programs->settings->own_pid = (uint32_t)getpid();
+    programs->settings->performs_returns = features->writes_registers;
     programs->settings->shards =
         cpus < 1 || cpus > MAX_SHARDS ? MAX_SHARDS : power_of_two_from((uint32_t)cpus);
     heap_maps_configure(programs, (struct heap_limits){0}, (struct heap_settings){0});

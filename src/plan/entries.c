@@ -31,7 +31,7 @@ static struct safety entry_safety(struct planning *planning, const struct probe_
 
 static void describe(struct probe_spec *spec, const struct function_plan *function) {
     const struct exit_plan *exits = &function->exits;
-    bool emulated = function->entry->wire.trap == TRAP_EMULATED;
+    bool emulated = !trap_is_stepped(function->entry->wire.trap);
     const char *path = "cheap";
     if (!emulated)
         path = "stepped entry";
@@ -60,9 +60,10 @@ static bool may_move(struct planning *planning, const struct probe_spec *spec,
                      const struct outline *outline) {
     bool gains = outline->tails.count;
     list_each (exit, &outline->exits)
-        gains |= exit->trap != TRAP_EMULATED && exit->vertex != outline->entry.vertex;
+        gains |= trap_is_stepped(planning_trap(planning, spec->location.object, *exit)) &&
+                 exit->vertex != outline->entry.vertex;
     // Probes for every process meet every layout, so callers in other objects would never be known.
-    return gains && !spec->heap_row &&
+    return gains && !spec->heap_row && !outline->pops_arguments &&
            (!planning->input->unfiltered || callers_are_all_known(planning, spec->location));
 }
 

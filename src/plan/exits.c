@@ -87,7 +87,7 @@ void exits_begin(struct planning *planning, struct exit_plan *exits) {
     list_each (exit, &outline->exits) {
         probe_set_edge(planning_probe(planning, exits->location.object, *exit, spec->row),
                        exit->taken, (struct edge_action){exit->distance, kind, exit->from_fp});
-        if (exit->trap != TRAP_EMULATED &&
+        if (trap_is_stepped(planning_trap(planning, exits->location.object, *exit)) &&
             (is_callee(exits) || exit->vertex != outline->entry.vertex))
             exits->stepped_exits++;
         else

@@ -76,6 +76,8 @@ static bool outline_function(struct routines *routines, const struct body *body,
     for (int32_t i = 0; (size_t)i < body->vertices.count; i++) {
         const struct vertex *vertex = &body->vertices.items[i];
         outline->may_be_unwound |= flow_is_call(vertex->instruction.flow) || vertex->leaves;
+        outline->pops_arguments |=
+            vertex->instruction.flow == FLOW_RETURN && vertex->instruction.immediate;
         outline->has_exits &= !hides_an_exit(body, (size_t)i);
         if (vertex->leaves && !resumes_goroutine(routines, body, i) && !add_tail(body, i, outline))
             return false;

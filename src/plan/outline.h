@@ -44,6 +44,7 @@ struct outline {
     struct outline_key key;
     const char *skipped; // Why it can have no probe at its entry.
     elf_address falls_into;
+    bool pops_arguments; // So SP at a return site does not say which call has ended.
     const char *flaw; // As its body's.
     struct probe_point entry;
     bool is_instant, may_be_unwound;

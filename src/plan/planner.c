@@ -208,7 +208,7 @@ static bool advance(struct planner *planner) {
     } else {
         list_return_sites(planning);
         table_each (probe, planning->plan.probes)
-            if (probe->wire.trap != TRAP_EMULATED && !(probe->wire.flags & PROBE_ENTRY))
+            if (trap_is_stepped(probe->wire.trap) && !(probe->wire.flags & PROBE_ENTRY))
                 probe->wire.flags |= PROBE_STEPPED_RETURN;
         return false;
     }

@@ -74,6 +74,7 @@ struct plan_input {
     bool unfiltered;       // The probes reach every process.
     bool rows_come_and_go; // So no row can rely on the probes of another.
 
+    bool performs_returns;           // The programs can.
     bool may_meet_cet_shadow_stacks; // In processes that were not analysed.
     const char *no_uretprobe;        // As a specification's, for all; the user may override it.
     struct probe_spec *const *requests;

@@ -27,6 +27,16 @@ const struct outline *planning_outline(struct planning *planning, struct code_lo
     return outline;
 }
 
+// A function's first byte is where other tools put uretprobes, which the kernel sets up from SP as
+// the program has left it. And a CET shadow stack would not be popped.
+enum trap_kind planning_trap(const struct planning *planning, struct object *object,
+                             struct probe_point point) {
+    if (point.trap != TRAP_RETURN || !planning->input->performs_returns || planning->avoid_calls)
+        return point.trap;
+    const struct extent *function = object_extent_at(object, point.address);
+    return function && function->start != point.address ? TRAP_PERFORMED_RETURN : TRAP_RETURN;
+}
+
 struct planned_probe *planning_probe(struct planning *planning, struct object *object,
                                      struct probe_point point, uint32_t row) {
     struct plan *plan = &planning->plan;
@@ -36,10 +46,12 @@ struct planned_probe *planning_probe(struct planning *planning, struct object *o
     struct planned_probe *probe = table_find_or_add(plan->probes, location, location);
     if (HASH_COUNT(plan->probes) != count) {
         const struct object_facts *facts = object_facts(object);
-        probe->wire.trap = point.trap;
+        probe->wire.trap = planning_trap(planning, object, point);
         probe->wire.row = row;
         probe->wire.identity = (uint32_t)(facts->inode * 0x9e3779b1U + location.address);
         probe->wire.flags = object_may_run_on_goroutine(object, location.address) ? PROBE_GO : 0;
+        if (probe->wire.trap == TRAP_PERFORMED_RETURN)
+            probe->wire.flags |= PROBE_PERFORMS_RETURN;
         if (point.flow == FLOW_BRANCH) {
             probe->wire.flags |= PROBE_BRANCH;
             probe->wire.condition = point.condition;

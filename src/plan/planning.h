@@ -90,6 +90,10 @@ bool locations_contain(const struct locations *sorted, struct code_location loca
 const struct outline *planning_outline(struct planning *planning, struct code_location location,
                                        struct outline_key key);
 // The probe at a point, which a row needs.
+// What a probe at the point would be.
+enum trap_kind planning_trap(const struct planning *planning, struct object *object,
+                             struct probe_point point);
+
 struct planned_probe *planning_probe(struct planning *planning, struct object *object,
                                      struct probe_point point, uint32_t row);
 

@@ -101,7 +101,8 @@ enum trap_kind trap_of_return_site(struct planning *planning, const struct probe
                                    struct code_location return_address, bool any_site) {
     const struct call_site *site = call_before(planning, return_address, spec->wants_result);
     struct choice choice = choose(planning, spec, return_address.object, site, any_site);
-    return choice.point ? choice.point->trap : TRAP_REFUSED;
+    return choice.point ? planning_trap(planning, return_address.object, *choice.point)
+                        : TRAP_REFUSED;
 }
 
 void plan_caller(struct planning *planning, struct code_location call, bool was_seen) {

@@ -136,6 +136,7 @@ static int begin_plan(struct reconciler *self, struct ebprof_error *error) {
         .unfiltered = unfiltered,
         .rows_come_and_go = catalog_expects_suspensions(self->catalog),
 
+        .performs_returns = self->features.writes_registers,
         .may_meet_cet_shadow_stacks = unfiltered && self->features.cet_shadow_stacks,
         .no_uretprobe = unfiltered
                             ?: targets_history(self->targets).has_unread_code

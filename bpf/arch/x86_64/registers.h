@@ -14,7 +14,14 @@ struct pt_regs {
 struct task_struct___x86_64 {
     struct thread_struct {
         unsigned long fsbase;
+        unsigned long features; // Only where threads can have CET shadow stacks.
     } __attribute__((preserve_access_index)) thread;
+} __attribute__((preserve_access_index));
+
+struct uprobe___x86_64 {
+    struct arch_uprobe {
+        __u8 insn[16];
+    } __attribute__((preserve_access_index)) arch;
 } __attribute__((preserve_access_index));
 
 // The registers that a hit needs, in the terms of the function's calling convention.
@@ -31,6 +38,7 @@ struct registers {
 #define regs_ip(regs) ((regs)->ip)
 #define regs_sp(regs) REGISTER((regs)->sp)
 #define regs_fp(regs) REGISTER((regs)->bp)
+#define regs_flags(regs) REGISTER((regs)->flags)
 #define regs_goroutine(regs) ((regs)->r14) // In compiled Go. Assembly may use it otherwise.
 #define regs_take_branch(regs, condition) branch_is_taken(condition, (regs)->flags)
 
@@ -52,6 +60,30 @@ INLINE void save_registers(struct registers *saved, const struct pt_regs *regs, 
 // `entry_sp` is SP at a call's entry.
 INLINE __u64 return_address_at(__u64 entry_sp) {
     return user_word(entry_sp);
+}
+
+// By the kernel's own copy of the instruction.
+INLINE bool probes_plain_return(const struct uprobe *uprobe) {
+    enum { RET = 0xc3 };
+    const struct uprobe___x86_64 *own = (const void *)uprobe;
+    return bpf_core_field_exists(own->arch.insn) && BPF_CORE_READ(own, arch.insn[0]) == RET;
+}
+
+// Where a `ret` at `ip` goes; 0 if it must be left to the processor, since it would also fault, pop
+// a CET shadow stack or trap to a debugger. The kernel steps anyway if IP stays as it is.
+INLINE __u64 return_destination(__u64 ip, __u64 sp, __u64 flags) {
+    enum { TRAP_FLAG = 1 << 8, CET_SHADOW_STACK = 1 << 0, USER_ADDRESS_BITS = 47 };
+    const struct task_struct___x86_64 *task = (const void *)bpf_get_current_task_btf();
+    if ((flags & TRAP_FLAG) || (bpf_core_field_exists(task->thread.features) &&
+                                (task->thread.features & CET_SHADOW_STACK)))
+        return 0;
+    __u64 destination = return_address_at(sp);
+    return destination == ip || destination >> USER_ADDRESS_BITS ? 0 : destination;
+}
+
+INLINE void perform_return(struct pt_regs *regs, __u64 destination) {
+    *(volatile __u64 *)&regs->sp = regs_sp(regs) + ARCH_CALL_BYTES;
+    *(volatile __u64 *)&regs->ip = destination;
 }
 
 // The arguments that found no register count from 0.

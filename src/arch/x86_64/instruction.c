@@ -188,7 +188,7 @@ static enum trap_kind trap_kind_of(const ZydisDecodedInstruction *decoded,
     if (out->flow == FLOW_CALL || out->flow == FLOW_JUMP || out->flow == FLOW_BRANCH)
         return TRAP_EMULATED;
     if (out->flow != FLOW_NEXT)
-        return out->flow == FLOW_RETURN ? TRAP_RETURN : TRAP_OTHER;
+        return out->flow == FLOW_RETURN && out->length == 1 ? TRAP_RETURN : TRAP_OTHER;
     // The kernel takes any 0x90 for a nop, though with a REX prefix it is an exchange.
     if (is_one_byte_opcode(decoded) && decoded->opcode == 0x90)
         return decoded->mnemonic == ZYDIS_MNEMONIC_XCHG ? TRAP_REFUSED : TRAP_EMULATED;

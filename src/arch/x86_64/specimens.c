@@ -9,6 +9,7 @@ const uint8_t specimens[SPECIMEN_COUNT][SPECIMEN_BYTES] = {
     [TRAP_OTHER] = {0x48, 0x85, 0xff, 0xc3},          // test %rdi,%rdi; ret
     [SPECIMEN_URETPROBE] = {0x53, 0x5b, 0xc3},        // push %rbx; pop %rbx; ret
     [TRAP_INSTANT] = {0x53, 0x5b, 0xc3},
+    [TRAP_PERFORMED_RETURN] = {0xc3},
     [SPECIMEN_UNPROBED] = {0x53, 0x5b, 0xc3},
 };
 
@@ -16,9 +17,13 @@ const unsigned SPECIMEN_EXIT_OFFSET = 2;
 
 const char *trap_name(enum trap_kind kind) {
     static const char *const names[TRAP_KINDS] = {
-        [TRAP_INSTANT] = "probe_for_whole_call", [TRAP_EMULATED] = "emulated_probe",
-        [TRAP_RETURN] = "probe_on_ret",          [TRAP_MOVE] = "probe_on_mov",
-        [TRAP_ENDBR] = "probe_on_endbr64",       [TRAP_NOP] = "probe_on_long_nop",
-        [TRAP_OTHER] = "probe_on_other"};
+        [TRAP_INSTANT] = "probe_for_whole_call",
+        [TRAP_EMULATED] = "emulated_probe",
+        [TRAP_RETURN] = "probe_on_ret",
+        [TRAP_MOVE] = "probe_on_mov",
+        [TRAP_ENDBR] = "probe_on_endbr64",
+        [TRAP_NOP] = "probe_on_long_nop",
+        [TRAP_OTHER] = "probe_on_other",
+        [TRAP_PERFORMED_RETURN] = "probe_that_performs_ret"};
     return names[kind];
 }
