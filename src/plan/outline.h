@@ -45,7 +45,7 @@ struct outline {
     const char *skipped; // Why it can have no probe at its entry.
     elf_address falls_into;
     bool pops_arguments; // So SP at a return site does not say which call has ended.
-    const char *flaw; // As its body's.
+    const char *flaw;    // As its body's.
     struct probe_point entry;
     bool is_instant, may_be_unwound;
     bool has_exits; // All can be probed.
