@@ -61,7 +61,7 @@ _ebprof_offer_options() {
 
 _ebprof_offer_value() {
     case $1 in
-    -f | --functions | -x | --exclude | --root | --mark | --group | --span)
+    -f | --functions | -x | --exclude | --callees | --root | --mark | --group | --span)
         _ebprof_offer_functions
         ;;
     -p | --pid)

@@ -45,7 +45,7 @@ _ebprof() {
     [[ $PREFIX == --*=* ]] && option=${PREFIX%%=*} && compset -P 1 '*='
 
     case $option in
-    (-f|--functions|-x|--exclude|--root|--mark|--group|--span) _ebprof_functions ;;
+    (-f|--functions|-x|--exclude|--callees|--root|--mark|--group|--span) _ebprof_functions ;;
     (-p|--pid) compset -P '*,'; _pids ;;
     (--comm) _process_names -a ;;
     (--returns) compadd auto sites trampoline ;;

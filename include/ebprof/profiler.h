@@ -60,6 +60,12 @@ struct ebprof_options {
     uint32_t max_sites;      /**< --max-sites */
     uint32_t ring_bytes;     /**< --ring-size */
     EBPROF_END_OF_OPTIONS;
+
+    struct ebprof_strings callees; /**< --callees */
+    bool why;                      /**< --why */
+    bool sample;                   /**< --sample */
+    uint32_t sample_hz;            /**< For both of those; by default 499, or 49 with `all`. */
+    EBPROF_END_OF_OPTIONS;
 };
 
 enum ebprof_state {
@@ -105,6 +111,34 @@ EBPROF_API int ebprof_reset(struct ebprof *profiler, struct ebprof_error *error)
 
 /** Adds a named point to the timeline. */
 EBPROF_API int ebprof_mark(struct ebprof *profiler, const char *name, struct ebprof_error *error);
+
+/** Times more functions from now on. `patterns` has the syntax of -f.
+ *
+ * A name that fits nothing fails with -ENOENT and the nearest names. The probes go in during the
+ * next calls of ebprof_poll().
+ */
+EBPROF_API int ebprof_add_functions(struct ebprof *profiler, const char *patterns,
+                                    struct ebprof_error *error);
+
+/** The same, and also times the functions that these call, as --callees does. */
+EBPROF_API int ebprof_add_callees(struct ebprof *profiler, const char *patterns,
+                                  struct ebprof_error *error);
+
+/** Stops timing the functions whose rows fit, and the callees that were timed only for their sake.
+ * The rows keep what they have counted, and go on from there if they are added again. */
+EBPROF_API int ebprof_remove_functions(struct ebprof *profiler, const char *patterns,
+                                       struct ebprof_error *error);
+
+enum ebprof_switch {
+    EBPROF_SWITCH_TREE,       /**< As --tree. */
+    EBPROF_SWITCH_SLOW_CALLS, /**< As --slow, with its default of 100 us. */
+    EBPROF_SWITCH_CAUSES,     /**< As --why. */
+    EBPROF_SWITCH_HEAP,       /**< As --heap. */
+};
+
+/** Records one more thing from now on. Succeeds if that is on already. */
+EBPROF_API int ebprof_switch_on(struct ebprof *profiler, enum ebprof_switch what,
+                                struct ebprof_error *error);
 
 /** Ends the run and freezes its stats, which ebprof_snapshot() still gives. Returns at once:
  * the probes come out in the background. */

@@ -60,6 +60,16 @@ static int store_pids(const struct setting *setting) {
     return 0;
 }
 
+static int store_rate(const struct setting *setting) {
+    struct ebprof_options *profiler = setting->member;
+    uint64_t hz = 0;
+    if (*setting->text && (!parse_count(setting->text, &hz) || !hz || hz > INT32_MAX))
+        return refuse(setting, "samples a second, such as 99");
+    profiler->sample = true;
+    profiler->sample_hz = (uint32_t)hz;
+    return 0;
+}
+
 static int store_returns(const struct setting *setting) {
     static const char *const ways[] = {
         [EBPROF_RETURNS_AUTO] = "auto",
@@ -116,6 +126,8 @@ int option_store(const struct option_spec *option, const char *spelling, const c
         return store_percent(&setting);
     case VALUE_PIDS:
         return store_pids(&setting);
+    case VALUE_RATE:
+        return store_rate(&setting);
     case VALUE_RETURNS:
         return store_returns(&setting);
     case VALUE_FORMAT:

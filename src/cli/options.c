@@ -35,6 +35,8 @@ const struct option_spec option_specs[] = {
      .heading = "Functions"},
     {'x', "exclude", "PATTERN,...", INTO(TEXTS, profiler.excluded), RUN | LIST,
      .help = "leave these out"},
+    {0, "callees", "FUNCTION", INTO(TEXTS, profiler.callees), RUN,
+     .help = "time it and the functions that it calls; implies --tree"},
     {0, "hot", "N", INTO(COUNT, profiler.hot), RUN,
      .help = "find the N functions that matter by a short CPU sample; 10 when nothing else is "
              "asked for",
@@ -58,8 +60,13 @@ const struct option_spec option_specs[] = {
     {0, "raw", NULL, INTO(NONE, profiler.raw), RUN,
      .help = "leave the probes' own cost in the times"},
 
+    {0, "why", NULL, INTO(NONE, profiler.why), RUN,
+     .help = "split each function's time by cause, with the stacks where it went",
+     .heading = "Questions"},
+    {0, "sample", "[HZ]", INTO(RATE, profiler), RUN,
+     .help = "the same for whole threads, with no probes; HZ is 499, or 49 with -a", .implied = ""},
     {0, "warmup", "N", INTO(COUNT, profiler.warmup), RUN,
-     .help = "skip each function's first N calls", .heading = "Questions"},
+     .help = "skip each function's first N calls"},
     {0, "root", "FUNCTION", INTO(TEXT, profiler.root), RUN,
      .help = "shares and per-loop figures against this function"},
     {0, "group", "NAME=PATTERN,...", INTO(TEXTS, profiler.groups), RUN,

@@ -22,6 +22,7 @@ enum value_kind {
     VALUE_DURATION, // uint64_t
     VALUE_PERCENT,  // double
     VALUE_PIDS,     // struct ebprof_options
+    VALUE_RATE,     // struct ebprof_options
     VALUE_RETURNS,  // enum ebprof_returns
     VALUE_FORMAT,   // int
     VALUE_COLUMN,   // enum ebprof_column

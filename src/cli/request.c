@@ -96,7 +96,7 @@ static int apply(struct parser *parser, const struct option_spec *option, const 
     }
     if (!value)
         value = peek(parser) && !is_option(peek(parser)) ? take(parser) : option->implied;
-    if (!value || !*value)
+    if (!value || (!*value && value != option->implied))
         return fail_usage(parser->error, "%s needs a value: %s %s", spelling, spelling,
                           option->value_name);
     return option_store(option, spelling, value, parser->request, parser->error);

@@ -17,6 +17,9 @@ enum {
     DEFAULT_CALLS = 100000,
     MOST_CALLS = 2000000,
     MOST_RING_BYTES = 1 << 30,
+    DEFAULT_SAMPLE_HZ = 499,
+    SYSTEM_SAMPLE_HZ = 49,
+    MOST_SAMPLE_HZ = 10000,
 };
 
 static void *own(struct request *request, void *memory) {
@@ -42,9 +45,9 @@ static bool own_strings(struct request *request, struct ebprof_strings *strings)
 static bool own_options(struct request *request) {
     struct ebprof_options *options = &request->options;
     struct ebprof_strings *lists[] = {
-        &options->command, &options->functions, &options->excluded, &options->debug_files,
-        &options->groups,  &options->spans,     &options->by,       &options->values,
-        &options->marks,   &options->allocators};
+        &options->command, &options->functions,  &options->excluded, &options->debug_files,
+        &options->groups,  &options->spans,      &options->by,       &options->values,
+        &options->marks,   &options->allocators, &options->callees};
     for (size_t i = 0; i < sizeof lists / sizeof(struct ebprof_strings *); i++)
         if (!own_strings(request, lists[i]))
             return false;
@@ -91,7 +94,12 @@ static int settle_numbers(struct ebprof_options *options, struct ebprof_error *e
         return fail_usage(error, "there can be at most %d groups and %d spans", MAX_GROUPS,
                           MAX_SPANS);
     options->heap |= options->allocators.count || options->heap_log || options->heap_sample_bytes;
+    options->tree |= options->callees.count != 0;
     int status = settle_limit(&options->hot, 0, MAX_HOT, "--hot", error);
+    if (status == 0)
+        status =
+            settle_limit(&options->sample_hz, options->all ? SYSTEM_SAMPLE_HZ : DEFAULT_SAMPLE_HZ,
+                         MOST_SAMPLE_HZ, "--sample", error);
     if (status == 0)
         status = settle_limit(&options->max_categories, DEFAULT_CATEGORIES, MOST_CATEGORIES,
                               "--max-categories", error);
@@ -206,6 +214,9 @@ static int read_selectors(struct request *request, struct ebprof_error *error) {
     int status = options->functions.count
                      ? select_for(request, PURPOSE_TIME, 0, strdup(""), options->functions, error)
                      : 0;
+    if (status == 0 && options->callees.count)
+        status =
+            select_for(request, PURPOSE_CALLEES, 0, strdup("--callees: "), options->callees, error);
     if (status == 0 && options->root)
         status =
             select_for(request, PURPOSE_ROOT, 0, strdup("--root: "), one(&options->root), error);
@@ -275,7 +286,8 @@ int request_read(const struct ebprof_options *options, struct request *request,
         status = settle_numbers(&request->options, error);
     if (status == 0)
         status = own_options(request) ? read_selectors(request, error) : fail_memory(error);
-    if (status == 0 && !request->selectors.count && !request->options.heap && !request->options.hot)
+    if (status == 0 && !request->selectors.count && !request->options.heap &&
+        !request->options.sample && !request->options.hot)
         request->options.hot = DEFAULT_HOT;
     return status < 0 ? status : check_effects(request, options, error);
 }

@@ -9,6 +9,7 @@
 // Why some functions are wanted.
 enum purpose {
     PURPOSE_TIME,
+    PURPOSE_CALLEES,
     PURPOSE_ROOT,
     PURPOSE_GROUP,
     PURPOSE_SPAN_BEGIN,

@@ -31,21 +31,17 @@ bool settings_record(const struct ebprof_options *options, struct ebprof_profile
     const struct {
         const char *name;
         struct ebprof_strings values;
-    } lists[] = {{"functions", options->functions},
-                 {"exclude", options->excluded},
-                 {"group", options->groups},
-                 {"span", options->spans},
-                 {"by", options->by},
-                 {"value", options->values},
-                 {"mark", options->marks},
+    } lists[] = {{"functions", options->functions}, {"callees", options->callees},
+                 {"exclude", options->excluded},    {"group", options->groups},
+                 {"span", options->spans},          {"by", options->by},
+                 {"value", options->values},        {"mark", options->marks},
                  {"allocator", options->allocators}};
     const struct {
         const char *name;
         bool on;
-    } switches[] = {{"all", options->all},
-                    {"follow", options->follow},
-                    {"raw", options->raw},
-                    {"tree", options->tree},
+    } switches[] = {{"all", options->all},  {"follow", options->follow},
+                    {"raw", options->raw},  {"tree", options->tree},
+                    {"why", options->why},  {"sample", options->sample},
                     {"heap", options->heap}};
     bool whole = settings_record_number(profile, "hot", options->hot) &&
 
