@@ -20,6 +20,19 @@ struct ebprof_histogram {
     EBPROF_LIST(struct ebprof_bucket) buckets; /**< The ones in use, by rising index. */
 };
 
+/** What a call, or a thread, was doing. */
+enum ebprof_cause {
+    EBPROF_CAUSE_CPU,       /**< Running, in the program or the kernel, less the probes' cost. */
+    EBPROF_CAUSE_CPU_QUEUE, /**< Ready, and waiting for a CPU or for its cgroup's quota. */
+    EBPROF_CAUSE_LOCK,      /**< Waiting on a futex, a semaphore or a file lock. */
+    EBPROF_CAUSE_DISK,      /**< Waiting for storage, page faults included. */
+    EBPROF_CAUSE_IO,        /**< Waiting on a socket, a pipe, a terminal or a poll. */
+    EBPROF_CAUSE_SLEEP,     /**< Asleep for a set time. */
+    EBPROF_CAUSE_SUSPENDED, /**< On no thread: a parked goroutine, fiber or coroutine. */
+    EBPROF_CAUSE_OTHER,     /**< In any other wait. */
+    EBPROF_CAUSES,          /**< How many there are. Frozen. */
+};
+
 /** The calls that returned in one stretch of the run. */
 struct ebprof_point {
     uint64_t at_ns, length_ns;
@@ -76,6 +89,9 @@ struct ebprof_row {
     uint64_t probe_cost_error_percent;     /**< How far that cost may be off. */
     bool doubtful;                         /**< Derived: its times may be several times off. */
     EBPROF_LIST(char *) costliest_beneath; /**< The rows to leave out for truer times. */
+
+    bool has_causes;
+    uint64_t causes[EBPROF_CAUSES]; /**< `total_ns` by cause. */
 };
 
 /** One path among the probed functions. A parent comes before its children. */
@@ -99,6 +115,31 @@ struct ebprof_stack {
     bool complete;                             /**< It reaches the start of the thread. */
 };
 
+/** The time that went to one cause at one stack. CPU time is estimated from samples. */
+struct ebprof_sample {
+    char *function; /**< The name of the innermost probed row under way, or NULL. */
+    enum ebprof_cause cause;
+    uint64_t ns;
+    struct ebprof_stack stack; /**< The kernel's frames have the object EBPROF_KERNEL_OBJECT. */
+};
+
+#define EBPROF_KERNEL_OBJECT "[kernel]"
+
+/** The thread that ended a wait, and where it was then. */
+struct ebprof_waker {
+    int pid, tid;
+    char *thread_name; /**< May be NULL. */
+    struct ebprof_stack stack;
+};
+
+/** One wait of a slow call. */
+struct ebprof_wait {
+    enum ebprof_cause cause;
+    uint64_t ns;
+    struct ebprof_stack stack;
+    struct ebprof_waker *waker; /**< NULL unless another thread ended it. */
+};
+
 /** A single call. Only slow calls have more than the first five members. */
 struct ebprof_call {
     size_t function; /**< An index into the profile's functions, unless `span` is set. */
@@ -111,6 +152,9 @@ struct ebprof_call {
     uint64_t arguments[6];
     struct ebprof_stack stack;
     char *span; /**< A slow span's name, or NULL. It has BEGIN's arguments and END's stack. */
+    bool has_causes;
+    uint64_t causes[EBPROF_CAUSES];          /**< `duration_ns` by cause. */
+    EBPROF_LIST(struct ebprof_wait *) waits; /**< Its longest, longest first. */
 };
 
 struct ebprof_mark {
@@ -220,6 +264,10 @@ struct ebprof_profile {
     EBPROF_LIST(struct ebprof_loss *) lost;
     EBPROF_LIST(char *) warnings;
     struct ebprof_heap *heap; /**< NULL unless the heap was profiled. */
+
+    bool has_samples;   /**< Stacks were sampled, even if there were none. */
+    uint32_t sample_hz; /**< Samples in a second of CPU time. */
+    EBPROF_LIST(struct ebprof_sample *) samples; /**< Longest first. */
 };
 
 /** Frees a profile and all that it points to. NULL is allowed. */
@@ -245,5 +293,8 @@ EBPROF_API uint64_t ebprof_histogram_quantile(const struct ebprof_histogram *his
 
 /** The least value in a bucket. A bucket ends where the next begins. */
 EBPROF_API uint64_t ebprof_bucket_floor(uint32_t index);
+
+/** A cause's key in the JSON report, such as "cpu_queue". */
+EBPROF_API const char *ebprof_cause_name(enum ebprof_cause cause);
 
 #endif

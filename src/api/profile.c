@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "model/causes.h"
 #include "model/combine.h"
 #include "model/histogram.h"
 
@@ -52,6 +53,10 @@ uint64_t ebprof_histogram_quantile(const struct ebprof_histogram *histogram, dou
 
 uint64_t ebprof_bucket_floor(uint32_t index) {
     return bucket_floor(index);
+}
+
+const char *ebprof_cause_name(enum ebprof_cause cause) {
+    return cause_name(cause);
 }
 
 int ebprof_row_compare(const struct ebprof_row *left, const struct ebprof_row *right,

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/counter.h"
+#include "model/causes.h"
 #include "model/histogram.h"
 #include "model/profile.h"
 
@@ -79,6 +80,13 @@ json_t *stack_to_json(const struct ebprof_stack *stack) {
     list_each (frame, &stack->frames)
         names = with_item(names, text_to_json((*frame)->function));
     return names;
+}
+
+json_t *causes_to_json(const uint64_t *causes) {
+    json_t *object = json_object();
+    each_cause (cause)
+        object = with_member(object, cause_name(cause), count_to_json(causes[cause]));
+    return object;
 }
 
 static json_t *histogram_to_json(const struct ebprof_histogram *histogram) {
@@ -158,7 +166,13 @@ static json_t *member_to_json(const struct encoder *encoder, const struct field 
         return function_to_json(encoder, *(const size_t *)member, field->type != FIELD_FUNCTION);
     case FIELD_HISTOGRAM:
         return histogram_to_json(member);
+    case FIELD_CAUSE:
+        return json_string(cause_name(*(const enum ebprof_cause *)member));
+    case FIELD_CAUSES:
+        return causes_to_json(member);
     case FIELD_RECORD:
+        if (!pointer_at(member))
+            return json_null();
         return record_to_json(encoder, field->layout, pointer_at(member), json_object());
     case FIELD_TEXTS:
     case FIELD_RECORDS:

@@ -27,6 +27,9 @@ json_t *real_to_json(double value);
 // The functions' names, innermost first.
 json_t *stack_to_json(const struct ebprof_stack *stack);
 
+// Each cause with its nanoseconds.
+json_t *causes_to_json(const uint64_t *causes);
+
 // Each reason with its count, or with its advice.
 json_t *losses_to_json(const struct ebprof_profile *profile, bool advice);
 

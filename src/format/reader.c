@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "base/text.h"
+#include "model/causes.h"
 #include "model/histogram.h"
 #include "model/profile.h"
 #include "model/record.h"
@@ -148,6 +149,19 @@ static bool read_arguments(struct reader *reader, const json_t *json, struct ebp
     return true;
 }
 
+static bool read_causes(struct reader *reader, json_t *json, uint64_t *causes) {
+    if (!expect(reader, json_is_object(json), "is not an object"))
+        return false;
+    for (void *at = json_object_iter(json); at; at = json_object_iter_next(json, at)) {
+        const char *name = json_object_iter_key(at);
+        uint64_t ns = 0;
+        if (!read_count_at(reader, json, name, &ns))
+            return false;
+        counter_add(&causes[cause_named(name)], ns);
+    }
+    return true;
+}
+
 static bool read_losses(struct reader *reader, json_t *counts, const json_t *advice) {
     if (!expect(reader, json_is_object(counts), "is not an object") ||
         !expect(reader, json_object_size(counts) <= MOST_LOSSES, "has over 1000 reasons"))
@@ -232,6 +246,11 @@ static bool read_member(struct reader *reader, const json_t *object, const struc
                allocated(reader, text_copy(member, json_string_value(json)));
     case FIELD_HISTOGRAM:
         return read_histogram(reader, json, member, field->flags & REQUIRED);
+    case FIELD_CAUSE:
+        *(enum ebprof_cause *)member = cause_named(json_string_value(json) ?: "");
+        return check_text(reader, json);
+    case FIELD_CAUSES:
+        return read_causes(reader, json, member);
     case FIELD_RECORD:
         *(void **)member = calloc(1, field->layout->size);
         return allocated(reader, pointer_at(member)) &&

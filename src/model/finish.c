@@ -88,6 +88,19 @@ static int compare_slow_calls(const void *left, const void *right) {
                ?: ORDER_OF(a->at_ns, b->at_ns) ?: ORDER_OF(a->tid, b->tid);
 }
 
+static int compare_samples(const void *left, const void *right) {
+    const struct ebprof_sample *a = pointer_at(left), *b = pointer_at(right);
+    return ORDER_OF(b->ns, a->ns)
+               ?: ORDER_OF(a->cause, b->cause)
+               ?: name_compare(a->function, b->function) ?: stack_compare(&a->stack, &b->stack);
+}
+
+static int compare_waits(const void *left, const void *right) {
+    const struct ebprof_wait *a = pointer_at(left), *b = pointer_at(right);
+    return ORDER_OF(b->ns, a->ns)
+               ?: ORDER_OF(a->cause, b->cause) ?: stack_compare(&a->stack, &b->stack);
+}
+
 static int compare_losses(const void *left, const void *right) {
     const struct ebprof_loss *a = pointer_at(left), *b = pointer_at(right);
     return name_compare(a->reason, b->reason);
@@ -147,6 +160,9 @@ void profile_finish(struct ebprof_profile *profile) {
     list_each (row, &profile->spans)
         finish_row(*row, &of_spans);
     list_sort(&profile->slow_calls, compare_slow_calls);
+    list_each (call, &profile->slow_calls)
+        list_sort(&(*call)->waits, compare_waits);
+    list_sort(&profile->samples, compare_samples);
     list_sort(&profile->lost, compare_losses);
     if (profile->heap)
         finish_heap(profile->heap, profile->duration_ns);

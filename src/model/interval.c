@@ -104,6 +104,32 @@ static bool subtract_heap(struct ebprof_profile *profile, const struct ebprof_he
     return index_end(&index, NULL) && ok;
 }
 
+// Samples that differ only in their addresses count as one, under the first of them.
+static bool subtract_samples(struct ebprof_profile *profile, const struct ebprof_profile *earlier,
+                             const struct ebprof_profile *later) {
+    struct index index = INDEX(&sample_layout, &later->samples, KEY_ACROSS_RUNS);
+    size_t count = later->samples.count;
+    uint64_t *rises = calloc(count + 1, sizeof *rises);
+    bool ok = rises;
+    for (size_t i = 0; ok && i < count; i++) {
+        size_t place = index_find(&index, later->samples.items[i]);
+        if (place < count)
+            counter_add(&rises[place], later->samples.items[i]->ns);
+    }
+    for (size_t i = 0; ok && i < earlier->samples.count; i++) {
+        size_t place = index_find(&index, earlier->samples.items[i]);
+        if (place < count)
+            rises[place] = counter_rise(earlier->samples.items[i]->ns, rises[place]);
+    }
+    for (size_t i = 0; ok && i < count; i++) {
+        struct ebprof_sample sample = *later->samples.items[i];
+        sample.ns = rises[i];
+        ok = sample.ns == 0 || records_push_copy(&sample_layout, &profile->samples, &sample);
+    }
+    free(rises);
+    return index_end(&index, NULL) && ok;
+}
+
 // After a loss in the heap, live memory stays wrong, so every interval reports the whole count.
 static bool subtract_loss(struct ebprof_profile *profile, const struct ebprof_profile *earlier,
                           const struct ebprof_loss *later) {
@@ -142,6 +168,7 @@ struct ebprof_profile *profile_interval(const struct ebprof_profile *earlier,
               subtract_rows(&profile->functions, &earlier->functions, &later->functions) &&
               subtract_rows(&profile->groups, &earlier->groups, &later->groups) &&
               subtract_rows(&profile->spans, &earlier->spans, &later->spans) &&
+              subtract_samples(profile, earlier, later) &&
               (!later->heap || subtract_heap(profile, earlier->heap, later->heap)) &&
               copy_new(&slow_call_layout, &profile->slow_calls, &earlier->slow_calls,
                        &later->slow_calls) &&

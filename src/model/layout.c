@@ -87,6 +87,36 @@ static const struct field stack_fields[] = {
 };
 #undef STRUCT
 
+#define STRUCT struct ebprof_sample
+const struct layout sample_layout = {sizeof(STRUCT), {
+    {.fields = FIELDS(
+        MEMBER(function, TEXT, LABEL, .flags = KEY),
+        MEMBER(cause, CAUSE, LABEL, .flags = REQUIRED | KEY),
+        MEMBER(ns, U64, SUM, .flags = REQUIRED))},
+    {stack_fields, offsetof(STRUCT, stack)},
+}};
+#undef STRUCT
+
+#define STRUCT struct ebprof_waker
+const struct layout waker_layout = {sizeof(STRUCT), {
+    {.fields = FIELDS(
+        MEMBER(pid, INT, NO_RULE),
+        MEMBER(tid, INT, NO_RULE),
+        MEMBER(thread_name, TEXT, NO_RULE))},
+    {stack_fields, offsetof(STRUCT, stack)},
+}};
+#undef STRUCT
+
+#define STRUCT struct ebprof_wait
+const struct layout wait_layout = {sizeof(STRUCT), {
+    {.fields = FIELDS(
+        MEMBER(cause, CAUSE, NO_RULE, .flags = REQUIRED),
+        MEMBER(ns, U64, NO_RULE, .flags = REQUIRED))},
+    {stack_fields, offsetof(STRUCT, stack)},
+    {.fields = FIELDS(MEMBER(waker, RECORD, NO_RULE, .layout = &waker_layout))},
+}};
+#undef STRUCT
+
 #define STRUCT struct ebprof_call
 static const struct field call_fields[] = {
     MEMBER(pid, INT, NO_RULE),
@@ -114,6 +144,9 @@ const struct layout slow_call_layout = {sizeof(STRUCT), {
         MEMBER(result, HEX, NO_RULE, .flags = IF_KNOWN, KNOWN(has_result)),
         {.key = "arguments", .type = FIELD_ARGUMENTS})},
     {stack_fields, offsetof(STRUCT, stack)},
+    {.fields = FIELDS(
+        MEMBER(causes, CAUSES, NO_RULE, .flags = IF_KNOWN, KNOWN(has_causes)),
+        LIST_OF(waits, wait_layout, 0))},
 }};
 #undef STRUCT
 
@@ -243,6 +276,8 @@ const struct layout profile_layout = LAYOUT(
     MEMBER(targets_exited, BOOL, LABEL),
     MEMBER(has_tree, BOOL, NO_RULE, .flags = DETAIL),
     MEMBER(has_calls, BOOL, NO_RULE, .flags = DETAIL),
+    MEMBER(has_samples, BOOL, EXTREME, .flags = DETAIL),
+    MEMBER(sample_hz, U32, LABEL, .flags = DETAIL),
     MEMBER(warmup, U64, EXTREME, .flags = DETAIL),
     MEMBER(slow_ns, U64, LABEL, .flags = DETAIL),
     MEMBER(root, TEXT, LABEL, .flags = DETAIL),
@@ -257,6 +292,7 @@ const struct layout profile_layout = LAYOUT(
     LIST_OF(spans, row_layout, 0),
     LIST_OF(tree, node_layout, DETAIL),
     LIST_OF(slow_calls, slow_call_layout, 0),
+    LIST_OF(samples, sample_layout, DETAIL),
     LIST_OF(marks, mark_layout, 0),
     MEMBER(heap, RECORD, NO_RULE, .flags = SPARSE, .layout = &heap_layout),
     LIST_OF(history, point_layout, DETAIL),

@@ -23,6 +23,8 @@ enum field_type {
     FIELD_PARENT,
     FIELD_FUNCTION,
     FIELD_HISTOGRAM,
+    FIELD_CAUSE,
+    FIELD_CAUSES,  // A uint64_t for each.
     FIELD_RECORD,  // A pointer to a struct.
     FIELD_RECORDS, // A list of pointers to structs.
     FIELD_LOSS_COUNTS,
@@ -38,7 +40,7 @@ enum field_type {
 enum field_rule {
     NO_RULE, // Nothing: it is derived, or has code of its own.
     LABEL,   // It says what the record is of, and is copied.
-    SUM,     // Added, and subtracted. A U64, REAL or HISTOGRAM.
+    SUM,     // Added, and subtracted. A U64, REAL, HISTOGRAM or CAUSES.
     EXTREME, // The largest of the runs, and the later snapshot's. A U64 or BOOL.
     LEVEL,   // Added, and the later snapshot's. A U64.
 };
@@ -71,18 +73,19 @@ struct field {
     size_t most; // The limit of a list that is searched for each item of another; 0 for none.
 };
 
-// A struct's fields, in up to four tables so that layouts can share some.
+// A struct's fields, in up to five tables so that layouts can share some.
 struct layout {
     size_t size;
     struct layout_part {
         const struct field *fields;
         size_t offset; // Of the inner struct that the table describes.
-    } parts[5];
+    } parts[6];
 };
 
 extern const struct layout profile_layout, row_layout, share_layout, point_layout, node_layout,
     frame_layout, slow_call_layout, mark_layout, heap_layout, allocator_layout, site_layout,
-    heap_function_layout, target_layout, setting_layout, cost_layout, loss_layout;
+    heap_function_layout, target_layout, setting_layout, cost_layout, loss_layout, sample_layout,
+    wait_layout, waker_layout;
 
 static inline bool field_is_list(const struct field *field) {
     return field->type == FIELD_TEXTS || field->type == FIELD_RECORDS ||

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "base/text.h"
+#include "model/causes.h"
 #include "model/combine.h"
 #include "model/profile.h"
 #include "model/record.h"
@@ -133,6 +134,7 @@ static bool merge_description(struct merge *merge, const struct ebprof_profile *
     merge->overflowed |= __builtin_add_overflow(sum->runs, run->runs ? run->runs : 1, &sum->runs);
     sum->started_unix_ns = counter_min(sum->started_unix_ns, run->started_unix_ns);
     sum->cpus = (uint32_t)counter_max(sum->cpus, run->cpus);
+    sum->sample_hz = (uint32_t)counter_max(sum->sample_hz, run->sample_hz);
     sum->slow_ns = sum->slow_ns ? sum->slow_ns : run->slow_ns;
     sum->has_tree |= run->has_tree;
     sum->has_calls |= run->has_calls;
@@ -165,6 +167,10 @@ static bool warn_of_differences(struct merge *merge, const struct ebprof_profile
          "the merged runs differ in --slow, so slow calls were counted by different limits"},
         {first->has_tree != run->has_tree,
          "only some of the merged runs recorded the call tree, which covers those alone"},
+        {profile_has_causes(first) != profile_has_causes(run),
+         "only some of the merged runs used --why, and the causes cover those alone"},
+        {first->has_samples != run->has_samples,
+         "only some of the merged runs sampled stacks, which cover those alone"},
         {!first->heap != !run->heap,
          "only some of the merged runs used --heap, and the heap's figures cover those alone"},
         {first->root && run->root && strcmp(first->root, run->root) != 0,
@@ -190,6 +196,7 @@ int profile_merge(const struct ebprof_profile *const *profiles, size_t count,
         cpu_known &= run->target_cpu_ns > 0;
         ok = merge_description(&merge, run) && warn_of_differences(&merge, profiles[0], run) &&
              merge_rows(&merge, run) && merge_tree(&merge, run) && merge_events(&merge, run) &&
+             MERGE_LIST(&merge, merge.sum, run, samples, &sample_layout, record_add) &&
              (!run->heap || merge_heap(&merge, run->heap));
     }
     list_free(&merge.places);

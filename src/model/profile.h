@@ -7,8 +7,9 @@
 // An empty profile of one run by this version; NULL when out of memory.
 struct ebprof_profile *profile_new(void);
 
-// Works out the derived members, and orders categories, shares, sites and slow calls, largest
-// first. Functions keep their order, since indices point at them. Call it last.
+// Works out the derived members, and orders categories, shares, sites, samples, slow calls and
+// their waits, largest first. Functions keep their order, since indices point at them. Call it
+// last.
 void profile_finish(struct ebprof_profile *profile);
 
 // These return false when out of memory.

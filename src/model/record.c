@@ -3,6 +3,7 @@
 #include "base/counter.h"
 #include "base/list.h"
 #include "base/text.h"
+#include "model/causes.h"
 #include "model/histogram.h"
 
 #define MEMBER_OF(record, walk) ((void *)((char *)(record) + (walk).offset))
@@ -99,6 +100,8 @@ static bool add_member(const struct field *field, void *sum, const void *from) {
         *(bool *)sum |= *(const bool *)from;
     else if (field->type == FIELD_REAL)
         *(double *)sum += *(const double *)from;
+    else if (field->type == FIELD_CAUSES)
+        causes_add(sum, from);
     else if (field->rule == EXTREME)
         *(uint64_t *)sum = counter_max(*(uint64_t *)sum, *(const uint64_t *)from);
     else
@@ -127,6 +130,8 @@ bool record_overflows(const struct layout *layout, const void *sum, const void *
         if (field->type == FIELD_HISTOGRAM) {
             const struct ebprof_histogram *a = left, *b = right;
             overflows |= counter_overflows(a->count, b->count) || counter_overflows(a->sum, b->sum);
+        } else if (field->type == FIELD_CAUSES) {
+            overflows |= counter_overflows(causes_sum(left), causes_sum(right));
         } else if (field->type == FIELD_U64 && (field->rule == SUM || field->rule == LEVEL)) {
             overflows |= counter_overflows(*(const uint64_t *)left, *(const uint64_t *)right);
         }
@@ -140,11 +145,13 @@ static bool subtract_member(const struct field *field, void *difference, const v
         return copy_member(field, difference, later);
     if (field->type == FIELD_HISTOGRAM)
         return histogram_subtract(difference, earlier, later);
-    if (field->type == FIELD_REAL)
+    if (field->type == FIELD_REAL) {
         *(double *)difference = *(const double *)later - *(const double *)earlier;
-    else
-        *(uint64_t *)difference =
-            counter_rise(*(const uint64_t *)earlier, *(const uint64_t *)later);
+        return true;
+    }
+    for (size_t i = 0; i < field->size / sizeof(uint64_t); i++)
+        ((uint64_t *)difference)[i] =
+            counter_rise(((const uint64_t *)earlier)[i], ((const uint64_t *)later)[i]);
     return true;
 }
 

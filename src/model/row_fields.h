@@ -19,6 +19,8 @@ FIELD("max_ns", times.max, U64, NO_RULE, DERIVED | IF_CALLED, NULL)
 FIELD("last_ns", last_ns, U64, NO_RULE, IF_CALLED, NULL)
 FIELD("total_ns", total_ns, U64, SUM, REQUIRED, "Time inside; a recursive stretch counts once.")
 FIELD("self_ns", self_ns, U64, SUM, REQUIRED, "Less the time inside other probed functions.")
+FIELD("causes", causes, CAUSES, SUM, IF_KNOWN, "`total_ns` by cause. Null without --why.",
+      KNOWN(has_causes))
 FIELD("percent", percent, REAL, NO_RULE, DERIVED,
       "`self_ns` over that of all functions; for a span, of all spans.")
 FIELD("wall_percent", wall_percent, REAL, NO_RULE, DERIVED, "`total_ns` over `duration_ns`.")

@@ -26,6 +26,8 @@ static const char *type_of(const struct field *field) {
         return ARRAY(TYPE("string"));
     case FIELD_HISTOGRAM:
         return REFERENCE("histogram");
+    case FIELD_CAUSES:
+        return REFERENCE("causes");
     default:
         if (field->layout == &share_layout)
             return ARRAY(REFERENCE("share"));
