@@ -29,7 +29,7 @@ void text_time_cells(struct table *table, const struct ebprof_row *row);
 // The column that follows a median; blank where it does not matter. The row may be NULL.
 void text_uncertainty_cell(struct table *table, const struct ebprof_row *row);
 
-// What follows a row's name wherever a time of it is shown: " ?", " ~", both or nothing.
+// What follows a row's name wherever a time of it is shown: " ~", " ?", both or nothing.
 const char *text_marks(const struct ebprof_row *row);
 
 // Ends a table's row with the name of `row`, its marks, and `object` unless that is NULL.

@@ -41,7 +41,7 @@ void text_uncertainty_cell(struct table *table, const struct ebprof_row *row) {
 
 const char *text_marks(const struct ebprof_row *row) {
     if (row->doubtful)
-        return row->throttled ? " ? ~" : " ?";
+        return row->throttled ? " ~ ?" : " ?";
     return row->throttled ? " ~" : "";
 }
 
@@ -66,10 +66,11 @@ void text_row_name(struct table *table, size_t indent, const struct ebprof_row *
     const char *remark = object ? output_format(output, " [%s]", object) : "";
     if (row->too_short)
         remark = output_format(output, "%s *", remark);
-    remark = output_format(output, "%s%s", remark, text_marks(row));
     if (row->throttled)
         remark =
-            output_format(output, "%s (about %" PRIu64 " calls)", remark, row->estimated_calls);
+            output_format(output, "%s ~ (about %" PRIu64 " calls)", remark, row->estimated_calls);
+    if (row->doubtful)
+        remark = output_format(output, "%s ?", remark);
     if (row->times.count == 0 && row->warmup_calls > 0)
         remark = output_format(output, "%s (only %" PRIu64 " warm-up call%s, none measured)",
                                remark, row->warmup_calls, row->warmup_calls == 1 ? "" : "s");

@@ -216,9 +216,9 @@ static int read_bias(struct calibration *calibration, struct ebprof_error *error
                                       has_uretprobe ? &times[CALIBRATION_ROW_URETPROBE] : exits;
     bool fired = exits->count && returns->count;
     double hit_ns = measured_hit_ns(calibration, TRAP_EMULATED);
-    calibration->bias = ratio_of((double)ebprof_histogram_quantile(exits, 1.0 / 3), hit_ns);
+    calibration->bias = ratio_of((double)ebprof_histogram_quantile(exits, 0.5), hit_ns);
     calibration->uretprobe_bias =
-        ratio_of((double)ebprof_histogram_quantile(returns, 1.0 / 3), hit_ns);
+        ratio_of((double)ebprof_histogram_quantile(returns, 0.5), hit_ns);
     calibration->noise = ratio_of(
         (double)(ebprof_histogram_quantile(exits, 0.9) - ebprof_histogram_quantile(exits, 0.1)),
         hit_ns);

@@ -2,6 +2,8 @@
 
 #include "base/counter.h"
 
+#define UNDISTURBED 1.15 // Times the lowest.
+
 static size_t recent_count(const struct cost_series *series) {
     return counter_min(series->count, COST_SERIES_RECENT);
 }
@@ -18,7 +20,14 @@ uint32_t cost_series_cost(const struct cost_series *series) {
     uint64_t lowest_ns = series->recent_ns[0];
     for (size_t i = 1; i < recent_count(series); i++)
         lowest_ns = counter_min(lowest_ns, series->recent_ns[i]);
-    return (uint32_t)lowest_ns;
+    double sum_ns = 0, count = 0;
+    for (size_t i = 0; i < recent_count(series); i++) {
+        if (series->recent_ns[i] > (double)lowest_ns * UNDISTURBED)
+            continue;
+        sum_ns += series->recent_ns[i];
+        count++;
+    }
+    return (uint32_t)ratio_of(sum_ns, count);
 }
 
 uint32_t cost_series_spread(const struct cost_series *series) {

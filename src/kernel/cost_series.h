@@ -16,7 +16,8 @@ struct cost_series {
 
 void cost_series_add(struct cost_series *series, uint32_t cost_ns);
 
-// The lowest of the recent ones, since a disturbance only adds time. 0 with none.
+// The mean of the recent ones that are near the lowest, since a disturbance only adds time. 0 with
+// none.
 uint32_t cost_series_cost(const struct cost_series *series);
 
 // How far above that the recent ones have reached, on average over the run.

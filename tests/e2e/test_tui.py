@@ -175,7 +175,7 @@ class LiveView(Case):
             terminal.tmux("resize-window", "-x", columns, "-y", lines)
             terminal.press(*"2 Enter NPage 3 Enter 4 5 End ? ? 1 Enter Enter m x Enter".split())
         terminal.tmux("resize-window", "-x", 150, "-y", 40)
-        terminal.wait_for(r"calls +min +median +mean +p90 +p99 +max +total. +self")
+        terminal.wait_for(r"calls +min +median +\+- +mean +p90 +p99 +max +total. +self")
         terminal.wait_for(r"\A(.*\n){39}.*Quit")
 
     def test_no_colour_and_no_unicode(self):

@@ -11,6 +11,8 @@ static void a_slow_spell_is_spread_and_no_cost(void **state) {
     cost_series_add(&series, 9000);
     assert_int_equal(cost_series_cost(&series), 5000);
     assert_int_equal(cost_series_spread(&series), 4000);
+    cost_series_add(&series, 5200);
+    assert_int_equal(cost_series_cost(&series), 5100);
 }
 
 static void a_lasting_change_is_followed(void **state) {

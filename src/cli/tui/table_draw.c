@@ -79,10 +79,10 @@ static void draw_name(struct pen *line, int width, const struct entry *entry) {
     for (size_t i = 1; entry->names_callers && i < entry->stack->frames.count; i++)
         pen_format(&pen, STYLE_FAINT, " < %s", entry->stack->frames.items[i]->function);
     pen.end += tag_width;
-    if (entry->doubtful)
-        pen_text(&pen, STYLE_WARNING, " ?");
     if (entry->throttled)
         pen_text(&pen, STYLE_WARNING, " ~");
+    if (entry->doubtful)
+        pen_text(&pen, STYLE_WARNING, " ?");
     if (entry->tag)
         pen_format(&pen, STYLE_WARNING, " [%s]", entry->tag);
     pen_fill(&pen, pen.end, STYLE_PLAIN, " ");
