@@ -217,8 +217,7 @@ static int read_bias(struct calibration *calibration, struct ebprof_error *error
     bool fired = exits->count && returns->count;
     double hit_ns = measured_hit_ns(calibration, TRAP_EMULATED);
     calibration->bias = ratio_of((double)ebprof_histogram_quantile(exits, 0.5), hit_ns);
-    calibration->uretprobe_bias =
-        ratio_of((double)ebprof_histogram_quantile(returns, 0.5), hit_ns);
+    calibration->uretprobe_bias = ratio_of((double)ebprof_histogram_quantile(returns, 0.5), hit_ns);
     calibration->noise = ratio_of(
         (double)(ebprof_histogram_quantile(exits, 0.9) - ebprof_histogram_quantile(exits, 0.1)),
         hit_ns);

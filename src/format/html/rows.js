@@ -16,7 +16,8 @@ function doubtfulTag(row) {
   return row.doubtful && tag("doubtful", "The probes may have put its times several times off");
 }
 
-/** Null where it is too small to matter. @param {Row} row */
+/** Null where it is too small to matter.
+ * @param {Row} row */
 function shownUncertainty(row) {
   return row.median_ns != null && row.uncertainty_ns > row.median_ns / 10 ? row.uncertainty_ns : null;
 }
