@@ -44,6 +44,13 @@ def site(allocator, live, allocated, *names):
     return {"allocator": allocator, "allocations": 1, "live_blocks": 1, **sizes, **stack(*names)}
 
 
+def sample(function, cause, ns, *names):
+    frames = stack(*names)
+    for frame in frames["stack"]:
+        frame["object"] = "[kernel]" if frame["function"] == "schedule" else "/bin/app"
+    return {"function": function, "cause": cause, "ns": ns, **frames}
+
+
 def heap(sites, pool):
     totals = {"allocations": 2, "frees": 0, "live_blocks": 2, "sizes": histogram(2, 1024)}
     totals |= {"allocated_bytes": 8192, "live_bytes": 4096, "peak_bytes": 8192}
@@ -214,9 +221,57 @@ class Page(Case):
             self.assertEqual(self.texts(f"#{section} .alert li"), ["heap_blocks 12 – raise it"])
         self.assertNotIn("leaked", self.find("main").text.lower())
 
+    def test_causes_are_bars_and_flames_and_idle_waits_come_apart(self):
+        samples = [
+            sample(None, "sleep", 9000, "schedule", "idle", "worker"),
+            sample("request", "cpu", 400, "checksum", "request", "main"),
+            sample("request", "cpu", 200, "commit", "request", "retry", "main"),
+            sample("request", "lock", 400, "schedule", "commit", "request", "main"),
+        ]
+        functions = [row("request", ns=1000, causes={"cpu": 600, "lock": 400}), row("plain", ns=1)]
+        self.show(functions=functions, has_samples=True, samples=samples, sample_hz=499)
+        script = """return [...document.querySelectorAll("#functions tbody .causes span")].map((e) =>
+            [e.dataset.cause, Math.round(100 * e.offsetWidth / e.parentNode.offsetWidth)])"""
+        self.assertEqual(self.browser.execute_script(script), [["cpu", 60], ["lock", 40]])
+        self.assertEqual(self.texts("#functions .cause"), ["cpu 600 ns 60.0%", "lock 400 ns 40.0%"])
+        self.assertEqual(
+            self.texts("#samples .flames [data-cause=lock]"), ["lock", "request", "commit", "schedule"]
+        )
+        Select(self.find("#samples [aria-label=Split]")).select_by_visible_text("By function")
+        whole = {"request": 100, "checksum": 40, "commit": 60, "schedule": 40}
+        self.assertEqual(self.flames("samples"), whole)
+        Select(self.find("#samples [aria-label=Cause]")).select_by_visible_text("cpu")
+        self.assertEqual(self.flames("samples"), {"request": 100, "checksum": 67, "commit": 33})
+        self.assertEqual(self.texts("#samples .details h3"), ["commit"])
+        self.assertEqual(list(self.flames("other-waits")), ["sleep", "worker", "idle", "schedule"])
+
+    def test_samples_alone_make_a_page(self):
+        samples = [sample(None, "io", 9000, "poll", "main"), sample(None, "cpu", 5, "gemm", "main")]
+        self.show(has_samples=True, samples=samples, sample_hz=499)
+        self.assertEqual(self.texts("#contents a")[:3], ["Summary", "Samples", "Other waits"])
+        self.assertIn("Most CPU time100.0%gemm", self.texts(".tile"))
+        self.assertEqual(self.flames("samples"), {"cpu": 100, "main": 100, "gemm": 100})
+        self.assertNotRegex(self.find("main").text, "NaN|undefined|null|Infinity")
+
+    def test_a_slow_call_shows_its_waits_and_wakers(self):
+        waker = {"pid": 7, "tid": 9, "thread_name": "compactor", **stack("unlock", "compact")}
+        waits = [
+            {"cause": "lock", "ns": 900, "waker": waker, **stack("commit")},
+            {"cause": "sleep", "ns": 100, "waker": None, **stack("backoff")},
+        ]
+        call = {"function": 0, "duration_ns": 1000, "causes": {"lock": 900, "sleep": 100}}
+        slow = [{**call, "waits": waits, **stack("main")}]
+        self.show(functions=[row("request", slow_calls=1)], slow_ns=500, slow_calls=slow)
+        self.assertEqual(
+            self.texts(".wait summary"),
+            ["lock 900 ns, ended by thread 9 (compactor) of process 7", "sleep 100 ns"],
+        )
+        self.assertRegex(self.find(".wait").text, "(?s)waited in.*commit.*woken from.*compact")
+        self.assertIn("lock 900 ns 90.0%", self.texts("#slow-calls .breakdown .cause"))
+
     def test_says_which_option_was_missing(self):
         self.show(functions=[row("idle", 0)])
-        self.assertEqual(self.texts(".missing code"), ["--tree", "--slow DURATION", "--heap"])
+        self.assertEqual(self.texts(".missing code"), ["--why", "--tree", "--slow DURATION", "--heap"])
         self.assertNotRegex(self.find("main").text, "NaN|undefined|null|Infinity")
         self.show()
         self.assertEqual(self.texts(".missing code"), ["-f FUNCTIONS", "--heap"])
@@ -227,15 +282,20 @@ class Page(Case):
             with self.subTest(name):
                 share = {"pid": 1, "comm": name, "calls": 1}
                 function = row(name, categories=[row(name, key=name)], processes=[share])
+                waker = {"pid": 1, "tid": 1, "thread_name": name, **stack(name)}
+                wait = {"cause": "io", "ns": 1, "waker": waker, **stack(name)}
+                call = {"function": 0, "thread_name": name, "waits": [wait], **stack(name)}
                 self.show(
+                    has_samples=True,
+                    samples=[sample(name, "cpu", 1, name), sample(None, "io", 1, name)],
                     functions=[function], groups=[row(name, members=[name])], spans=[row(name)],
                     has_tree=True, tree=[{"parent": -1, "function": 0, "self_ns": 1}],
-                    slow_ns=1, slow_calls=[{"function": 0, "thread_name": name, **stack(name)}],
+                    slow_ns=1, slow_calls=[call],
                     heap=heap([site("malloc", 1, 1, name)], name), marks=[{"name": name}],
                     targets=[{"pid": 1, "comm": name}], lost={name: 1}, warnings=[name],
                 )  # fmt: skip
                 sections = self.texts("section")
-                self.assertEqual([shown in text for text in sections], [True] * 10)
+                self.assertEqual([shown in text for text in sections], [True] * 12)
                 self.assertEqual(self.flames("heap"), {shown: 100})
                 self.assertEqual(self.browser.title, f"{shown} – ebprof")
                 self.assertEqual(len(self.texts("script, img")), 2)

@@ -96,6 +96,9 @@ function slowCallDetails(call, report) {
       ["Returned", call.result],
       ...values,
     ]),
+    causesFigure(call.causes),
+    ...waitList(call.waits ?? []),
+    !!call.waits?.length && html("h4", {}, "Its stack"),
     stackList(call),
   ];
 }
@@ -123,6 +126,7 @@ function slowSection(report) {
         { title: "Took", unit: asTime, value: (call) => call.duration_ns },
         { title: "Off CPU", unit: asTime, value: (call) => call.off_cpu_ns,
           hint: "Time spent asleep, or waiting for a CPU" },
+        causesColumn(slow_calls),
         { title: "At", unit: asClock, value: (call) => call.at_ns },
         { title: "Thread", unit: asId, value: (call) => call.tid },
       ],

@@ -14,6 +14,9 @@ class Flame {
     this.own = 0;
     this.weight = 0;
     this.detail = "";
+    /** The chief one gives it its colour.
+     * @type {Causes | undefined} */
+    this.causes = undefined;
   }
 
   /** @param {string} name @param {string | number} key */
@@ -71,7 +74,7 @@ function shadeOf(name) {
 }
 
 class FlameGraph {
-  /** @param {"time" | "heap"} kind @param {Child[]} controls */
+  /** @param {"time" | "heap" | "samples"} kind @param {Child[]} controls */
   constructor(kind, ...controls) {
     this.root = this.focus = new Flame("");
     this.unit = asCount;
@@ -144,7 +147,9 @@ class FlameGraph {
     Object.assign(node.style,
       { left: `${100 * left}%`, width: `${100 * width}%`, top: `${depth * FLAME_ROW_HEIGHT}px` });
     node.style.setProperty("--shade", String(shadeOf(flame.name)));
-    const lines = [flame.name, share, flame.detail];
+    const cause = chiefCause(flame.causes);
+    if (cause) node.dataset.cause = cause;
+    const lines = [flame.name, share, causesText(flame.causes), flame.detail];
     node.onpointermove = (event) => showTooltip(lines, event.clientX, event.clientY);
     node.onfocus = () => showTooltipOn(node, lines, 0, 6);
     node.onclick = () => this.zoom(flame);

@@ -6,15 +6,18 @@ function sectionsOf(report, order) {
   /** @param {Row[]} rows @param {string} title */
   const rowsIfAny = (rows, title) => rows.length > 0 && rowsTable(rows, title, report, order);
   const timed = report.functions.length > 0;
+  const onlySampled = !timed && report.has_samples;
   return [
     ["Summary", () => summarySection(report)],
-    ["Functions", () =>
-      [rowsIfAny(report.functions, "Function") || notRecorded("any function", "-f FUNCTIONS")]],
+    ["Functions", () => [rowsIfAny(report.functions, "Function") ||
+      (!onlySampled && notRecorded("any function", "-f FUNCTIONS"))]],
     ["Groups", () => [rowsIfAny(report.groups, "Group")]],
     ["Spans", () => [rowsIfAny(report.spans, "Span")]],
+    ["Samples", () => (timed || report.spans.length || onlySampled ? samplesSection(report) : [])],
     ["Processes", () => processesSection(report)],
     ["Call tree", () => (timed ? treeSection(report) : [])],
     ["Slow calls", () => (timed || report.spans.length ? slowSection(report) : [])],
+    ["Other waits", () => outsideWaitsSection(report)],
     ["Heap", () => heapSection(report)],
     ["Losses", () => lossesSection(report)],
     ["Run", () => runSection(report)],

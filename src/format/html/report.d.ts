@@ -14,6 +14,9 @@ interface Share { pid: number; comm: string; calls: number; total_ns: number; se
 
 type Figure = number | null | undefined;
 
+type Cause = "cpu" | "cpu_queue" | "lock" | "disk" | "io" | "sleep" | "suspended" | "other";
+type Causes = Partial<Record<Cause, number>>;
+
 interface Row {
   name: string; key?: string; object?: string | null; method?: string | null;
   allocator?: string;
@@ -25,7 +28,7 @@ interface Row {
   value_sum: Figure; value_mean: Figure; value_percent: Figure; value_per_second: Figure;
   too_short: boolean; throttled: boolean; estimated_calls: Figure; estimated_total_ns: Figure;
   uncertainty_ns: number; doubtful: boolean; costliest_beneath?: string[];
-  histogram: Histogram;
+  histogram: Histogram; causes?: Causes | null;
   categories?: Row[]; processes?: Share[]; history?: Point[]; members?: string[];
 }
 
@@ -39,10 +42,16 @@ interface Frame {
 
 interface Stacked { stack: Frame[]; stack_complete: boolean; }
 
+interface Sample extends Stacked { function: string | null; cause: Cause; ns: number; }
+
+interface Waker extends Stacked { pid: number; tid: number; thread_name?: string | null; }
+
+interface Wait extends Stacked { cause: Cause; ns: number; waker: Waker | null; }
+
 interface SlowCall extends Stacked {
   name: string; function: number | null; pid: number; tid: number; at_ns: number; duration_ns: number;
   thread_name?: string | null; category?: string | null; off_cpu_ns: Figure;
-  result?: string | null; arguments?: (string | null)[];
+  result?: string | null; arguments?: (string | null)[]; causes?: Causes | null; waits?: Wait[];
 }
 
 interface Mark { name: string; at_ns: number; live_bytes: number; }
@@ -84,6 +93,7 @@ interface Report {
   targets: Target[]; options: { name: string; value: string | null }[];
   calibration: { name: string; ns: number }[];
   functions: Row[]; groups: Row[]; spans: Row[]; tree: TreeNode[]; slow_calls: SlowCall[];
+  has_samples: boolean; sample_hz: number; samples: Sample[];
   marks: Mark[]; history?: Point[]; heap?: Heap; warnings: string[];
   lost: Record<string, number>; lost_advice?: Record<string, string>;
 }

@@ -70,6 +70,7 @@ function rowColumns(rows, title) {
       { title: "Value", unit: asAmount, value: (row) => row.value_sum, hint: "The sum of --value" },
     { title: "Share", unit: asPercent, value: (row) => row.percent,
       cell: (row) => meter(row.percent), hint: "Its part of all functions' self time, or all spans'" },
+    causesColumn(rows),
     { title: "Spread", cell: (row) => histogramSketch(row.histogram, scale),
       hint: `Time per call, on a logarithmic scale from ${asTime(least)} to ${asTime(most)}` },
   ];
@@ -128,6 +129,7 @@ function rowDetails(row, report) {
     html("h3", { class: "code" }, rowName(row)),
     row.object && note(row.object),
     rowFacts(row, report),
+    causesFigure(row.causes),
     row.costliest_beneath && note("For truer times, leave out (-x) what is called beneath it, " +
       `above all ${row.costliest_beneath.join(", ")}.`),
     sideBySide(

@@ -56,9 +56,10 @@ function summaryTiles(report) {
     functions.length > 0 &&
       tile("Calls", asCount(calls), `${asAmount(perSecond(calls, duration_ns))} a second`),
     busiest && tile("Most self time", asPercent(busiest.percent), busiest.name),
+    hottestTile(report),
     heap && tile("Heap peak", asBytes(heap.peak_bytes),
       `${asBytes(heap.live_bytes)} ${liveLabel(report).toLowerCase()}`),
-    costTile(report),
+    (!report.has_samples || report.probe_cost_ns > 0) && costTile(report),
     tile("Lost", asCount(lost), lost ? "see Losses below" : "nothing was missed",
       lost ? "warning" : ""));
 }

@@ -1,0 +1,92 @@
+// Time by cause: its bar, its key, and a slow call's waits.
+
+/** @type {Record<Cause, string>} */
+const CAUSE_MEANINGS = {
+  cpu: "Running, in the program or in the kernel",
+  cpu_queue: "Ready, and waiting for a CPU or for its cgroup's quota",
+  lock: "Waiting on a futex, a semaphore or a file lock",
+  disk: "Waiting for storage, page faults included",
+  io: "Waiting on a socket, a pipe, a terminal or a poll",
+  sleep: "Asleep for a set time",
+  suspended: "On no thread: a parked goroutine, fiber or coroutine",
+  other: "In any other wait",
+};
+const CAUSES = /** @type {Cause[]} */ (Object.keys(CAUSE_MEANINGS));
+
+/** @typedef {{cause: Cause, ns: number, percent: number}} CausePart */
+
+/** The causes that took any time, in their fixed order.
+ * @param {Causes | null | undefined} causes @returns {CausePart[]} */
+function causeParts(causes) {
+  /** @param {Cause} cause */
+  const nsOf = (cause) => Number(causes?.[cause] ?? 0);
+  const total = sumOf(CAUSES, nsOf);
+  return CAUSES.filter(nsOf)
+    .map((cause) => ({ cause, ns: nsOf(cause), percent: (100 * nsOf(cause)) / total }));
+}
+
+/** @param {Causes | null | undefined} causes @returns {Cause | undefined} */
+function chiefCause(causes) {
+  return causeParts(causes).sort((a, b) => b.ns - a.ns)[0]?.cause;
+}
+
+/** @param {Causes} sum @param {Cause} cause @param {number} ns */
+function addCause(sum, cause, ns) {
+  sum[cause] = (sum[cause] ?? 0) + Number(ns);
+}
+
+/** @param {Causes | null | undefined} causes */
+function causesText(causes) {
+  return causeParts(causes).map(({ cause, percent }) => `${cause} ${asPercent(percent)}`).join(", ");
+}
+
+/** @param {Causes | null | undefined} causes */
+function causeBar(causes) {
+  const text = causesText(causes);
+  const parts = causeParts(causes).map(({ cause, percent }) => {
+    const part = html("span", { "data-cause": cause });
+    part.style.width = `${percent}%`;
+    return part;
+  });
+  return text && fill(html("div", { class: "causes", role: "img", title: text }), parts);
+}
+
+/** @param {Cause} cause @param {Child[]} more */
+function causeKey(cause, ...more) {
+  return html("span", { class: "cause", "data-cause": cause, title: CAUSE_MEANINGS[cause] },
+    cause, ...more);
+}
+
+/** A wide bar, with each cause's figures beneath it.
+ * @param {Causes | null | undefined} causes */
+function causesFigure(causes) {
+  const keys = causeParts(causes).map(({ cause, ns, percent }) =>
+    causeKey(cause, " ", html("strong", {}, asTime(ns)), " ", html("small", {}, asPercent(percent))));
+  return keys.length > 0 && html("div", { class: "breakdown" }, causeBar(causes),
+    html("div", { class: "cause-keys" }, ...keys));
+}
+
+/** @template {{causes?: Causes | null}} T
+ * @param {T[]} items @returns {Column<T> | false} */
+function causesColumn(items) {
+  return items.some((item) => item.causes) &&
+    { title: "Causes", cell: (item) => causeBar(item.causes), hint: "Its time, split by cause" };
+}
+
+/** @param {Waker} waker */
+function wakerText({ pid, tid, thread_name }) {
+  return `thread ${tid}${thread_name ? ` (${thread_name})` : ""} of process ${pid}`;
+}
+
+/** The longest is open.
+ * @param {Wait[]} waits @returns {Child[]} */
+function waitList(waits) {
+  const items = waits.map((wait, index) =>
+    html("details", index ? { class: "wait" } : { class: "wait", open: "" },
+      html("summary", {}, causeKey(wait.cause, " ", html("strong", {}, asTime(wait.ns))),
+        wait.waker && `, ended by ${wakerText(wait.waker)}`),
+      sideBySide(
+        html("div", {}, html("h4", {}, "It waited in"), stackList(wait)),
+        wait.waker && html("div", {}, html("h4", {}, "It was woken from"), stackList(wait.waker)))));
+  return items.length ? [html("h4", {}, "Longest waits"), ...items] : [];
+}
