@@ -3,6 +3,7 @@
 #include "bpf/feature/sampling/sampling.h"
 #include "bpf/probes/handlers.h"
 #include "bpf/probes/perform_return.h"
+#include "bpf/state/exit_check.h"
 
 char program_license[] SEC("license") = "Dual MIT/GPL";
 
@@ -257,6 +258,7 @@ int on_exec(struct bpf_raw_tracepoint_args *context) {
     __u32 pid = current_pid();
     release_strays(pid);
     if (bpf_map_lookup_elem(&processes, &pid)) {
+        bpf_map_delete_elem(&exit_checks, &pid);
         stacks_process_ended(pid);
         heap_process_ended(pid, 1);
     }
@@ -275,13 +277,15 @@ int on_task_exit(void *context) {
         return 0;
     __u32 pid = current_pid();
     release_strays(pid);
-    struct control_event event = {.kind = CONTROL_EXITED, .pid = pid};
+    struct control_event event = {
+        .kind = CONTROL_EXITED, .pid = pid, .detail = (__u32)bpf_get_current_task_btf()->exit_code};
     // With its name, since it may be gone before user space has read it.
     if (bpf_map_lookup_elem(&processes, &pid) && current_record(pid))
         read_process_comm(event.comm);
     if (bpf_map_delete_elem(&processes, &pid) == 0) {
         stacks_process_ended(pid);
         heap_process_ended(pid, 0);
+        event.address = find_missing_probe(pid);
         send_control_event(event);
     }
     return 0;

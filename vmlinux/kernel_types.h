@@ -191,6 +191,7 @@ struct signal_struct {
 struct task_struct {
     int pid;
     int tgid;
+    int exit_code;
     char comm[16];
     struct mm_struct *mm;
     struct task_struct *group_leader;

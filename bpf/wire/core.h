@@ -217,6 +217,12 @@ struct process_record {
     __u32 flags;
 };
 
+// Addresses that must hold a breakpoint when a process exits. A 0 ends them.
+enum { EXIT_CHECK_PROBES = 256 };
+struct exit_check {
+    __u64 addresses[EXIT_CHECK_PROBES];
+};
+
 // ---- Stats
 
 // One for each row, shard and parity of the epoch.
@@ -350,7 +356,9 @@ enum control_event_kind {
     CONTROL_JOINED,
     CONTROL_FORKED,   // `pid` is the child, and `detail` the parent.
     CONTROL_EXECUTED, // `detail` is set if another thread than the main one did it.
-    CONTROL_EXITED,   // `comm` is empty if it was no target at its end.
+    // `detail` is its wait status, and `address` that of a probe which it lacked, or 0. `comm` is
+    // empty if it was no target at its end.
+    CONTROL_EXITED,
     CONTROL_NEW_CODE,
     CONTROL_NEW_CALLER,       // Of a function whose returns are seen at their sites.
     CONTROL_URETPROBE_FAILED, // `detail` is the row.

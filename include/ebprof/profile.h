@@ -220,6 +220,7 @@ struct ebprof_target {
     int pid;
     char *comm, *executable, *host;
     bool exited;
+    int signal; /**< The signal that killed it; 0 if none did, or that is unknown. */
 };
 
 /** An option that the run was given, such as "warmup" and "3". */
@@ -268,6 +269,9 @@ struct ebprof_profile {
     bool has_samples;   /**< Stacks were sampled, even if there were none. */
     uint32_t sample_hz; /**< Samples in a second of CPU time. */
     EBPROF_LIST(struct ebprof_sample *) samples; /**< Longest first. */
+
+    /** A warning tells of calls that may be missed, and that `lost` cannot count. */
+    bool may_miss_calls;
 };
 
 /** Frees a profile and all that it points to. NULL is allowed. */

@@ -124,8 +124,8 @@ int ebprof_command_pid(const struct ebprof *profiler) {
 }
 
 int ebprof_wait_command(struct ebprof *profiler, int timeout_ms, int *status) {
-    const struct command *command = run_session(profiler->run)->command;
-    return command ? launch_wait(command_launch(command), timeout_ms, status) : -ECHILD;
+    struct command *command = run_session(profiler->run)->command;
+    return command ? command_wait(command, timeout_ms, status) : -ECHILD;
 }
 
 int ebprof_subscribe(struct ebprof *profiler, const struct ebprof_listener_options *options,

@@ -131,3 +131,14 @@ char *text_printable(const char *text) {
     char *copy = malloc(size);
     return copy ? ebprof_printable(text, copy, size) : NULL;
 }
+
+struct short_text text_for_signal(int number) {
+    const char *name = sigabbrev_np(number);
+    return name ? short_format("signal %d (SIG%s)", number, name)
+                : short_format("signal %d", number);
+}
+
+const char *text_for_no_losses(bool may_miss_calls) {
+    return may_miss_calls ? "No loss was counted, but calls may be missed: see the warnings."
+                          : "Nothing was lost.";
+}

@@ -14,6 +14,12 @@ struct short_text {
 
 struct short_text short_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+// "signal 11 (SIGSEGV)".
+struct short_text text_for_signal(int number);
+
+// What a profile says when it has counted no loss.
+const char *text_for_no_losses(bool may_miss_calls);
+
 // Stores a copy of `text`, which may be NULL. False when out of memory.
 bool text_copy(char **copy, const char *text);
 

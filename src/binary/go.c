@@ -76,18 +76,22 @@ static bool read_function(struct object *object, size_t index, struct go_functio
         return false;
     *function =
         (struct go_function){.start = start_of(object, index), .end = start_of(object, index + 1)};
-    struct cursor record = mirror_view(
-        &object->mirror, table->functions + index_field(object, 2 * index + 1), RECORD_SIZE);
+    elf_address address = table->functions + index_field(object, 2 * index + 1);
+    struct cursor record = mirror_view(&object->mirror, address, RECORD_SIZE);
+    size_t size = cursor_left(&record);
     cursor_take(&record, field_size(table));
     function->name = (uint32_t)cursor_number(&record, 4);
     cursor_take(&record, 8);
     function->stack_depths = (uint32_t)cursor_number(&record, 4);
     function->files = (uint32_t)cursor_number(&record, 4);
     function->lines = (uint32_t)cursor_number(&record, 4);
-    cursor_take(&record, 4);
+    function->table_count = (uint32_t)cursor_number(&record, 4);
     function->unit = (uint32_t)cursor_number(&record, 4);
     cursor_take(&record, table->layout == GO_1_20 ? 5 : 1);
     function->flags = (uint8_t)cursor_number(&record, 1);
+    cursor_take(&record, 1);
+    function->data_count = (uint32_t)cursor_number(&record, 1);
+    function->lists = address + size - cursor_left(&record);
     if (!object_check(object, !record.failed && function->start <= function->end,
                       "Go function table"))
         return false;
@@ -117,6 +121,27 @@ bool go_function_in_turn(struct object *object, size_t index, struct go_function
 bool go_function_at(struct object *object, elf_address address, struct go_function *function) {
     size_t above = first_index_past(object->go.count, i, start_of(object, i) <= address);
     return above && read_function(object, above - 1, function) && address < function->end;
+}
+
+static uint32_t list_entry(struct object *object, const struct go_function *function,
+                           uint64_t index) {
+    struct cursor entry = mirror_view(&object->mirror, function->lists + 4 * index, 4);
+    return (uint32_t)cursor_number(&entry, 4);
+}
+
+bool go_inline_tree_of(struct object *object, const struct go_function *function,
+                       struct go_inline_tree *tree) {
+    enum { INDEX_TABLE = 2, TREE_DATA = 3 };
+    if (function->table_count <= INDEX_TABLE || function->data_count <= TREE_DATA)
+        return false;
+    *tree = (struct go_inline_tree){
+        .offset = list_entry(object, function, (uint64_t)function->table_count + TREE_DATA)};
+    // The table gives each instruction's place in the tree, or -1.
+    struct value_run run = first_run(object, function, list_entry(object, function, INDEX_TABLE));
+    while (next_run(object, &run))
+        if (run.value >= 0)
+            tree->count = counter_max(tree->count, (size_t)run.value + 1);
+    return tree->offset != UINT32_MAX && tree->count;
 }
 
 static const char *string_at(const char *strings, uint64_t size, uint64_t offset) {

@@ -12,7 +12,7 @@ struct go_table {
     enum go_layout layout;
     size_t count;
     elf_address text; // What the functions' starts count from.
-    elf_address names, units, files, values, functions;
+    elf_address header, names, units, files, values, functions;
     uint64_t steps; // Through value tables, since the pass began.
     // Copies that last, since their strings are handed out.
     const char *name_strings, *file_strings;
@@ -22,6 +22,9 @@ struct go_function {
     elf_address start, end;
     uint32_t name, stack_depths, files, lines, unit; // Offsets into the tables.
     uint8_t flags;
+    // A list of further value tables, and then one of further data.
+    elf_address lists;
+    uint32_t table_count, data_count;
 };
 
 // Sets the object's Go facts, and finds its table.
@@ -40,6 +43,21 @@ struct source_line go_line_at(struct object *object, const struct go_function *f
                               elf_address address);
 bool go_each_rule(struct object *object, const struct go_function *function, rule_visitor *visit,
                   void *context);
+
+// The runtime's description of the program, as it is once it has been loaded.
+enum { GO_MODULE_WORDS = 48 };
+bool go_read_module(struct object *object, uint64_t words[GO_MODULE_WORDS]);
+
+// The calls that were inlined in a function. False if there are none.
+struct go_inline_tree {
+    uint32_t offset; // From the base of the functions' data.
+    size_t count;
+};
+bool go_inline_tree_of(struct object *object, const struct go_function *function,
+                       struct go_inline_tree *tree);
+
+// In how many places the function of this raw name was inlined.
+size_t go_inlined_copies(struct object *object, const char *name);
 
 // Appends to the object's symbols, which must be sorted, the functions that they lack.
 bool go_add_symbols(struct object *object);

@@ -10,7 +10,6 @@ enum {
     SCAN_BLOCK = 1 << 16,
     // In words, within the runtime's description of a module.
     MODULE_TEXT = 22,
-    MODULE_WORDS = 23,
 };
 
 static enum go_layout layout_of(uint64_t first_word) {
@@ -29,7 +28,7 @@ static enum go_layout layout_of(uint64_t first_word) {
 static bool read_header(struct object *object, elf_address address, struct go_table *table) {
     uint8_t bytes[HEADER_SIZE];
     struct cursor header = cursor_over(bytes, object_read(object, address, bytes, sizeof bytes));
-    *table = (struct go_table){.layout = layout_of(cursor_number(&header, 8))};
+    *table = (struct go_table){.layout = layout_of(cursor_number(&header, 8)), .header = address};
     table->count = cursor_number(&header, 8);
     cursor_take(&header, 8);
     if (table->layout != GO_1_16)
@@ -50,8 +49,9 @@ static bool read_header(struct object *object, elf_address address, struct go_ta
 // Calls `found` for each aligned word that has the bits of `value` under `mask`, until it accepts.
 struct word_search {
     uint64_t value, mask;
-    bool (*found)(struct object *object, elf_address address);
+    bool (*found)(struct object *object, elf_address address, void *context);
     uint32_t segment_flags; // Which the segment must have.
+    void *context;
 };
 
 static bool search_words(struct object *object, struct word_search search) {
@@ -67,7 +67,7 @@ static bool search_words(struct object *object, struct word_search search) {
             for (size_t i = 0; i < count && tries && !done; i++)
                 if ((block[i] & search.mask) == search.value) {
                     tries--;
-                    done = search.found(object, segment->p_vaddr + at + 8 * i);
+                    done = search.found(object, segment->p_vaddr + at + 8 * i, search.context);
                 }
         }
     }
@@ -77,7 +77,7 @@ static bool search_words(struct object *object, struct word_search search) {
 
 struct module {
     elf_address address;
-    uint64_t words[MODULE_WORDS];
+    uint64_t words[GO_MODULE_WORDS];
 };
 
 // lld leaves zeros where the loader will write.
@@ -85,22 +85,16 @@ static bool relocate_module(const Elf64_Rela *relocation, bool of_plt, void *con
     (void)of_plt;
     struct module *module = context;
     uint64_t index = (relocation->r_offset - module->address) / 8;
-    if (ELF64_R_TYPE(relocation->r_info) == RELOCATION_RELATIVE && index < MODULE_WORDS)
+    if (ELF64_R_TYPE(relocation->r_info) == RELOCATION_RELATIVE && index < GO_MODULE_WORDS)
         module->words[index] = (uint64_t)relocation->r_addend;
     return true;
 }
 
-static bool take_text_from(struct object *object, const struct module *module) {
-    if (module->words[1] != object->go.names)
-        return false;
-    object->go.text = module->words[MODULE_TEXT];
-    return true;
-}
-
-static bool try_module(struct object *object, elf_address address) {
-    struct module module = {0};
-    object_read(object, address, module.words, sizeof module.words);
-    return take_text_from(object, &module);
+static bool try_module(struct object *object, elf_address address, void *context) {
+    uint64_t *words = context;
+    memset(words, 0, GO_MODULE_WORDS * sizeof *words);
+    object_read(object, address, words, GO_MODULE_WORDS * sizeof *words);
+    return words[1] == object->go.names;
 }
 
 // Stops at the relocation that points to the table's header.
@@ -113,23 +107,36 @@ static bool find_module_relocation(const Elf64_Rela *relocation, bool of_plt, vo
     return false;
 }
 
-// When the header does not say where the code starts, the module that points to the header does.
-static bool find_text(struct object *object, elf_address header) {
-    if (object->go.layout == GO_1_16 || object->go.text ||
-        search_words(object, (struct word_search){header, UINT64_MAX, try_module, PF_W}))
+// It begins with a pointer to the header.
+bool go_read_module(struct object *object, uint64_t words[GO_MODULE_WORDS]) {
+    elf_address header = object->go.header;
+    if (search_words(object, (struct word_search){header, UINT64_MAX, try_module, PF_W, words}))
         return true;
     struct module module = {.words = {header}};
     dynamic_each_relocation(object->file, &object->dynamic, find_module_relocation, &module);
     dynamic_each_relocation(object->file, &object->dynamic, relocate_module, &module);
-    return take_text_from(object, &module);
+    memcpy(words, module.words, sizeof module.words);
+    return words[1] == object->go.names;
 }
 
-static bool try_table(struct object *object, elf_address address) {
+// When the header does not say where the code starts, the module does.
+static bool find_text(struct object *object) {
+    uint64_t words[GO_MODULE_WORDS];
+    if (object->go.layout == GO_1_16 || object->go.text)
+        return true;
+    if (!go_read_module(object, words))
+        return false;
+    object->go.text = words[MODULE_TEXT];
+    return true;
+}
+
+static bool try_table(struct object *object, elf_address address, void *context) {
+    (void)context;
     struct go_table table;
     if (!read_header(object, address, &table))
         return false;
     object->go = table;
-    if (!find_text(object, address))
+    if (!find_text(object))
         object->go.count = 0;
     return true;
 }
@@ -139,17 +146,18 @@ static bool find_table(struct object *object) {
     if (!section)
         section = file_section(object->file, ".data.rel.ro.gopclntab");
     if (section)
-        return try_table(object, section->sh_addr);
+        return try_table(object, section->sh_addr, NULL);
     // A C linker merges the table into other data. That of a program comes after any table that
     // it merely embeds, which is read-only.
-    struct word_search search = {HEADER_WORD, ~0xfULL, try_table, PF_W};
+    struct word_search search = {HEADER_WORD, ~0xfULL, try_table, PF_W, NULL};
     if (search_words(object, search))
         return true;
     search.segment_flags = PF_R;
     return search_words(object, search);
 }
 
-static bool has_build_info(struct object *object, elf_address address) {
+static bool has_build_info(struct object *object, elf_address address, void *context) {
+    (void)context;
     static const char magic[] = "\xff Go buildinf:";
     char bytes[sizeof magic - 1];
     return object_read(object, address, bytes, sizeof bytes) == sizeof bytes &&
@@ -161,7 +169,7 @@ static bool is_go(struct object *object) {
     if (file->go_note || file->sections.count)
         return file->go_note || file_section(file, ".go.buildinfo") ||
                file_section(file, ".gopclntab");
-    struct word_search search = {0, UINT64_MAX, has_build_info, PF_W};
+    struct word_search search = {0, UINT64_MAX, has_build_info, PF_W, NULL};
     memcpy(&search.value, "\xff Go bui", sizeof search.value);
     return search_words(object, search);
 }
@@ -182,4 +190,14 @@ void go_recognise(struct object *object) {
     object->facts.go_register_abi =
         table->layout != GO_1_16 ||
         memmem(table->name_strings, table->units - table->names, since_1_17, sizeof since_1_17);
+}
+
+char *object_go_default_settings(const struct object *object) {
+    static const char key[] = "\nbuild\tDefaultGODEBUG=";
+    const Elf64_Shdr *section = file_section(object->file, ".go.buildinfo");
+    char *info = section ? file_load_section(object->file, section) : NULL;
+    const char *line = info ? memmem(info, section->sh_size, key, strlen(key)) : NULL;
+    char *settings = line ? strndup(line + strlen(key), strcspn(line + strlen(key), "\n")) : NULL;
+    free(info);
+    return settings;
 }

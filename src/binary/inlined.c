@@ -231,6 +231,12 @@ static void list_copies(struct object *object, struct source *source) {
 }
 
 size_t object_inlined_copies(struct object *object, elf_address address) {
+    struct go_function of_go;
+    const char *go_name = object->go.layout >= GO_1_18 && go_function_at(object, address, &of_go)
+                              ? go_function_name(object, &of_go)
+                              : NULL;
+    if (go_name)
+        return go_inlined_copies(object, go_name);
     Dwarf_Die unit, function;
     if (!function_at(object, address, &unit, &function))
         return 0;
@@ -268,7 +274,7 @@ static bool is_called(const struct inlined_copy *copy, const char *name, size_t 
 size_t object_inlined_copies_named(struct object *object, const char *name) {
     struct source *source = object_source(object);
     if (!source)
-        return 0;
+        return go_inlined_copies(object, name);
     list_copies(object, source);
     size_t count = 0, budget = DEMANGLE_BUDGET;
     list_each (copy, &source->copies)

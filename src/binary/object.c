@@ -180,6 +180,8 @@ void object_close(struct object *object) {
     list_free(&object->slots);
     list_free(&object->imports);
     list_free(&object->needed);
+    list_free(&object->go_inlined);
+    list_free(&object->off_limits);
     free(object->name_index);
     file_close(object->file);
     free(object);
@@ -246,4 +248,12 @@ bool object_offset_of(const struct object *object, elf_address address,
 
 struct extents object_code(struct object *object) {
     return (struct extents){object->code.items, object->code.count};
+}
+
+elf_address object_end(const struct object *object) {
+    elf_address end = 0;
+    list_each (segment, &object->file->segments)
+        if (segment->p_type == PT_LOAD)
+            end = counter_max(end, segment->p_vaddr + segment->p_memsz);
+    return end;
 }

@@ -75,4 +75,19 @@ struct extents object_code(struct object *object);
 struct extents object_extents(struct object *object);
 const struct extent *object_extent_at(struct object *object, elf_address address);
 
+// How far the object reaches in memory, data included.
+elf_address object_end(const struct object *object);
+
+// Keeps probes off some code: a process has changed it or relies on it, or has it elsewhere. The
+// reason is a constant. Does nothing, and is false, where part of it is off limits already.
+bool object_put_off_limits(struct object *object, struct extent code, const char *reason);
+
+// Why some of this code is off limits; or NULL.
+const char *object_why_off_limits(const struct object *object, struct extent code);
+// The same for the whole function that holds an address.
+const char *object_why_function_off_limits(struct object *object, elf_address address);
+
+// What a Go program was built to take for GODEBUG, for the caller to free; or NULL.
+char *object_go_default_settings(const struct object *object);
+
 #endif

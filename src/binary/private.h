@@ -21,6 +21,7 @@ enum part {
     PART_EH_FRAME = 1 << 5,
     PART_DEBUG_FILES = 1 << 6,
     PART_DWARF = 1 << 7,
+    PART_GO_INLINED = 1 << 8,
 };
 
 // Those of the function last asked about.
@@ -28,6 +29,11 @@ struct recent_rules {
     struct extent function;
     elf_address known_end;
     LIST(struct frame_rule) rules;
+};
+
+struct off_limits {
+    struct extent code;
+    const char *reason;
 };
 
 struct object {
@@ -54,6 +60,8 @@ struct object {
     LIST(struct slot) slots;
     LIST(const char *) imports; // Sorted.
     LIST(const char *) needed;
+    LIST(uint32_t) go_inlined;          // For each inlined call, the offset of its function's name.
+    LIST(struct off_limits) off_limits; // Sorted, with no overlap.
 };
 
 static inline bool object_first_use(struct object *object, enum part part) {

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "console.h"
 #include "run.h"
 #include "signals.h"
@@ -71,6 +72,10 @@ static void report(struct run *run) {
             rescue(run->whole, console_say);
         return;
     }
+    for (size_t i = 0; i < final->targets.count; i++)
+        run->has_told_of_signal |=
+            final->targets.items[i]->signal &&
+            final->targets.items[i]->pid == ebprof_command_pid(run->profiler);
     print_final(run, final);
     bool saved = save_files(run, final);
     if (!deliver(run) && !saved)
@@ -111,6 +116,8 @@ static int wait_command(struct run *run) {
         console_say("cannot get the command's exit status: %s", strerror(-result));
         return STATUS_FAILED;
     }
+    if (WIFSIGNALED(status) && !run->has_told_of_signal)
+        console_say("the command was killed by %s", text_for_signal(WTERMSIG(status)).text);
     return WIFSIGNALED(status) ? SIGNALLED_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
 }
 

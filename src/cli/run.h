@@ -17,6 +17,7 @@ struct run {
     struct ebprof_profile *whole, *interval;
     bool was_reset, summary_failed;
 
+    bool has_told_of_signal; // That killed the command.
     bool ending, failed;
     int signal_for_command; // To be passed on after the report; 0 for none.
 };

@@ -3,8 +3,10 @@
 #include "feature/budget/budget.h"
 #include "feature/heap/heap.h"
 #include "feature/hot/hot.h"
+#include "feature/integrity/integrity.h"
 #include "feature/latency/latency.h"
 #include "feature/tuning/tuning.h"
 
-const struct feature *const all_features[] = {&latency_feature, &heap_feature, &budget_feature,
-                                              &tuning_feature,  &hot_feature,  NULL};
+const struct feature *const all_features[] = {
+    &integrity_feature, &latency_feature, &heap_feature, &budget_feature,
+    &tuning_feature,    &hot_feature,     NULL};

@@ -84,7 +84,7 @@ static void write_cost(struct output *output) {
              profile->raw ? "left in the times (--raw)" : "taken out of the times");
     text_losses(output, false);
     if (profile->lost.count == 0 && !profile->interval)
-        put_line(output, "Nothing was lost.");
+        put_line(output, "%s", text_for_no_losses(profile->may_miss_calls));
 }
 
 void text_write(struct output *output) {

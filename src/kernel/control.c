@@ -58,6 +58,11 @@ int control_put_process(struct programs *programs, int pid, bool switches_stacks
 
 void control_remove_process(struct programs *programs, int pid) {
     map_delete(programs->maps[MAP_PROCESSES], &pid);
+    map_delete(programs->maps[MAP_EXIT_CHECKS], &pid);
+}
+
+void control_check_at_exit(struct programs *programs, int pid, const struct exit_check *check) {
+    map_put(programs->maps[MAP_EXIT_CHECKS], &pid, check);
 }
 
 void control_set_tracing(struct programs *programs, bool tracing) {

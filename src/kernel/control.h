@@ -26,6 +26,9 @@ void control_know_unwinders(struct programs *programs, bool known);
 int control_put_process(struct programs *programs, int pid, bool switches_stacks);
 void control_remove_process(struct programs *programs, int pid);
 
+// Has the programs look for these probes when the process exits, unless it execs first.
+void control_check_at_exit(struct programs *programs, int pid, const struct exit_check *check);
+
 // ---- Ptrace stops at the loader's probe
 
 void control_set_tracing(struct programs *programs, bool tracing);

@@ -147,6 +147,7 @@ static int find_parts(struct programs *programs) {
         [MAP_RETURN_SITES] = skeleton->maps.return_sites,
         [MAP_STOP_SIGNALS] = skeleton->maps.stop_signals,
         [MAP_STOP_ENDS] = skeleton->maps.stop_ends,
+        [MAP_EXIT_CHECKS] = skeleton->maps.exit_checks,
         [MAP_SAMPLES] = skeleton->maps.samples,
         [MAP_EVENTS] = skeleton->maps.events,
         [MAP_CONTROL_EVENTS] = skeleton->maps.control_events,

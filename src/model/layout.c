@@ -236,7 +236,8 @@ const struct layout target_layout = LAYOUT(
     MEMBER(comm, TEXT, NO_RULE),
     MEMBER(executable, TEXT, NO_RULE),
     MEMBER(host, TEXT, NO_RULE),
-    MEMBER(exited, BOOL, NO_RULE));
+    MEMBER(exited, BOOL, NO_RULE),
+    MEMBER(signal, INT, NO_RULE));
 #undef STRUCT
 
 #define STRUCT struct ebprof_setting
@@ -274,6 +275,7 @@ const struct layout profile_layout = LAYOUT(
     MEMBER(raw, BOOL, EXTREME),
     MEMBER(interval, BOOL, NO_RULE),
     MEMBER(targets_exited, BOOL, LABEL),
+    MEMBER(may_miss_calls, BOOL, EXTREME),
     MEMBER(has_tree, BOOL, NO_RULE, .flags = DETAIL),
     MEMBER(has_calls, BOOL, NO_RULE, .flags = DETAIL),
     MEMBER(has_samples, BOOL, EXTREME, .flags = DETAIL),

@@ -99,7 +99,7 @@ static int add_allocator_row(struct catalog *catalog, struct probe_spec *spec,
 }
 
 // NULL when out of memory.
-static struct catalog_object *add_object(struct catalog *catalog, const struct object *object) {
+static struct catalog_object *add_object(struct catalog *catalog, struct object *object) {
     // NOLINTNEXTLINE(bugprone-sizeof-expression): the key is the pointer.
     struct catalog_object *file = table_find_or_add(catalog->objects, object, object);
     if (file && !file->version.size)
@@ -114,7 +114,7 @@ int catalog_add(struct catalog *catalog, const struct want *want, struct ebprof_
     if (function && function->spec.is_unwinder && want->is_unwinder)
         return (int)function->spec.row;
     struct catalog_row *row = catalog->rows.items[function ? function->spec.row : NO_ROW];
-    const struct object *object = want->location.object;
+    struct object *object = want->location.object;
     int status = row->index == NO_ROW && want->name
                      ? catalog_row_for(catalog, ROW_HIDDEN, object, 0, want->name, &row, error)
                      : 0;
@@ -208,6 +208,15 @@ void catalog_give_up(struct catalog *catalog, uint32_t row, const struct object 
     }
 }
 
+void catalog_halt(struct catalog *catalog, const char *reason) {
+    catalog->halted = reason;
+    catalog_replan(catalog);
+}
+
+void catalog_replan(struct catalog *catalog) {
+    catalog->changes.plan++;
+}
+
 static bool is_program(const struct spaces *spaces, const struct object *object) {
     list_each (space, spaces)
         if ((*space)->objects.count && (*space)->objects.items[0].object == object)
@@ -277,11 +286,24 @@ bool catalog_has_object(const struct catalog *catalog, const struct object *obje
     return file;
 }
 
-bool catalog_is_rewritten(const struct catalog *catalog, const struct object *object) {
-    const struct catalog_object *file;
-    HASH_FIND_PTR(catalog->objects, &object, file);
-    struct file_version now = file ? file_version_now(object) : (struct file_version){0};
-    return file && memcmp(&now, &file->version, sizeof now) != 0;
+bool catalog_is_halted(const struct catalog *catalog) {
+    return catalog->halted;
+}
+
+const char *catalog_name_of(const struct catalog *catalog, struct code_location location) {
+    const struct catalog_function *function;
+    HASH_FIND(hh, catalog->functions, &location, sizeof location, function);
+    uint32_t row = function ? function->spec.row : NO_ROW;
+    return row == NO_ROW ? NULL : catalog->rows.items[row]->label.name;
+}
+
+bool catalog_list_rewritten(const struct catalog *catalog, struct objects *objects) {
+    table_each (file, catalog->objects) {
+        struct file_version now = file_version_now(file->object);
+        if (memcmp(&now, &file->version, sizeof now) != 0 && !list_push(objects, file->object))
+            return false;
+    }
+    return true;
 }
 
 bool catalog_has_all_unwinders(const struct catalog *catalog) {
@@ -369,6 +391,7 @@ bool catalog_list_specs(struct catalog *catalog, struct specs *specs) {
     table_each (function, catalog->functions) {
         settle_needs(catalog, &function->spec);
         const struct probe_spec *spec = &function->spec;
+        function->unusable = function->unusable ?: catalog->halted ?: object_why_function_off_limits(spec->location.object, spec->location.address);
         bool has_use = spec->row != NO_ROW || spec->stops_for_loader || spec->is_unwinder;
         if (has_use && !function->unusable && !catalog->rows.items[spec->row]->removed &&
             !list_push(specs, &function->spec))

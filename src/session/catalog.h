@@ -102,6 +102,12 @@ void catalog_drop_unwinders(struct catalog *catalog);
 void catalog_give_up(struct catalog *catalog, uint32_t row, const struct object *object,
                      const char *reason);
 
+// The same for every function, present and future.
+void catalog_halt(struct catalog *catalog, const char *reason);
+
+// After code has been put off limits: leaves out the functions that hold any of it.
+void catalog_replan(struct catalog *catalog);
+
 // Keeps only those roots that lie in one of these programs, if any does.
 void catalog_prefer_root(struct catalog *catalog, const struct spaces *programs);
 
@@ -120,8 +126,18 @@ size_t catalog_function_count(const struct catalog *catalog);
 size_t catalog_awaited(const struct catalog *catalog);
 bool catalog_has_object(const struct catalog *catalog, const struct object *object);
 
-// Whether it has functions here, and its file has been written to since.
-bool catalog_is_rewritten(const struct catalog *catalog, const struct object *object);
+bool catalog_is_halted(const struct catalog *catalog);
+
+// The name of the row of the function that starts here; NULL if it has none.
+const char *catalog_name_of(const struct catalog *catalog, struct code_location function);
+
+// Appends the objects whose files have been written to since they got functions. False when out of
+// memory.
+struct objects {
+    struct object **items;
+    size_t count;
+};
+bool catalog_list_rewritten(const struct catalog *catalog, struct objects *objects);
 
 bool catalog_has_all_unwinders(const struct catalog *catalog);
 

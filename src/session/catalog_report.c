@@ -19,8 +19,9 @@ static void check_inlining(const struct catalog *catalog, const struct catalog_r
         return;
     size_t copies = object_inlined_copies(location.object, location.address);
     if (copies)
-        warn(catalog->journal, "%s is also inlined in %zu place%s, and those calls are not seen",
-             row->label.name, copies, copies == 1 ? "" : "s");
+        warn_of_misses(catalog->journal,
+                       "%s is also inlined in %zu place%s, and those calls are not seen",
+                       row->label.name, copies, copies == 1 ? "" : "s");
 }
 
 static void tell_function(const struct catalog *catalog, struct catalog_function *function,

@@ -11,7 +11,7 @@ struct file_version {
 struct file_version file_version_now(const struct object *object);
 
 struct catalog_object {
-    const struct object *object;
+    struct object *object;
     struct file_version version; // When it got its first function.
     bool has_rows, announced;
     UT_hash_handle hh;
@@ -29,6 +29,7 @@ struct catalog {
     struct catalog_function *functions; // By location, in the order found.
     struct catalog_object *objects;     // Those that have any.
     size_t awaited;
+    const char *halted; // Why no function gets a probe any more; or NULL.
     bool all_suspended, expects_suspensions;
     struct catalog_changes changes;
 };

@@ -3,23 +3,31 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "binary/linking.h"
 #include "kernel/control.h"
+#include "session/feature.h"
 #include "session/reconciler.h"
 #include "target/process_scan.h"
 
-enum { STOP_WAIT_MS = 20, SETTLING_US = 100000 };
+enum { STOP_WAIT_MS = 20, SETTLING_US = 100000, EXIT_WAIT_MS = 1000 };
+
+// How long a program may take from reading its code to running the copy.
+#define COPYING_NS NS_PER_SECOND
 
 struct command {
     const struct session *session;
     struct intake *intake;
     struct launch *launch;
+    struct breakpoints *breakpoints;
     _Atomic(struct programs *) programs; // For the launcher's thread.
     struct ptrace_stop stop;
     bool is_stopped, is_read;
-    bool is_complete; // It need not be traced once it is released.
+    bool is_complete;        // It need not be traced once it is released.
+    bool has_started_late;   // At the stop that was taken.
+    uint64_t probes_seen_at; // From the end of the run until it is let go.
 };
 
 static bool claim_signal(int tid, int signal, void *context) {
@@ -31,9 +39,17 @@ static const char *name_of(const struct command *command) {
     return command->session->request->options.command.items[0];
 }
 
+static void let_go(struct command *command) {
+    if (atomic_load(&command->programs))
+        control_set_tracing(command->session->programs, false);
+    command->is_stopped = false;
+    command->probes_seen_at = 0;
+    launch_let_go(command->launch);
+}
+
 // What matters in it shows only once it runs.
 static int run_freely(struct command *command, struct ebprof_error *error) {
-    command_let_go(command, false);
+    let_go(command);
     usleep(SETTLING_US);
     struct target *target = targets_add(command->session->targets, launch_pid(command->launch));
     int status = target ? intake_read(command->intake, target, error) : fail_memory(error);
@@ -48,31 +64,43 @@ int command_start(struct intake *intake, uint64_t file_limit, struct command **m
                   struct ebprof_error *error) {
     const struct ebprof_options *options = &intake->session->request->options;
     struct command *command = calloc(1, sizeof *command);
-    if (!command)
+    if (!command || !(command->breakpoints = breakpoints_new())) {
+        free(command);
         return fail_memory(error);
+    }
     command->session = intake->session;
     command->intake = intake;
-    struct launch_options launch = {options->command, options->follow, file_limit, claim_signal,
-                                    command};
+    struct launch_options launch = {options->command, options->follow, file_limit,
+                                    claim_signal,     command,         command->breakpoints};
     int status = launch_start(&launch, &command->launch, error);
     if (status < 0) {
-        free(command);
+        command_free(command);
         return status;
     }
     *made = command;
+    reconciler_record_in(command->session->reconciler, command->breakpoints);
     if (!(command->is_stopped = launch_take_stop(command->launch, -1, &command->stop)))
         return fail(error, -ESRCH, "%s ended before it could start", name_of(command));
     return options->hot ? run_freely(command, error) : command_read_stopped(command, error);
 }
 
 void command_free(struct command *command) {
-    if (command)
-        launch_free(command->launch);
+    if (!command)
+        return;
+    // No copy can get a breakpoint after this.
+    if (command->probes_seen_at)
+        programs_wait_detached(command->session->programs, -1);
+    launch_free(command->launch);
+    breakpoints_free(command->breakpoints);
     free(command);
 }
 
 struct launch *command_launch(const struct command *command) {
     return command->launch;
+}
+
+struct breakpoints *command_breakpoints(const struct command *command) {
+    return command->breakpoints;
 }
 
 bool command_has_ended(const struct command *command) {
@@ -97,9 +125,26 @@ static bool traces_itself(const struct address_space *space) {
     return false;
 }
 
+// Go does so with no import.
+static bool may_trace(const struct address_space *space) {
+    list_each (loaded, &space->objects)
+        if (object_facts(loaded->object)->go || object_imports(loaded->object, "ptrace"))
+            return true;
+    return false;
+}
+
 static bool has_all_its_code(const struct session *session, const struct target *target) {
     return !session->request->options.follow && !catalog_awaited(session->catalog) &&
            target->analysis && !safety_process_traits(target->analysis)->may_get_code;
+}
+
+// Any program may copy its code, so it stays traced unless it has a use for ptrace itself.
+static void review_tracing(struct command *command, const struct target *target) {
+    bool traces = may_trace(target->space);
+    if (traces)
+        launch_leave_children(command->launch);
+    command->is_complete |=
+        traces_itself(target->space) || (traces && has_all_its_code(command->session, target));
 }
 
 // How often the loader's breakpoint is hit before the program runs: by glibc's loader before and
@@ -113,15 +158,54 @@ static unsigned stops_to_start(const struct address_space *space) {
     return 0;
 }
 
+// A loader that is itself the command stops once more, after it has mapped the program alone.
+static bool has_only_its_program(const struct target *target) {
+    struct process now;
+    if (!object_facts(target->space->objects.items[0].object)->soname ||
+        object_facts(target->space->objects.items[0].object)->interpreter ||
+        process_read(target->pid, &now, NULL) < 0)
+        return false;
+    size_t files = 0;
+    for (size_t i = 0; i < now.mappings.count; i++)
+        files += !i || now.mappings.items[i].inode != now.mappings.items[i - 1].inode;
+    process_clear(&now);
+    return files == 2;
+}
+
+static bool has_started(struct target *target, const struct ptrace_stop *stop) {
+    const struct address_space *space = target->space;
+    if (space->checked_code.end)
+        return space_locate(space, stop->position).object == space->objects.items[0].object;
+    unsigned needed = stops_to_start(space);
+    return ++target->loader_stops > needed ||
+           (target->loader_stops == needed && (needed == 1 || !has_only_its_program(target)));
+}
+
+static void tell_of_late_start(const struct session *session) {
+    journal_note_gap(session->journal, GAP_LATE_PROBES);
+    warn(session->journal,
+         "the command checks its own code for FIPS 140, so its probes went in only once main.main "
+         "had begun; earlier calls are missed");
+}
+
 int command_read_stopped(struct command *command, struct ebprof_error *error) {
     command->is_read = true;
-    struct target *target = targets_add(command->session->targets, command->stop.pid);
+    const struct session *session = command->session;
+    if (command->stop.reason == STOP_AT_EXIT) {
+        const struct target *leaving = targets_find(session->targets, command->stop.pid);
+        if (leaving)
+            features_call(session->features, process_leaves, leaving);
+        return 0;
+    }
+    struct target *target = targets_add(session->targets, command->stop.pid);
     if (!target)
         return fail_memory(error);
     if (command->stop.reason == STOP_AT_EXEC)
         target->loader_stops = 0;
-    else if (target->starting && ++target->loader_stops < stops_to_start(target->space))
+    else if (target->starting && !has_started(target, &command->stop))
         return 0;
+    else if (target->starting && target->space->checked_code.end)
+        command->has_started_late = true;
     target->starting = command->stop.reason == STOP_AT_EXEC;
     int status = intake_read(command->intake, target, error);
     if (status == 0 && target->starting && !stops_to_start(target->space)) {
@@ -129,9 +213,8 @@ int command_read_stopped(struct command *command, struct ebprof_error *error) {
         status = intake_read(command->intake, target, error);
     }
     target->starting &= status == 0;
-    command->is_complete |=
-        status == 0 && !target->starting &&
-        (traces_itself(target->space) || has_all_its_code(command->session, target));
+    if (status == 0 && !target->starting)
+        review_tracing(command, target);
     return status;
 }
 
@@ -181,16 +264,48 @@ void command_release(struct command *command) {
     run_clock_run(command->session->clock, true);
     if (command->stop.reason == STOP_AT_LOADER)
         control_end_stop(command->session->programs, command->stop.tid);
+    if (command->has_started_late)
+        tell_of_late_start(command->session);
+    command->has_started_late = false;
+    // The probes are being taken out because they would kill it.
+    bool is_halted = catalog_is_halted(command->session->catalog);
+    if (is_halted)
+        programs_wait_detached(command->session->programs, -1);
     launch_release(command->launch, &command->stop);
-    if (command->is_complete)
-        command_let_go(command, false);
+    if (command->is_complete || is_halted)
+        let_go(command);
 }
 
-void command_let_go(struct command *command, bool kills) {
-    if (atomic_load(&command->programs))
-        control_set_tracing(command->session->programs, false);
-    if (kills && command->is_stopped)
-        launch_abort(command->launch);
+void command_end(struct command *command) {
+    const struct session *session = command->session;
+    control_set_tracing(session->programs, false);
     command->is_stopped = false;
-    launch_let_go(command->launch);
+    launch_stop_holding(command->launch);
+    command->probes_seen_at = clock_now_ns();
+    // A process is gone for us a little before it can be waited for.
+    int pid = launch_pid(command->launch), status;
+    if (launch_wait(command->launch, targets_find(session->targets, pid) ? 0 : EXIT_WAIT_MS,
+                    &status) == 0)
+        journal_note_end(session->journal, pid, status, true);
+}
+
+void command_abandon(struct command *command) {
+    if (command->is_stopped)
+        launch_abort(command->launch);
+    let_go(command);
+}
+
+int command_wait(struct command *command, int timeout_ms, int *status) {
+    while (command->probes_seen_at) {
+        if (programs_wait_detached(command->session->programs, 0))
+            command->probes_seen_at = clock_now_ns();
+        if (clock_now_ns() - command->probes_seen_at > COPYING_NS)
+            let_go(command);
+        if (timeout_ms >= 0 && timeout_ms <= STOP_WAIT_MS)
+            break;
+        if (launch_wait(command->launch, STOP_WAIT_MS, status) != -ETIMEDOUT)
+            break;
+        timeout_ms -= timeout_ms < 0 ? 0 : STOP_WAIT_MS;
+    }
+    return launch_wait(command->launch, timeout_ms, status);
 }

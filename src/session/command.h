@@ -18,6 +18,11 @@ void command_free(struct command *command);
 struct launch *command_launch(const struct command *command);
 bool command_has_ended(const struct command *command);
 
+struct breakpoints *command_breakpoints(const struct command *command);
+
+// As launch_wait(). Some time after command_end(), this is also what lets the command go.
+int command_wait(struct command *command, int timeout_ms, int *status);
+
 // Once the programs are loaded.
 void command_connect(struct command *command);
 
@@ -36,7 +41,11 @@ int command_read_stopped(struct command *command, struct ebprof_error *error);
 // Lets the stopped thread, if there is one that has been read, go on.
 void command_release(struct command *command);
 
-// Stops tracing it. With `kills`, one that has never been released is killed instead.
-void command_let_go(struct command *command, bool kills);
+// At the end of a run: notes how the command ended, if it has, and stops it no more. It stays
+// traced for as long as it may be copying breakpoints.
+void command_end(struct command *command);
+
+// After a start that has failed: kills it if it is still stopped, and otherwise lets it go.
+void command_abandon(struct command *command);
 
 #endif

@@ -35,6 +35,11 @@ struct feature {
                   struct ebprof_error *error);
     // After that, whenever a process has been read and its code is new.
     void (*process_came)(void *state, const struct target *target);
+    // When a traced process is stopped at its exit, and still has its memory.
+    void (*process_leaves)(void *state, const struct target *target);
+    // For the CONTROL_EXITED event of a target.
+    void (*process_ended)(void *state, const struct target *target,
+                          const struct control_event *event);
 
     // At the start, once the first targets have been searched: fails for what cannot be done.
     int (*check)(void *state, struct ebprof_error *error);

@@ -27,6 +27,8 @@ void intake_forget(struct intake *intake, const struct object *object) {
 
 const struct symbol *loader_breakpoint(const struct address_space *space, struct object *object) {
     const struct object_facts *facts = object_facts(object);
+    if (object == space->objects.items[0].object && space->checked_code.end)
+        return object_symbol_named(object, "main.main");
     if (facts->interpreter)
         return NULL;
     // A static program calls the second just after it has chosen its IFUNCs.
@@ -61,10 +63,11 @@ static int search_object(struct intake *intake, const struct target *target,
         searched->features |= (uint32_t)(status != SEARCH_AGAIN_LATER) << i;
     }
     if (!loaded->probeable && changes != catalog_changes(session->catalog).plan)
-        warn(session->journal,
-             "%s is mapped shared or writable in process %d, where the kernel puts no probes; "
-             "its calls are not seen",
-             object_facts(object)->path, target->pid);
+        warn_of_misses(
+            session->journal,
+            "%s is mapped shared or writable in process %d, where the kernel puts no probes; "
+            "its calls are not seen",
+            object_facts(object)->path, target->pid);
     if (status >= 0 && known != HASH_COUNT(intake->searched))
         status = probe_loader(session, target->space, loaded->object, error);
     return status < 0 ? status : 0;
@@ -102,7 +105,8 @@ int intake_read(struct intake *intake, struct target *target, struct ebprof_erro
     uint64_t changes = catalog_changes(session->catalog).plan;
     status = 0;
     list_each (loaded, &target->space->objects)
-        status = status ?: search_object(intake, target, loaded, error);
+        if (status == 0 && !catalog_is_halted(session->catalog))
+            status = search_object(intake, target, loaded, error);
     if (!analyse(session, target) && status == 0)
         status = fail_memory(error);
     features_call(session->features, process_came, target);

@@ -24,7 +24,8 @@ int intake_publish(const struct intake *intake, const struct target *target,
 // For an object that is about to be closed.
 void intake_forget(struct intake *intake, const struct object *object);
 
-// The function that a loader, or a static program, calls when its code is ready; or NULL.
+// The function that a loader, or a static program, calls when its code is ready; or NULL. The
+// code of a program that checks it is ready only after the check.
 const struct symbol *loader_breakpoint(const struct address_space *space, struct object *object);
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #include "base/counter.h"
 #include "base/text.h"
@@ -59,6 +60,10 @@ bool journal_say(struct journal *journal, enum ebprof_event_kind kind, const cha
     return true;
 }
 
+void journal_note_misses(struct journal *journal) {
+    journal->kept->may_miss_calls = true;
+}
+
 static bool copy_mark(struct ebprof_profile *profile, struct ebprof_mark mark) {
     struct ebprof_mark *copy =
         (mark.name = strdup(mark.name)) ? list_push_new(&profile->marks) : NULL;
@@ -102,6 +107,25 @@ void journal_note_process(struct journal *journal, int pid, const char *comm,
     text_copy(&record->executable, executable);
 }
 
+void journal_note_end(struct journal *journal, int pid, int status, bool is_command) {
+    if (!WIFSIGNALED(status))
+        return;
+    struct ebprof_target *record = NULL;
+    list_each (known, &journal->kept->targets)
+        record = (*known)->pid == pid ? *known : record;
+    if (record) {
+        record->exited = true;
+        record->signal = WTERMSIG(status);
+    }
+    journal->kept->may_miss_calls |= WTERMSIG(status) == SIGTRAP;
+    if (is_command || WTERMSIG(status) == SIGTRAP)
+        warn(journal, "%s %d was killed by %s%s", is_command ? "the command's process" : "process",
+             pid, text_for_signal(WTERMSIG(status)).text,
+             WTERMSIG(status) == SIGTRAP
+                 ? "; if it copies its own code, a probe's breakpoint may have been the cause"
+                 : "");
+}
+
 uint64_t journal_note_gap(struct journal *journal, enum gap gap) {
     return journal->gaps[gap]++;
 }
@@ -127,6 +151,7 @@ bool journal_add_losses(const struct journal *journal, struct ebprof_profile *pr
 }
 
 bool journal_fill(const struct journal *journal, struct ebprof_profile *profile) {
+    profile->may_miss_calls = journal->kept->may_miss_calls;
     list_each (warning, &journal->kept->warnings)
         if (!profile_add_warning(profile, *warning))
             return false;
@@ -138,6 +163,7 @@ bool journal_fill(const struct journal *journal, struct ebprof_profile *profile)
             return false;
         copy->pid = (*target)->pid;
         copy->exited = (*target)->exited;
+        copy->signal = (*target)->signal;
     }
     list_each (mark, &journal->kept->marks)
         if (!copy_mark(profile, **mark))

@@ -18,6 +18,9 @@ bool journal_say(struct journal *journal, enum ebprof_event_kind kind, const cha
     __attribute__((format(printf, 3, 4)));
 
 #define warn(journal, ...) journal_say(journal, EBPROF_EVENT_WARNING, __VA_ARGS__)
+// A warning that calls may be missed, where nothing can count them as a loss.
+#define warn_of_misses(journal, ...) (journal_note_misses(journal), warn(journal, __VA_ARGS__))
+void journal_note_misses(struct journal *journal);
 #define inform(journal, ...) journal_say(journal, EBPROF_EVENT_STATUS, __VA_ARGS__)
 
 void journal_add_mark(struct journal *journal, struct ebprof_mark mark);
@@ -26,6 +29,10 @@ void journal_add_mark(struct journal *journal, struct ebprof_mark mark);
 // `comm` too if it is only to be marked as exited.
 void journal_note_process(struct journal *journal, int pid, const char *comm,
                           const char *executable, bool exited);
+
+// For a process that has ended with this status, as waitpid() gives it. A signal gets a warning if
+// it killed the command, or may have come from a breakpoint.
+void journal_note_end(struct journal *journal, int pid, int status, bool is_command);
 
 enum gap { GAP_SKIPPED_FUNCTION, GAP_LATE_PROBES, GAP_FAILED_CHANGE, GAP_KINDS };
 

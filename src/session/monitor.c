@@ -133,8 +133,14 @@ static void take_control_event(const void *record, size_t size, void *context) {
     case CONTROL_EXITED:
         if (event->comm[0])
             journal_note_process(session->journal, (int)event->pid, event->comm, NULL, true);
-        if (target)
+        if (target) {
+            features_call(session->features, process_ended, target, event);
             note_exit(session, target);
+        }
+        if (event->comm[0])
+            journal_note_end(session->journal, (int)event->pid, (int)event->detail,
+                             session->command &&
+                                 (int)event->pid == launch_pid(command_launch(session->command)));
         break;
     case CONTROL_URETPROBE_FAILED:
         catalog_forbid_uretprobes(session->catalog, (uint32_t)event->detail,
@@ -215,8 +221,10 @@ static bool poll_target(const struct session *session, struct target *target, ui
     if (!target->watch.stale && polled.code_pages != target->watch.code_pages &&
         control_stops_new_code(session->programs))
         target->watch.next_read_at = now + REREAD_NS;
-    target->watch.stale |= polled.code_pages != target->watch.code_pages ||
-                           (target->space && polled.seccomp != target->space->process.seccomp);
+    target->watch.stale |=
+        polled.code_pages != target->watch.code_pages ||
+        (target->space && (polled.seccomp != target->space->process.seccomp ||
+                           polled.cet_shadow_stack > target->space->process.cet_shadow_stack));
     target->watch.code_pages = polled.code_pages;
     if (!target->watch.stale)
         target->watch.unchanged_at = now;
@@ -351,7 +359,7 @@ static void conclude_batch(struct monitor *monitor) {
         if (target && reconciler_has_failed(session->reconciler))
             stop_awaiting_loader(target);
         if (target && intake_publish(monitor->intake, target, &error) < 0)
-            warn(session->journal, "%s", error.message);
+            warn_of_misses(session->journal, "%s", error.message);
     }
     monitor->batch.count = 0;
     if (!reconciler_has_failed(session->reconciler))

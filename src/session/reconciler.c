@@ -8,6 +8,7 @@
 #include "kernel/calibration.h"
 #include "session/learnt_sites.h"
 #include "session/scope.h"
+#include "target/breakpoints.h"
 
 #define FIRST_RETRY_NS (20 * NS_PER_MS)
 #define LONGEST_RETRY_NS (5 * NS_PER_SECOND)
@@ -31,7 +32,8 @@ struct reconciler {
     struct journal *journal;
     struct features features;
     struct backend *backend;
-    struct links *links; // NULL unless it is connected.
+    struct links *links;             // NULL unless it is connected.
+    struct breakpoints *breakpoints; // May be NULL.
 
     struct scope scope;
     struct learnt_sites learnt;
@@ -90,6 +92,10 @@ bool reconciler_connect(struct reconciler *self, struct backend *backend) {
     self->backend = backend;
     self->features = backend->features;
     return (self->links = links_new(backend));
+}
+
+void reconciler_record_in(struct reconciler *self, struct breakpoints *breakpoints) {
+    self->breakpoints = breakpoints;
 }
 
 // ---- Planning
@@ -157,6 +163,9 @@ static int continue_plan(struct reconciler *self, uint64_t deadline_ns,
     int status = planner_run(self->planner, deadline_ns);
     if (status <= 0)
         return status < 0 ? fail_memory(error) : 0;
+    table_each (probe, self->breakpoints ? planner_plan(self->planner)->probes : NULL)
+        if (!breakpoints_add(self->breakpoints, probe->location))
+            return fail_memory(error);
     self->has_plan = true;
     self->phase = IDLE;
     catalog_report_plan(self->catalog);
@@ -457,6 +466,16 @@ const struct plan *reconciler_current_plan(const struct reconciler *self) {
     return self->phase == IDLE && !needs_plan(self) ? planner_plan(self->planner) : NULL;
 }
 
+const struct plan *reconciler_attached_plan(const struct reconciler *self, uint64_t *serial) {
+    *serial = self->planned;
+    bool is_attached = !needs_plan(self) && self->published == self->planned && !self->retry_at;
+    return is_attached ? planner_plan(self->planner) : NULL;
+}
+
+bool reconciler_row_counts(const struct reconciler *self, uint32_t row) {
+    return row < self->rows.count && self->rows.items[row].enabled;
+}
+
 uint64_t reconciler_hits(const struct reconciler *self, const struct planned_probe *probe) {
     return links_hits(self->links, &probe->wire);
 }
@@ -485,6 +504,8 @@ void reconciler_forget(struct reconciler *self, const struct object *object) {
     learnt_sites_prune(&self->learnt, self->targets, object);
     links_detach(self->links, object);
     planner_forget(self->planner, object);
+    if (self->breakpoints)
+        breakpoints_forget(self->breakpoints, object);
     self->has_plan = false;
     self->has_stale_sites = true;
     self->own_changes++;

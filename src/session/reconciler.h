@@ -57,6 +57,15 @@ size_t reconciler_spare_probes(const struct reconciler *self);
 int reconciler_try_site(struct reconciler *self, const struct probe_spec *spec,
                         struct code_location return_address, enum way way, uint64_t deadline_ns);
 
+// The plan whose probes are in, for each row that counts, though others' may be coming and going;
+// or NULL. Each plan has a serial number of its own.
+const struct plan *reconciler_attached_plan(const struct reconciler *self, uint64_t *serial);
+bool reconciler_row_counts(const struct reconciler *self, uint32_t row);
+
+// From now on, each probe is added there before it is attached.
+struct breakpoints;
+void reconciler_record_in(struct reconciler *self, struct breakpoints *breakpoints);
+
 // For a CONTROL_RETURN_SITE event.
 void reconciler_learn_return_site(struct reconciler *self, const struct target *target,
                                   const struct control_event *event);

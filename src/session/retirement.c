@@ -10,6 +10,7 @@
 
 enum {
     REST_FACTOR = 200,
+    LOOK_REST_FACTOR = 100,
     // A child that has not been read yet may still map a file.
     LEAST_IDLE_ROUNDS = 3,
     // Short commands map the same libraries again and again.
@@ -20,13 +21,8 @@ enum {
     KEPT_PROBED_WHEN_TRACED = 32,
 };
 
-struct objects {
-    struct object **items;
-    size_t count;
-};
-
 struct round {
-    struct objects closing, rewritten;
+    struct objects closing;
     struct objects unwitnessed; // Idle and probed, and mapped by no ended target that is kept.
 };
 
@@ -41,10 +37,6 @@ static void choose(const struct session *session, struct idle_objects *idle, str
                                         : KEPT_PROBED};
     list_sort(idle, latest_first);
     list_each (file, idle) {
-        // Its probes would go into the middle of the new contents' instructions.
-        if (catalog_is_rewritten(session->catalog, file->object) &&
-            list_push(&round->rewritten, file->object))
-            continue;
         bool probed = catalog_has_object(session->catalog, file->object);
         bool stays = file->rounds < LEAST_IDLE_ROUNDS ||
                      (!file->deleted && room[probed] && (probed || file->rounds < UNPROBED_ROUNDS));
@@ -68,9 +60,6 @@ static bool take_mapped(struct objects *objects, const struct address_space *spa
 // A plan follows calls between files through some process that maps them.
 static bool is_witness(const struct target *target, void *context) {
     struct round *round = context;
-    list_each (object, &round->rewritten)
-        if (space_find_object(target->space, *object))
-            return false;
     if (!take_mapped(&round->unwitnessed, target->space))
         return false;
     take_mapped(&round->closing, target->space);
@@ -90,12 +79,52 @@ static void close_objects(struct intake *intake, const struct objects *closing) 
     }
 }
 
+static bool maps_none(const struct target *target, void *context) {
+    list_each (object, (const struct objects *)context)
+        if (space_find_object(target->space, *object))
+            return false;
+    return true;
+}
+
+// Their probes would go into the middle of the new contents' instructions. A followed command waits
+// at each exit, so what one of its processes has overwritten is closed before the next can run it.
+static bool close_rewritten(struct retirement *retirement) {
+    const struct session *session = retirement->intake->session;
+    uint64_t began = clock_now_ns();
+    if (began < retirement->next_look_at && !control_is_tracing(session->programs))
+        return false;
+    struct objects rewritten = {0};
+    catalog_list_rewritten(session->catalog, &rewritten);
+    // One that is still in use may only have been touched.
+    each_target (target, session->targets)
+        if (rewritten.count && target->space)
+            take_mapped(&rewritten, target->space);
+    size_t count = rewritten.count;
+    rewritten.count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!targets_await(session->targets, rewritten.items[i]))
+            rewritten.items[rewritten.count++] = rewritten.items[i];
+    retirement->next_look_at = began + (clock_now_ns() - began) * LOOK_REST_FACTOR;
+    bool closes = rewritten.count;
+    if (closes) {
+        // The first call spares those that have only just ended.
+        targets_drop_ended(session->targets, maps_none, &rewritten);
+        targets_drop_ended(session->targets, maps_none, &rewritten);
+        close_objects(retirement->intake, &rewritten);
+        programs_wait_detached(session->programs, -1);
+    }
+    list_free(&rewritten);
+    return closes;
+}
+
 bool retirement_run(struct retirement *retirement) {
     const struct session *session = retirement->intake->session;
     struct target_history history = targets_history(session->targets);
     uint64_t began = clock_now_ns(), changes = history.code_changes + history.exits;
     // The last targets stay, to explain the names that were never found.
     bool is_over = !targets_count(session->targets) && !request_matches_processes(session->request);
+    if (!is_over && close_rewritten(retirement))
+        return true;
     if (began < retirement->next_round_at || is_over ||
         (changes == retirement->changes && !retirement->needs_round))
         return false;
@@ -106,8 +135,7 @@ bool retirement_run(struct retirement *retirement) {
     choose(session, &idle, &round);
     targets_drop_ended(session->targets, is_witness, &round);
     close_objects(retirement->intake, &round.closing);
-    close_objects(retirement->intake, &round.rewritten);
-    bool closed = round.closing.count || round.rewritten.count;
+    bool closed = round.closing.count;
     // A file that has come and gone within a round is idle only in the next.
     retirement->needs_round = idle.count || changes != retirement->changes;
     retirement->changes = changes;
@@ -116,7 +144,6 @@ bool retirement_run(struct retirement *retirement) {
                             NS_PER_SECOND);
     list_free(&idle);
     list_free(&round.closing);
-    list_free(&round.rewritten);
     list_free(&round.unwitnessed);
     return closed;
 }

@@ -8,7 +8,7 @@
 // Starts as zeros, but for the first member.
 struct retirement {
     struct intake *intake;
-    uint64_t next_round_at, changes;
+    uint64_t next_round_at, next_look_at, changes;
     bool needs_round;
 };
 

@@ -251,6 +251,9 @@ void run_stop(struct run *run) {
     epoll_ctl(run->epoll, EPOLL_CTL_DEL, run->control_fd, NULL);
     if (session->command) {
         epoll_ctl(run->epoll, EPOLL_CTL_DEL, launch_fd(command_launch(session->command)), NULL);
-        command_let_go(session->command, !run->has_started);
+        if (run->has_started)
+            command_end(session->command);
+        else
+            command_abandon(session->command);
     }
 }

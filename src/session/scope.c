@@ -35,9 +35,11 @@ bool scope_list_keys(const struct scope *scope, const struct targets *targets,
         return list_push(keys, (struct uprobe_key){.object = object});
     bool awaited = targets_await(targets, object);
     // A command's probes stay through an exec, since the next program may well map the same files.
+    // A library that has been unloaded may come again, and too briefly for a poll to see.
     each_target (target, targets)
         if (target->space &&
-            (awaited || target->starting || space_find_object(target->space, object)) &&
+            (awaited || target->starting || space_find_object(target->space, object) ||
+             target_has_unloaded(target, object)) &&
             !list_push(keys, (struct uprobe_key){object, {0}, target->pid, target->main_threads}))
             return false;
     return true;

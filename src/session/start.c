@@ -23,8 +23,8 @@ static int read_the_rest(struct run *run, struct ebprof_error *error) {
         if (status == -E2BIG || status == -EINVAL || is_shortage(status))
             return fail(error, status, "%s", reason.message);
         if (status < 0 && status != -ESRCH && !unreadable++)
-            warn(run->session.journal, "a process is left out, and maybe others like it: %s",
-                 reason.message);
+            warn_of_misses(run->session.journal,
+                           "a process is left out, and maybe others like it: %s", reason.message);
     }
     return 0;
 }

@@ -6,7 +6,7 @@
 #include "base/counter.h"
 #include "base/error.h"
 
-enum { MAX_TIMED_TARGETS = 256 };
+enum { MAX_TIMED_TARGETS = 256, MAX_UNLOADED = 256 };
 
 struct targets {
     struct object_pool *pool;
@@ -32,6 +32,7 @@ struct targets *targets_new(const struct ebprof_options *options) {
 static void free_target(struct target *target) {
     safety_free(target->analysis);
     space_free(target->space);
+    list_free(&target->unloaded);
     free(target);
 }
 
@@ -95,9 +96,30 @@ static bool has_same_code(const struct address_space *old, const struct address_
     return true;
 }
 
+bool target_has_unloaded(const struct target *target, const struct object *object) {
+    list_each (unloaded, &target->unloaded)
+        if (*unloaded == object)
+            return true;
+    return false;
+}
+
+static void note_unloaded(struct target *target, const struct address_space *space) {
+    list_each (loaded, &target->space->objects)
+        if (!space_find_object(space, loaded->object) &&
+            !target_has_unloaded(target, loaded->object) &&
+            (target->unloaded.count == MAX_UNLOADED ||
+             !list_push(&target->unloaded, loaded->object)))
+            return;
+}
+
 int targets_read(struct targets *targets, struct target *target, struct ebprof_error *error) {
     struct address_space *space = NULL;
     int status = space_read(targets->pool, target->pid, &space, error);
+    bool is_same_program = status == 0 && target->space && !target->starting;
+    if (is_same_program && !space_keep_moved(space, target->space)) {
+        space_free(space);
+        status = fail_memory(error);
+    }
     if (is_shortage(status) && !targets->history.has_unread_code) {
         targets->history.has_unread_code = true;
         targets->history.code_changes++;
@@ -112,6 +134,8 @@ int targets_read(struct targets *targets, struct target *target, struct ebprof_e
         space_free(space);
         return 0;
     }
+    if (is_same_program)
+        note_unloaded(target, space);
     safety_free(target->analysis);
     space_free(target->space);
     target->analysis = NULL;

@@ -19,6 +19,7 @@ struct target {
     bool starting;         // It is traced, between an exec and the end of its loading.
     unsigned loader_stops; // Since that exec.
     bool half_read;        // It was last read while it was starting.
+    LIST(const struct object *) unloaded; // It may load these again. Some have been closed.
 
     // When to read it again; these are the monitor's.
     struct {
@@ -63,6 +64,7 @@ struct target *targets_add(struct targets *targets, int pid);
 // starting, after which it has no analysis; 0 if not; or a negative errno, which is -ESRCH if it is
 // gone. Not during planning.
 int targets_read(struct targets *targets, struct target *target, struct ebprof_error *error);
+bool target_has_unloaded(const struct target *target, const struct object *object);
 bool targets_analyse(struct targets *targets, struct target *target, struct kernel_facts kernel);
 
 // The kernel ties a filtered link to the main thread, so new links are needed.

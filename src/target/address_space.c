@@ -8,6 +8,7 @@
 #include "binary/code_layout.h"
 #include "binary/linking.h"
 #include "target/object_pool.h"
+#include "target/self_check.h"
 
 static uint64_t bias_if_holding(const struct mapping *mapping, const struct code_run *run) {
     return mapping->start.value - mapping->offset.value - run->shift;
@@ -87,7 +88,7 @@ static bool add_instance(struct address_space *space, struct loaded_object loade
 static bool add_instances(struct address_space *space, struct object *object,
                           struct mapping_group group) {
     struct code_layout layout = lay_out_code(object);
-    struct loaded_object loaded = {.object = object};
+    struct loaded_object loaded = {.object = object, .inode = group.items->inode};
     for (uint64_t found_to = 0; group.count > 0; group.items++, group.count--) {
         if (group.items->start.value < found_to || !find_instance(&layout, group, &loaded))
             continue;
@@ -189,6 +190,18 @@ static size_t count_startup_objects(const struct address_space *space) {
     return count;
 }
 
+static bool note_moved_program(struct address_space *space) {
+    if (!space->process.program_is_moved)
+        return true;
+    char *message = text_format("%s has moved its code out of its file, as for huge pages, and no "
+                                "probe reaches it there; start it with that turned off",
+                                space->process.executable);
+    if (message && list_push(&space->unreadable, message))
+        return true;
+    free(message);
+    return false;
+}
+
 int space_read(struct object_pool *pool, int pid, struct address_space **space,
                struct ebprof_error *error) {
     *space = NULL;
@@ -202,15 +215,51 @@ int space_read(struct object_pool *pool, int pid, struct address_space **space,
     struct process_poll polled;
     if (result == 0 && made->unreadable.count > 0 && process_poll(pid, &polled) == -ESRCH)
         result = fail(error, -ESRCH, "process %d has exited", pid);
-    if (result == 0 && !sort_as_loader(made))
+    if (result == 0 && !(sort_as_loader(made) && note_moved_program(made)))
         result = fail_memory(error);
     if (result < 0) {
         space_free(made);
         return result;
     }
     made->startup_count = count_startup_objects(made);
+    made->checked_code = space_find_checked_code(made);
     *space = made;
     return 0;
+}
+
+bool code_resembles(const uint8_t *bytes, const uint8_t *file, size_t size) {
+    size_t equal = 0;
+    for (size_t i = 0; i < size; i++)
+        equal += bytes[i] == file[i];
+    return equal > size / 2;
+}
+
+static bool is_still_there(const struct process *process, const struct loaded_object *loaded) {
+    uint8_t bytes[1024], file[sizeof bytes];
+    struct extents code = object_code(loaded->object);
+    elf_address start = code.count ? code.items[0].start : 0;
+    struct run_address address = {start + loaded->bias};
+    list_each (mapping, &process->mappings)
+        if (mapping->start.value <= address.value && address.value < mapping->end.value)
+            return false;
+    size_t size = object_read(loaded->object, start, file, sizeof file);
+    return process_read_memory(process, address, bytes, size) && code_resembles(bytes, file, size);
+}
+
+bool space_keep_moved(struct address_space *space, const struct address_space *earlier) {
+    for (size_t i = 0; space->process.generated_code && i < earlier->objects.count; i++) {
+        const struct loaded_object *loaded = &earlier->objects.items[i];
+        if (space_find_object(space, loaded->object) || !is_still_there(&space->process, loaded))
+            continue;
+        size_t place = counter_min(i, space->objects.count);
+        if (!list_push(&space->objects, *loaded))
+            return false;
+        struct loaded_object *slot = space->objects.items + place;
+        memmove(slot + 1, slot, (space->objects.count - 1 - place) * sizeof *slot);
+        *slot = *loaded;
+        space->startup_count = count_startup_objects(space);
+    }
+    return true;
 }
 
 int space_of_file(struct object_pool *pool, const char *path, struct address_space **space,

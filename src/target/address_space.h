@@ -21,6 +21,7 @@ struct loaded_object {
     struct object *object;
     uint64_t bias;                 // A run address less the ELF address.
     struct run_address start, end; // Of its code.
+    ino_t inode;                   // As the process's maps give it.
     bool probeable;
 };
 
@@ -30,12 +31,21 @@ struct address_space {
     LIST(char *) unreadable;            // A message for each mapped file that could not be read.
     LIST(struct loaded_object) copies;  // Further mappings of those objects, as dlmopen() makes.
     size_t startup_count;               // How many of `objects` came with the program.
+    struct extent checked_code;         // Of the program; see self_check.h.
 };
 
 int space_read(struct object_pool *pool, int pid, struct address_space **space,
                struct ebprof_error *error);
 int space_of_file(struct object_pool *pool, const char *path, struct address_space **space,
                   struct ebprof_error *error);
+// Keeps in `space` those objects of an earlier reading whose code the process has since moved to
+// memory of its own at the same address. False when out of memory.
+bool space_keep_moved(struct address_space *space, const struct address_space *earlier);
+
+// Whether these bytes of a process are mostly those of the file, whatever probes and patches have
+// done to them.
+bool code_resembles(const uint8_t *bytes, const uint8_t *file, size_t size);
+
 void space_free(struct address_space *space);
 
 struct code_location {

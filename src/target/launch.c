@@ -11,16 +11,19 @@
 #include <sys/eventfd.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/list.h"
-#include "target/arch/arch.h"
+#include "target/descendants.h"
 #include "target/launch_spawn.h"
 #include "target/procfs.h"
+#include "target/tracee.h"
+
+// How long a thread may take from a trap to the stop that reports it.
+enum { TRAP_REPORT_US = 100000 };
 
 enum stop_state { WAITING, TAKEN, RELEASED };
 
@@ -39,13 +42,27 @@ struct launch {
     pthread_mutex_t lock; // Guards what follows.
     pthread_cond_t released;
     LIST(struct held) stops;
+    struct descendant *descendants;
     int seize_errno;
-    bool letting_go, ended;
+    bool leaves_children, holds_no_more, letting_go, ended;
     int status; // Or a negative errno.
 };
 
 static long request(enum __ptrace_request what, int tid, long data) {
     return ptrace(what, tid, NULL, data);
+}
+
+static long trace_options(const struct launch *launch) {
+    bool guards = launch->options.breakpoints;
+    bool traces_children = launch->options.follow || (guards && !launch->leaves_children);
+    return PTRACE_O_TRACEEXEC | PTRACE_O_TRACECLONE | (guards ? PTRACE_O_TRACEEXIT : 0) |
+           (traces_children ? PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK : 0);
+}
+
+// Lets a thread do what it would have done untraced: take its signal, or stay in a group stop.
+static void resume(int tid, int event, int number) {
+    bool stays = event == PTRACE_EVENT_STOP && number != SIGTRAP;
+    request(stays ? PTRACE_LISTEN : PTRACE_CONT, tid, event ? 0 : number);
 }
 
 static bool is_commands_thread(const struct launch *launch, int tid) {
@@ -76,10 +93,12 @@ static void prune_stops(struct launch *launch, int stale_tid) {
     list_each (held, &launch->stops) {
         if (held->stop.tid == stale_tid)
             continue;
-        if (held->state == RELEASED)
-            request(PTRACE_CONT, held->stop.tid, 0);
-        else
+        if (held->state != RELEASED) {
             launch->stops.items[kept++] = *held;
+            continue;
+        }
+        request(PTRACE_SETOPTIONS, held->stop.tid, trace_options(launch));
+        request(PTRACE_CONT, held->stop.tid, 0);
     }
     if (kept < launch->stops.count) {
         launch->stops.count = kept;
@@ -90,18 +109,17 @@ static void prune_stops(struct launch *launch, int stale_tid) {
 static void stop_thread(struct launch *launch, int tid, enum stop_reason reason) {
     siginfo_t consumed;
     waitid(P_PID, (id_t)tid, &consumed, WSTOPPED | WNOHANG | __WALL | __WNOTHREAD);
-    struct held held = {{reason, process_of(launch, tid), tid}, WAITING};
-    if (list_push(&launch->stops, held))
+    struct held held = {{reason, process_of(launch, tid), tid, tracee_position(tid)}, WAITING};
+    if (!launch->holds_no_more && list_push(&launch->stops, held))
         show_stops(launch);
     else
         request(PTRACE_CONT, tid, 0);
 }
 
 static bool is_stop_signal(struct launch *launch, int tid, int number) {
-    siginfo_t info;
     if (!launch->options.claim_signal ||
         (number != SIGURG && number != SIGWINCH && number != SIGCHLD) ||
-        ptrace(PTRACE_GETSIGINFO, tid, NULL, &info) < 0 || info.si_code != SI_KERNEL)
+        !tracee_has_kernel_signal(tid))
         return false;
     pthread_mutex_unlock(&launch->lock);
     bool claimed = launch->options.claim_signal(tid, number, launch->options.context);
@@ -109,36 +127,42 @@ static bool is_stop_signal(struct launch *launch, int tid, int number) {
     return claimed;
 }
 
-// A traced thread is woken even by a signal that it ignores, and some system calls then fail with
-// EINTR. This has the kernel restart them, unless a handler runs, as if nobody had been tracing.
-static void undo_interruption(int tid) {
-    enum { RESTART_UNLESS_HANDLED = 514 };
-    struct user_regs_struct registers;
-    if (ptrace(PTRACE_GETREGS, tid, NULL, &registers) != 0 ||
-        (long long)registers.SYSCALL_NUMBER_REGISTER < 0 ||
-        registers.SYSCALL_NUMBER_REGISTER == SYS_close ||
-        (long long)registers.SYSCALL_RESULT_REGISTER != -EINTR)
+static bool is_copied_trap(const struct launch *launch, int tid, int number) {
+    return number == SIGTRAP && launch->options.breakpoints &&
+           tracee_undo_trap(process_of(launch, tid), tid, launch->options.breakpoints);
+}
+
+// For a thread of a child that is not profiled.
+static void handle_child_stop(struct launch *launch, int tid, int event, int number) {
+    if (event != PTRACE_EVENT_EXEC && event != PTRACE_EVENT_EXIT && !launch->leaves_children &&
+        descendants_keep(launch->descendants, process_of(launch, tid),
+                         launch->options.breakpoints)) {
+        resume(tid, event, number);
         return;
-    registers.SYSCALL_RESULT_REGISTER = (unsigned long long)-RESTART_UNLESS_HANDLED;
-    ptrace(PTRACE_SETREGS, tid, NULL, &registers);
+    }
+    request(PTRACE_DETACH, tid, event ? 0 : number);
+    descendants_remove(&launch->descendants, tid);
 }
 
 static void handle_stop(struct launch *launch, int tid, int code) {
     int event = code >> 8, number = code & 0xff;
+    bool is_commands = is_commands_thread(launch, tid);
     if (event == 0 && number != SIGSTOP && number != SIGTSTP)
-        undo_interruption(tid);
-    if (event == PTRACE_EVENT_EXEC)
+        tracee_undo_interruption(tid);
+    if (event == PTRACE_EVENT_STOP && !is_commands)
+        descendants_note(&launch->descendants, tid);
+    if (event == 0 && is_copied_trap(launch, tid, number))
+        request(PTRACE_CONT, tid, 0);
+    else if (!is_commands && !launch->options.follow)
+        handle_child_stop(launch, tid, event, number);
+    else if (event == PTRACE_EVENT_EXEC)
         stop_thread(launch, tid, STOP_AT_EXEC);
     else if (event == 0 && is_stop_signal(launch, tid, number))
         stop_thread(launch, tid, STOP_AT_LOADER);
-    else if (event == 0)
-        request(PTRACE_CONT, tid, number);
-    else if (event != PTRACE_EVENT_STOP)
-        request(PTRACE_CONT, tid, 0);
-    else if (!launch->options.follow && !is_commands_thread(launch, tid))
-        request(PTRACE_DETACH, tid, 0); // A child that was cloned like a thread.
+    else if (event == PTRACE_EVENT_EXIT && (tid == launch->spawn.pid || tracee_exits_process(tid)))
+        stop_thread(launch, tid, STOP_AT_EXIT);
     else
-        request(number == SIGTRAP ? PTRACE_CONT : PTRACE_LISTEN, tid, 0);
+        resume(tid, event, number);
 }
 
 // Only once it has ended, or this would take a stop from the tracer.
@@ -154,9 +178,12 @@ static void reap_command(struct launch *launch) {
 static void handle_event(struct launch *launch, const siginfo_t *event) {
     int tid = event->si_pid;
     prune_stops(launch, tid);
-    if (event->si_code == CLD_TRAPPED || event->si_code == CLD_STOPPED)
+    if (event->si_code == CLD_TRAPPED || event->si_code == CLD_STOPPED) {
         handle_stop(launch, tid, event->si_status);
-    else if (tid == launch->spawn.pid && !launch->ended)
+        return;
+    }
+    descendants_remove(&launch->descendants, tid);
+    if (tid == launch->spawn.pid && !launch->ended)
         reap_command(launch);
     else
         waitpid(tid, NULL, WNOHANG | __WALL | __WNOTHREAD);
@@ -185,10 +212,7 @@ static void await_release(struct launch *launch) {
 }
 
 static bool seize(struct launch *launch) {
-    long options = PTRACE_O_TRACEEXEC | PTRACE_O_TRACECLONE;
-    if (launch->options.follow)
-        options |= PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
-    if (request(PTRACE_SEIZE, launch->spawn.pid, options) < 0) {
+    if (request(PTRACE_SEIZE, launch->spawn.pid, trace_options(launch)) < 0) {
         launch->seize_errno = errno;
         kill(launch->spawn.pid, SIGKILL);
         return false;
@@ -248,7 +272,7 @@ static int await_first_stop(struct launch *launch, const char *program,
                             struct ebprof_error *error) {
     wait_readable(launch->either_fd, -1);
     pthread_mutex_lock(&launch->lock);
-    bool held = launch->stops.count > 0;
+    bool held = launch->stops.count > 0 && launch->stops.items[0].stop.reason == STOP_AT_EXEC;
     int cause = launch->seize_errno;
     pthread_mutex_unlock(&launch->lock);
     if (cause)
@@ -326,7 +350,36 @@ void launch_release(struct launch *launch, const struct ptrace_stop *stop) {
     pthread_mutex_unlock(&launch->lock);
 }
 
+void launch_leave_children(struct launch *launch) {
+    pthread_mutex_lock(&launch->lock);
+    launch->leaves_children = true;
+    pthread_mutex_unlock(&launch->lock);
+}
+
+void launch_stop_holding(struct launch *launch) {
+    pthread_mutex_lock(&launch->lock);
+    launch->holds_no_more = true;
+    list_each (held, &launch->stops)
+        held->state = RELEASED;
+    show_stops(launch);
+    pthread_cond_signal(&launch->released);
+    pthread_mutex_unlock(&launch->lock);
+}
+
+static void restore_copies(struct launch *launch) {
+    struct breakpoints *breakpoints = launch->options.breakpoints;
+    pthread_mutex_lock(&launch->lock);
+    bool restored = !launch->ended && breakpoints_restore_all(breakpoints, launch->spawn.pid);
+    table_each (child, launch->descendants)
+        restored |= breakpoints_restore_all(breakpoints, child->pid);
+    pthread_mutex_unlock(&launch->lock);
+    if (restored)
+        usleep(TRAP_REPORT_US);
+}
+
 void launch_let_go(struct launch *launch) {
+    if (launch->options.breakpoints)
+        restore_copies(launch);
     if (!launch->tracing)
         return;
     pthread_mutex_lock(&launch->lock);
@@ -337,6 +390,7 @@ void launch_let_go(struct launch *launch) {
     pthread_join(launch->tracer, NULL);
     launch->tracing = false;
     list_free(&launch->stops);
+    table_free(launch->descendants, free);
     show_stops(launch);
 }
 

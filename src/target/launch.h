@@ -1,22 +1,25 @@
 // Starts a command, and holds it whenever it has new code that needs probes.
 //
-// A thread of the launcher traces the command with PTRACE_SEIZE and writes nothing into it, so the
-// command runs on if ebprof is killed.
+// A thread of the launcher traces the command with PTRACE_SEIZE and sets no breakpoints of its
+// own, so the command runs on if ebprof is killed. It also saves the command from copies of the
+// kernel's breakpoints; see breakpoints.h.
 #ifndef EBPROF_TARGET_LAUNCH_H
 #define EBPROF_TARGET_LAUNCH_H
 
-#include "ebprof/common.h"
+#include "target/breakpoints.h"
 
 struct launch;
 
 enum stop_reason {
     STOP_AT_EXEC,   // Before the first instruction of a new program.
     STOP_AT_LOADER, // A BPF program at the loader's hook has sent the thread a hold signal.
+    STOP_AT_EXIT,   // The process still has its memory. Only with `breakpoints`.
 };
 
 struct ptrace_stop {
     enum stop_reason reason;
     int pid, tid;
+    struct run_address position;
 };
 
 struct launch_options {
@@ -28,6 +31,8 @@ struct launch_options {
     // the kernel. True means that it was a hold signal, which is then not delivered.
     bool (*claim_signal)(int tid, int signal, void *context);
     void *context;
+
+    struct breakpoints *breakpoints; // May be NULL. They must outlast the launch.
 };
 
 // Returns once the command's first STOP_AT_EXEC can be taken. The command starts with no signal
@@ -44,7 +49,14 @@ int launch_fd(const struct launch *launch);
 bool launch_take_stop(struct launch *launch, int timeout_ms, struct ptrace_stop *stop);
 void launch_release(struct launch *launch, const struct ptrace_stop *stop);
 
-// Releases every hold and stops tracing, for good.
+// For a command that may trace its children itself. From the next release on, those that are not
+// followed are never traced; otherwise they are for their first second, or until they exec.
+void launch_leave_children(struct launch *launch);
+
+// Releases every hold, and makes no more. Copies of breakpoints are still restored.
+void launch_stop_holding(struct launch *launch);
+
+// Restores the copies that it can find, releases every hold and stops tracing, for good.
 void launch_let_go(struct launch *launch);
 
 // Kills and reaps the command. Only for one that is still held at its start.

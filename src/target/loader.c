@@ -1,6 +1,8 @@
 // What a process was started with, and what its dynamic loader has done since.
+#include <fcntl.h>
 #include <link.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "target/process.h"
 #include "target/procfs.h"
@@ -52,17 +54,26 @@ bool process_loader_order(const struct process *process, struct biases *biases) 
     return true;
 }
 
-bool process_shares_variable(const struct process *process, const char *name) {
+char *process_variable(const struct process *process, const char *name) {
     char *variables;
     ssize_t length = procfs_read(process->entry, "environ", &variables);
     if (length < 0)
-        return false;
-    const char *theirs = NULL, *ours = getenv(name);
+        return NULL;
+    const char *found = NULL;
     size_t name_length = strlen(name);
     for (const char *at = variables; at < variables + length; at += strlen(at) + 1)
         if (strncmp(at, name, name_length) == 0 && at[name_length] == '=')
-            theirs = at + name_length + 1;
-    bool same = strcmp(theirs ? theirs : "", ours ? ours : "") == 0;
+            found = at + name_length + 1;
+    char *value = found ? strdup(found) : NULL;
     free(variables);
+    return value;
+}
+
+bool process_shares_variable(const struct process *process, const char *name) {
+    char *theirs = process_variable(process, name), path[PROCFS_PATH_SIZE];
+    bool is_known = theirs || faccessat(AT_FDCWD, procfs_path(path, process->entry, "environ"),
+                                        R_OK, AT_EACCESS) == 0;
+    bool same = is_known && strcmp(theirs ?: "", getenv(name) ?: "") == 0;
+    free(theirs);
     return same;
 }

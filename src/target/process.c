@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "binary/arch/arch.h"
+#include "target/arch/arch.h"
 #include "target/maps.h"
 #include "target/procfs.h"
 
@@ -37,6 +38,11 @@ static int find_live_thread(int entry, struct thread_status *status) {
 
 // Seccomp filters and CET shadow stacks are each thread's own.
 static void read_restrictions(int entry, struct process *process) {
+    // glibc turns the shadow stack on only after the loader's stop, at which a command is read.
+    char *tunables = process_variable(process, "GLIBC_TUNABLES");
+    const char *asked = tunables ? strstr(tunables, TUNABLE_SHADOW_STACK) : NULL;
+    process->cet_shadow_stack = asked && asked > tunables && asked[-1] != '-';
+    free(tunables);
     DIR *threads = procfs_open_threads(entry);
     if (!threads)
         return;
@@ -132,7 +138,9 @@ static int read_address_space(int entry, struct process *process) {
     // The earlier count, so that a change that is missed here still shows as one later.
     process->code_pages = before.code_pages - summary.uprobe_pages;
     process->live_thread = procfs_pid(process->entry);
-    process->executable = executable_path(process, put_executable_first(process));
+    const struct mapping *program = put_executable_first(process);
+    process->program_is_moved = !program && process->generated_code;
+    process->executable = executable_path(process, program);
     if (!process->executable)
         return -ENOMEM;
     bool steady = procfs_status(process->entry, &after) == 0 && after.alive &&
@@ -225,6 +233,12 @@ void process_clear(struct process *process) {
     memset(process, 0, sizeof *process);
 }
 
+int process_live_entry(int pid) {
+    struct thread_status status;
+    int entry = procfs_entry(pid);
+    return entry < 0 ? entry : find_live_thread(entry, &status);
+}
+
 static bool read_through_proc(int entry, struct run_address address, void *buffer, size_t size) {
     char path[PROCFS_PATH_SIZE];
     int fd = open(procfs_path(path, entry, "mem"), O_RDONLY | O_CLOEXEC);
@@ -245,9 +259,7 @@ bool process_read_memory(const struct process *process, struct run_address addre
     if (count >= 0 || errno == EFAULT)
         return count == (ssize_t)size;
     // The thread has gone, or a sandbox refuses the call.
-    struct thread_status status;
-    int entry = procfs_entry(process->pid);
-    entry = entry < 0 ? entry : find_live_thread(entry, &status);
+    int entry = process_live_entry(process->pid);
     return entry > 0 && read_through_proc(entry, address, buffer, size);
 }
 
@@ -259,7 +271,9 @@ int process_poll(int pid, struct process_poll *polled) {
         return thread;
     *polled = (struct process_poll){.code_pages = status.code_pages,
                                     .main_thread_gone = thread != entry,
-                                    .seccomp = status.seccomp};
+                                    .seccomp = status.seccomp,
+                                    .cet_shadow_stack = status.cet_shadow_stack,
+                                    .tracer = status.tracer};
     return 0;
 }
 

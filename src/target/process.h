@@ -29,8 +29,10 @@ struct process {
     LIST(struct mapping) mappings; // The executable's come first.
     struct run_address vdso_start, vdso_end;
     uint64_t code_pages; // As in a poll, but exact; it agrees with `mappings`.
-    bool seccomp, cet_shadow_stack;
-    bool generated_code; // It has executable memory that no file backs, as a JIT does.
+    bool seccomp;
+    bool cet_shadow_stack; // It has one, or has asked glibc for one.
+    bool program_is_moved; // No file backs the program's entry point.
+    bool generated_code;   // It has executable memory that no file backs, as a JIT does.
 };
 
 // Refuses, with a message for the user, what cannot be profiled: no such process (-ESRCH), a
@@ -56,6 +58,9 @@ struct biases {
 };
 bool process_loader_order(const struct process *process, struct biases *biases);
 
+// The value that an environment variable began with, for the caller to free; or NULL.
+char *process_variable(const struct process *process, const char *name);
+
 // Whether an environment variable began with the value that it has in ebprof, or is unset in both.
 bool process_shares_variable(const struct process *process, const char *name);
 
@@ -64,10 +69,14 @@ struct process_poll {
     // The kernel's count of executable pages (mm->exec_vm), without the page that uprobes add.
     // The kernel adds that page at the first probe hit, so a poll may be one over.
     uint64_t code_pages;
-    bool main_thread_gone, seccomp;
+    bool main_thread_gone, seccomp, cet_shadow_stack;
+    int tracer; // The entry of the thread that traces it, or 0.
 };
 // -ESRCH once every thread has exited.
 int process_poll(int pid, struct process_poll *polled);
+
+// The entry in /proc of one of its threads that lives, or a negative errno.
+int process_live_entry(int pid);
 
 // The CPU time of all its threads, past and present; 0 when it is gone.
 uint64_t process_cpu_ns(int pid);

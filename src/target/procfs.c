@@ -162,6 +162,7 @@ int procfs_status(int entry, struct thread_status *status) {
     if (length < 0)
         return (int)length;
     status->group = (int)number_field(text, "Tgid");
+    status->tracer = (int)number_field(text, "TracerPid");
     status->alive = *text_field(text, "VmExe") != '\0';
     status->seccomp = number_field(text, "Seccomp") != 0;
     status->cet_shadow_stack =

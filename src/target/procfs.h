@@ -33,6 +33,7 @@ uint64_t procfs_auxv(int entry, uint64_t type);
 
 struct thread_status {
     int group;  // The entry of its process.
+    int tracer; // The entry of the thread that traces it, or 0.
     bool alive; // It has an address space.
     bool seccomp, cet_shadow_stack;
     uint64_t code_pages;

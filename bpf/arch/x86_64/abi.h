@@ -6,6 +6,7 @@
 
 enum {
     ARCH_PAGE_BITS = 12,
+    ARCH_BREAKPOINT_BYTE = 0xcc,
     REGISTER_ARGUMENTS = 6,
     GO_REGISTER_ARGUMENTS = 9,
     // Offsets from SP in a signal frame, where the kernel's struct ucontext lies.

@@ -241,7 +241,10 @@ bool decode(struct decoder *decoder, elf_address address, struct instruction *in
     read_flow(&decoded, instruction);
     read_registers(&decoded, instruction);
     read_kinds(bytes, instruction);
-    instruction->trap = trap_kind_of(&decoded, instruction);
+    instruction->trap =
+        object_why_off_limits(decoder->object, (struct extent){address, address + decoded.length})
+            ? TRAP_REFUSED
+            : trap_kind_of(&decoded, instruction);
     return true;
 }
 

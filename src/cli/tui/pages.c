@@ -1,6 +1,7 @@
 // The two pages of text: help and notes.
 #include <stdio.h>
 
+#include "base/text.h"
 #include "view.h"
 
 #define KEY_WIDTH 16
@@ -43,7 +44,8 @@ void draw_help(struct sheet *sheet) {
 static void draw_losses(struct sheet *sheet, const struct ebprof_profile *profile) {
     sheet_rule(sheet, "Not measured");
     if (profile->lost.count == 0)
-        sheet_paragraph(sheet, 2, STYLE_GOOD, "Nothing was lost.");
+        sheet_paragraph(sheet, 2, profile->may_miss_calls ? STYLE_WARNING : STYLE_GOOD,
+                        text_for_no_losses(profile->may_miss_calls));
     list_each (loss, &profile->lost) {
         struct pen pen = sheet_line(sheet);
         pen_format(&pen, STYLE_BAD, "  %s: %llu", (*loss)->reason,
@@ -58,7 +60,10 @@ static void draw_targets(struct sheet *sheet, const struct ebprof_profile *profi
         struct pen pen = sheet_line(sheet);
         pen_format(&pen, STYLE_PLAIN, "%9d  ", (*target)->pid);
         pen_left(&pen, KEY_WIDTH, STYLE_STRONG, (*target)->comm);
-        pen_text(&pen, STYLE_WARNING, (*target)->exited ? " exited  " : " ");
+        pen_text(&pen, STYLE_WARNING,
+                 (*target)->signal   ? " killed  "
+                 : (*target)->exited ? " exited  "
+                                     : " ");
         pen_text(&pen, STYLE_FAINT, (*target)->executable);
     }
 }

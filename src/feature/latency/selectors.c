@@ -5,6 +5,7 @@
 
 #include "analysis/process_traits.h"
 #include "base/error.h"
+#include "feature/latency/caveats.h"
 #include "runtime/runtime.h"
 #include "session/catalog.h"
 
@@ -87,6 +88,7 @@ int selectors_search(struct selectors *selectors, const struct address_space *sp
             want.no_uretprobe = space->process.pid ? NULL : "it was probed before it was loaded";
             status = catalog_add(session->catalog, &want, error);
         }
+        caveats_tell(session, &selection);
         selection_free(&selection);
     }
     count_awaited(selectors);
@@ -155,8 +157,8 @@ static void announce_wait(const struct session *session, const struct spaces *sp
     list_each (space, spaces) {
         if (!(*space)->unreadable.count)
             continue;
-        warn(session->journal, "%s may be in a file that cannot be read: %s", pattern->text,
-             (*space)->unreadable.items[0]);
+        warn_of_misses(session->journal, "%s may be in a file that cannot be read: %s",
+                       pattern->text, (*space)->unreadable.items[0]);
         break;
     }
     if (earlier >= MAX_NAMED)
@@ -237,6 +239,8 @@ int selectors_check(struct selectors *selectors, struct ebprof_error *error) {
 
 void selectors_warn_of_misses(const struct selectors *selectors) {
     const struct session *session = selectors->session;
+    if (catalog_is_halted(session->catalog))
+        return;
     struct spaces spaces = {0};
     bool explains = targets_list_spaces(session->targets, false, &spaces) && spaces.count;
     size_t missed = 0;
@@ -246,8 +250,8 @@ void selectors_warn_of_misses(const struct selectors *selectors) {
             continue;
         if (explains)
             select_explain_miss(spaces.items, spaces.count, pattern, NULL, &miss);
-        warn(session->journal, "%s%s was never found%s%s", selector->label, pattern->text,
-             explains ? ": " : "", miss.message);
+        warn_of_misses(session->journal, "%s%s was never found%s%s", selector->label, pattern->text,
+                       explains ? ": " : "", miss.message);
     }
     list_free(&spaces);
     if (missed && targets_history(session->targets).has_forked)

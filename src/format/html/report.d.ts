@@ -82,13 +82,14 @@ interface Heap extends HeapTotals {
 
 interface Target {
   pid: number; comm: string | null; executable: string | null; host: string | null;
-  exited: boolean;
+  exited: boolean; signal: number;
 }
 
 interface Report {
   ebprof_version: string | null; host: string | null; kernel: string | null; cpus: number;
   runs: number; started_unix_ns: string; duration_ns: number; probe_cost_ns: number;
   target_cpu_ns: number; raw: boolean; targets_exited: boolean; has_tree: boolean;
+  may_miss_calls: boolean;
   slow_ns: number; root: string | null;
   targets: Target[]; options: { name: string; value: string | null }[];
   calibration: { name: string; ns: number }[];

@@ -60,7 +60,8 @@ function summaryTiles(report) {
     heap && tile("Heap peak", asBytes(heap.peak_bytes),
       `${asBytes(heap.live_bytes)} ${liveLabel(report).toLowerCase()}`),
     (!report.has_samples || report.probe_cost_ns > 0) && costTile(report),
-    tile("Lost", asCount(lost), lost ? "see Losses below" : "nothing was missed",
+    tile("Lost", asCount(lost), lost ? "see Losses below" : report.may_miss_calls
+      ? "but see the warnings" : "nothing was missed",
       lost ? "warning" : ""));
 }
 
@@ -99,7 +100,9 @@ function lossesSection(report) {
   const losses = lossesOf(report);
   const unfinished = sumOf(report.functions, (row) => row.unfinished);
   return [
-    losses.length ? html("div", { class: "alert" }, lossList(losses)) : note("Nothing was lost."),
+    losses.length ? html("div", { class: "alert" }, lossList(losses))
+      : note(report.may_miss_calls ? "No loss was counted, but calls may be missed: see the warnings."
+        : "Nothing was lost."),
     unfinished > 0 && note(`${counted(unfinished, "call")} began and had no return in the run: `,
       "unwound, jumped out of, or still running."),
   ];
@@ -124,7 +127,8 @@ function runSection(report) {
       columns: [
         { title: "Target", value: (target) => target.comm, cell: (target) => nameCell(
           [target.comm, html("small", {}, target.executable)],
-          [target.exited && tag("exited", "It ended during the run")]) },
+          [target.signal ? tag("killed", `By signal ${target.signal}`)
+            : target.exited && tag("exited", "It ended during the run")]) },
         report.runs > 1 && { title: "Host", value: (target) => target.host },
         { title: "PID", unit: asId, value: (target) => target.pid },
       ],

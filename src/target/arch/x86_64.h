@@ -5,7 +5,25 @@
 #define STATUS_FEATURES_KEY "x86_Thread_features"
 #define STATUS_SHADOW_STACK "shstk"
 
+// What in GLIBC_TUNABLES has glibc turn one on.
+#define TUNABLE_SHADOW_STACK "SHSTK"
+
+#define VALGRIND_TOOL_SUFFIX "-amd64-linux"
+
+// A breakpoint, and how far past it a thread stands that it has stopped.
+enum { BREAKPOINT_BYTE = 0xcc, BREAKPOINT_ADVANCE = 1 };
+
+// Recent kernels rewrite a probed nop of these lengths into a call of their own code.
+#define OPTIMISED_PROBES_REGION "[uprobes-trampoline]"
+#define OPTIMISABLE_NOPS                         \
+    {                                            \
+        {"\x0f\x1f\x44\0\0", 5}, {               \
+            "\x66\x2e\x0f\x1f\x84\0\0\0\0\0", 10 \
+        }                                        \
+    }
+
 // Members of struct user_regs_struct.
+#define POSITION_REGISTER rip
 #define SYSCALL_NUMBER_REGISTER orig_rax
 #define SYSCALL_RESULT_REGISTER rax
 

@@ -1,0 +1,32 @@
+// A last look at some of a process's probes, which user space cannot take once it has exited.
+#ifndef EBPROF_BPF_STATE_EXIT_CHECK_H
+#define EBPROF_BPF_STATE_EXIT_CHECK_H
+
+#include "bpf/state/maps.h"
+
+HASH_MAP(exit_checks, __u32, struct exit_check, 1 << 12);
+
+struct probe_search {
+    const struct exit_check *check;
+    __u64 missing;
+};
+
+// Nothing can be read of a page that is not resident, nor on a kernel that lets go of the memory
+// before it calls us.
+static long check_probe(__u32 index, struct probe_search *search) {
+    __u64 address = search->check->addresses[index % EXIT_CHECK_PROBES];
+    __u8 byte;
+    if (address && read_user(&byte, sizeof byte, address) && byte != ARCH_BREAKPOINT_BYTE)
+        search->missing = address;
+    return address && !search->missing ? GO_ON : STOP;
+}
+
+// The address of one that is gone; or 0.
+INLINE __u64 find_missing_probe(__u32 pid) {
+    struct probe_search search = {bpf_map_lookup_elem(&exit_checks, &pid), 0};
+    if (search.check)
+        repeat(EXIT_CHECK_PROBES, check_probe, &search);
+    return search.missing;
+}
+
+#endif
