@@ -133,7 +133,7 @@ class LiveView(Case):
         terminal.wait_for(r"(?s)off CPU.* \d main")
         terminal.press("4")
         terminal.wait_for("keep_entry < store < serve < main")
-        terminal.press("5")
+        terminal.press("6")
         terminal.wait_for(rf"(?s)Not measured.* {self.target.pid} +steady")
 
     def test_every_pane_marks_a_throttled_row(self):
@@ -173,7 +173,7 @@ class LiveView(Case):
         terminal = self.view("-f", FUNCTIONS, "--tree", "--slow", "1ms", "--by", "thread")
         for columns, lines in (1, 1), (7, 3), (200, 2), (20, 60), (30, 8):
             terminal.tmux("resize-window", "-x", columns, "-y", lines)
-            terminal.press(*"2 Enter NPage 3 Enter 4 5 End ? ? 1 Enter Enter m x Enter".split())
+            terminal.press(*"2 Enter NPage 3 Enter 4 5 End Right Enter 6 End ? ? 1 Enter Enter m x Enter".split())
         terminal.tmux("resize-window", "-x", 150, "-y", 40)
         terminal.wait_for(r"calls +min +median +\+- +mean +p90 +p99 +max +total. +self")
         terminal.wait_for(r"\A(.*\n){39}.*Quit")

@@ -1,12 +1,18 @@
 // What the panes show of a selected row or stack.
 #include <math.h>
+#include <string.h>
 
+#include "causes.h"
 #include "chart.h"
 #include "pane.h"
 
 #define ZOOMED_CHART_HEIGHT 10
 #define VALUE_WIDTH 9
 #define LEAST_SPLIT_WIDTH 72
+
+bool is_kernel_frame(const struct ebprof_frame *frame) {
+    return frame->object && strcmp(frame->object, EBPROF_KERNEL_OBJECT) == 0;
+}
 
 void draw_stack(struct sheet *sheet, const struct ebprof_stack *stack) {
     for (size_t i = 0; i < stack->frames.count; i++) {
@@ -140,6 +146,8 @@ void draw_row_details(struct sheet *sheet, const struct entry *entry,
                       const struct pane_source *source) {
     const struct ebprof_row *row = entry->subject;
     draw_stats(sheet, row, source->profile);
+    if (row->has_causes)
+        draw_causes(sheet, row->causes);
     if (source->zoomed) {
         draw_everything(sheet, row);
         return;

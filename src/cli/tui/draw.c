@@ -1,7 +1,6 @@
 #include "draw.h"
 
 #include <curses.h>
-#include <ebprof.h>
 #include <langinfo.h>
 #include <math.h>
 #include <stdarg.h>
@@ -26,6 +25,15 @@ static const struct look {
     [STYLE_HEADING] = {COLOR_BLACK, COLOR_GREEN, A_NORMAL, A_UNDERLINE},
     [STYLE_SORTED] = {COLOR_BLACK, COLOR_CYAN, A_NORMAL, A_UNDERLINE | A_BOLD},
     [STYLE_SELECTED] = {COLOR_BLACK, COLOR_CYAN, A_NORMAL, A_REVERSE},
+    [STYLE_FOCUS] = {DEFAULT_COLOUR, DEFAULT_COLOUR, A_REVERSE | A_BOLD, A_REVERSE | A_BOLD},
+    [STYLE_CAUSES + EBPROF_CAUSE_CPU] = {COLOR_BLACK, COLOR_GREEN, A_NORMAL, A_NORMAL},
+    [STYLE_CAUSES + EBPROF_CAUSE_CPU_QUEUE] = {COLOR_BLACK, COLOR_YELLOW, A_NORMAL, A_NORMAL},
+    [STYLE_CAUSES + EBPROF_CAUSE_LOCK] = {COLOR_WHITE, COLOR_RED, A_NORMAL, A_NORMAL},
+    [STYLE_CAUSES + EBPROF_CAUSE_DISK] = {COLOR_WHITE, COLOR_MAGENTA, A_NORMAL, A_NORMAL},
+    [STYLE_CAUSES + EBPROF_CAUSE_IO] = {COLOR_WHITE, COLOR_BLUE, A_NORMAL, A_NORMAL},
+    [STYLE_CAUSES + EBPROF_CAUSE_SLEEP] = {COLOR_BLACK, COLOR_CYAN, A_NORMAL, A_NORMAL},
+    [STYLE_CAUSES + EBPROF_CAUSE_SUSPENDED] = {COLOR_BLUE, COLOR_WHITE, A_NORMAL, A_NORMAL},
+    [STYLE_CAUSES + EBPROF_CAUSE_OTHER] = {COLOR_BLACK, COLOR_WHITE, A_NORMAL, A_NORMAL},
 };
 
 static bool has_unicode, has_colour;
@@ -43,6 +51,10 @@ void draw_start(void) {
                  use_default_colors() == OK;
     for (int style = 0; has_colour && style < STYLE_COUNT; style++)
         init_pair((short)(style + 1), looks[style].foreground, looks[style].background);
+}
+
+bool draw_has_colour(void) {
+    return has_colour;
 }
 
 const char *glyph(const char *unicode, const char *ascii) {

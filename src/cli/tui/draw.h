@@ -2,6 +2,8 @@
 #ifndef EBPROF_CLI_TUI_DRAW_H
 #define EBPROF_CLI_TUI_DRAW_H
 
+#include <ebprof.h>
+
 #include "base/list.h"
 #include "base/text.h"
 
@@ -17,7 +19,9 @@ enum style {
     STYLE_HEADING,
     STYLE_SORTED,
     STYLE_SELECTED,
-    STYLE_COUNT,
+    STYLE_FOCUS,
+    STYLE_CAUSES, // One for each cause, in their order.
+    STYLE_COUNT = STYLE_CAUSES + EBPROF_CAUSES,
 };
 
 enum unit { UNIT_COUNT, UNIT_NS, UNIT_BYTES, UNIT_PERCENT, UNIT_ID, UNIT_CLOCK };
@@ -37,6 +41,7 @@ struct sheet {
 
 // Chooses colours and characters for this terminal and locale.
 void draw_start(void);
+bool draw_has_colour(void);
 
 // The first in a UTF-8 locale, the second in any other.
 const char *glyph(const char *unicode, const char *ascii);

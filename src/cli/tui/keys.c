@@ -4,6 +4,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "flame.h"
 #include "view.h"
 
 #define KEY_ESCAPE 27
@@ -20,7 +21,7 @@ static void open_prompt(struct view *view, enum prompt prompt) {
         memcpy(view->input, view->filter, sizeof(view->input));
     else if (prompt == PROMPT_MARK)
         snprintf(view->suggestion, sizeof(view->suggestion), "mark %u", view->marks + 1);
-    else if (localtime_r(&now, &local))
+    else if (prompt == PROMPT_SAVE && localtime_r(&now, &local))
         strftime(view->suggestion, sizeof(view->suggestion), "ebprof-%Y%m%d-%H%M%S.html", &local);
 }
 
@@ -86,10 +87,28 @@ static void move_by(struct view *view, int distance) {
     view->text_scroll = line < 0 ? 0 : line > FAR ? FAR : line;
 }
 
-static void show_tab(struct view *view, int tab) {
-    view->tab = (enum tab)((tab + TAB_COUNT) % TAB_COUNT);
-    view->helping = view->zoomed = false;
-    view->text_scroll = 0;
+static bool move_in_flame(struct view *view, int key) {
+    static const struct {
+        int key, other_key;
+        enum flame_step step;
+    } moves[] = {
+        {KEY_UP, 'k', FLAME_CALLER},
+        {KEY_DOWN, 'j', FLAME_CALLEE},
+        {KEY_LEFT, '<', FLAME_LEFT},
+        {KEY_RIGHT, '>', FLAME_RIGHT},
+        {KEY_END, 'G', FLAME_HEAVIEST_END},
+        {KEY_PPAGE, CONTROL('b'), FLAME_CALLER},
+        {KEY_NPAGE, CONTROL('f'), FLAME_CALLEE},
+    };
+    if (view->tab != TAB_SAMPLES || view->helping || view->zoomed)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(moves); i++) {
+        if (key == moves[i].key || key == moves[i].other_key) {
+            flame_move(view_table(view), moves[i].step);
+            return true;
+        }
+    }
+    return false;
 }
 
 static void sort_by(struct table *table, int column, bool reversed) {
@@ -99,7 +118,13 @@ static void sort_by(struct table *table, int column, bool reversed) {
 }
 
 static void press_in_table(struct view *view, struct table *table, int key) {
-    if (key == KEY_LEFT || key == '<' || key == ',') {
+    if (is_enter(key) && table_selected(table)) {
+        table_move(table, 0);
+        view->zoomed = !view->zoomed;
+        view->text_scroll = 0;
+    } else if (view_pane(view->tab)->is_flame) {
+        return;
+    } else if (key == KEY_LEFT || key == '<' || key == ',') {
         sort_by(table, table->sort - 1, false);
     } else if (key == KEY_RIGHT || key == '>' || key == '.' || key == KEY_F(6)) {
         sort_by(table, table->sort + 1, false);
@@ -107,10 +132,6 @@ static void press_in_table(struct view *view, struct table *table, int key) {
         sort_by(table, table->sort, !table->reversed);
     } else if (key == '-' || key == '+' || key == '=') {
         table_fold(table, key == '-');
-    } else if (is_enter(key) && table_selected(table)) {
-        table_move(table, 0);
-        view->zoomed = !view->zoomed;
-        view->text_scroll = 0;
     }
 }
 
@@ -126,9 +147,9 @@ static void go_back(struct view *view) {
 
 static void change_view(struct view *view, int key) {
     if (key >= '1' && key < '1' + TAB_COUNT) {
-        show_tab(view, key - '1');
+        view_show_tab(view, (enum tab)(key - '1'));
     } else if (key == '\t' || key == KEY_BTAB) {
-        show_tab(view, (int)view->tab + (key == '\t' ? 1 : -1));
+        view_show_tab(view, (view->tab + (key == '\t' ? 1 : TAB_COUNT - 1)) % TAB_COUNT);
     } else if (key == '?' || key == 'h' || key == KEY_F(1)) {
         view->helping = !view->helping;
         view->text_scroll = 0;
@@ -163,6 +184,8 @@ enum tui_request view_press(struct view *view, int key, const char **argument) {
         return TUI_PAUSE;
     if (key == 'r')
         return TUI_RESET;
+    if (move_in_flame(view, key))
+        return TUI_NONE;
     int distance = distance_of(key, view->page);
     if (distance)
         move_by(view, distance);

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "causes.h"
 #include "view.h"
 
 #define KEY_WIDTH 16
@@ -10,9 +11,10 @@ void draw_help(struct sheet *sheet) {
     static const struct {
         const char *keys, *meaning;
     } entries[] = {
-        {"1-5 Tab", "choose a pane"},
+        {"1-6 Tab", "choose a pane"},
         {"Up Down j k", "select a line; also PgUp, PgDn, Home and End"},
         {"Left Right < >", "sort by another column; I inverts the order"},
+        {"arrows End", "in the samples: select a frame; the heaviest path's end"},
         {"/", "filter by name; Esc clears the filter"},
         {"Enter", "give the details the whole screen; d hides them"},
         {"- +", "fold or unfold a branch of the tree"},
@@ -39,6 +41,8 @@ void draw_help(struct sheet *sheet) {
         pen_right(&pen, KEY_WIDTH, STYLE_ACCENT, entries[i].keys);
         pen_format(&pen, STYLE_PLAIN, "  %s", entries[i].meaning);
     }
+    sheet_rule(sheet, "Causes");
+    draw_cause_key(sheet);
 }
 
 static void draw_losses(struct sheet *sheet, const struct ebprof_profile *profile) {

@@ -9,7 +9,8 @@
 struct pane_source {
     const struct ebprof_profile *profile;
     const struct trends *trends;
-    bool zoomed; // The details have the whole screen, and can scroll.
+    const struct table *table; // NULL for the notes.
+    bool zoomed;               // The details have the whole screen, and can scroll.
 };
 
 struct pane {
@@ -17,6 +18,7 @@ struct pane {
     const struct column *columns;
     int column_count, first_sort;
     bool has_intervals, has_trends;
+    bool is_flame; // Its table is drawn as a flame graph.
 
     void (*fill)(struct table *table, const struct pane_source *source);
     const char *(*why_empty)(const struct ebprof_profile *profile);
@@ -26,7 +28,7 @@ struct pane {
                          const struct pane_source *source);
 };
 
-extern const struct pane functions_pane, tree_pane, slow_pane, heap_pane;
+extern const struct pane functions_pane, tree_pane, slow_pane, heap_pane, samples_pane;
 
 // The column of the functions pane that stands for `column`.
 int functions_pane_column(enum ebprof_column column);
@@ -34,6 +36,7 @@ int functions_pane_column(enum ebprof_column column);
 // For an entry whose subject is a row.
 void draw_row_details(struct sheet *sheet, const struct entry *entry,
                       const struct pane_source *source);
+bool is_kernel_frame(const struct ebprof_frame *frame);
 void draw_stack(struct sheet *sheet, const struct ebprof_stack *stack);
 
 #endif

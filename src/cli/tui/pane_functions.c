@@ -72,6 +72,8 @@ static void add_rows(struct table *table, struct ebprof_row *const *rows, size_t
             .subject = rows[i],
             .name = rows[i]->name,
             .place = several_files && rows[i]->object ? text_file_name(rows[i]->object) : NULL,
+            .object = rows[i]->object,
+            .causes = rows[i]->has_causes ? rows[i]->causes : NULL,
             .tag = kind ? kind : caveat(rows[i]),
             .throttled = rows[i]->throttled,
             .doubtful = rows[i]->doubtful,

@@ -17,9 +17,7 @@ static const struct column columns[COLUMNS] = {
 };
 
 static uint64_t site_id(const struct ebprof_heap_site *site) {
-    uint64_t id = 0;
-    for (const char *letter = site->allocator; *letter; letter++)
-        id = id_mix(id, (unsigned char)*letter);
+    uint64_t id = id_mix_text(0, site->allocator);
     for (size_t i = 0; i < site->stack.frames.count; i++)
         id = id_mix(id, site->stack.frames.items[i]->address);
     return id;

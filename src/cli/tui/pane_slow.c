@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "causes.h"
 #include "pane.h"
 
 enum { DURATION = 1, OFF_CPU, AT, PID, TID, COLUMNS };
@@ -25,6 +26,8 @@ static void fill(struct table *table, const struct pane_source *source) {
             .subject = call,
             .name = row ? row->name : call->span,
             .place = row ? NULL : "span",
+            .object = row ? row->object : NULL,
+            .causes = call->has_causes ? call->causes : NULL,
             .tag = call->category,
             .throttled = row && row->throttled,
             .doubtful = row && row->doubtful,
@@ -69,8 +72,11 @@ static void draw_summary(struct sheet *sheet, const struct pane_source *source) 
 
 static void draw_details(struct sheet *sheet, const struct entry *entry,
                          const struct pane_source *source) {
-    (void)source;
     const struct ebprof_call *call = entry->subject;
+    if (call->has_causes)
+        draw_causes(sheet, call->causes);
+    if (!source->zoomed)
+        draw_waits(sheet, call, false);
     struct pen pen = sheet_line(sheet);
     pen_text(&pen, STYLE_ACCENT, "thread ");
     pen_format(&pen, STYLE_STRONG, "%d %s  ", call->tid,
@@ -90,6 +96,8 @@ static void draw_details(struct sheet *sheet, const struct entry *entry,
         pen_format(&pen, STYLE_PLAIN, "%#" PRIx64 " ", call->arguments[i]);
     }
     draw_stack(sheet, &call->stack);
+    if (source->zoomed)
+        draw_waits(sheet, call, true);
 }
 
 const struct pane slow_pane = {

@@ -25,6 +25,7 @@ static void fill(struct table *table, const struct pane_source *source) {
             .id = id_mix(parent ? parent->id : 0, node->function),
             .subject = row,
             .name = row->name,
+            .object = row->object,
             .throttled = row->throttled,
             .doubtful = row->doubtful,
             .parent = parent ? (size_t)node->parent : NO_ENTRY,

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "flame.h"
 #include "view.h"
 
 #define LEAST_HEIGHT_FOR_DETAILS 14
@@ -63,7 +64,7 @@ static void draw_tabs(struct view *view, struct pen pen) {
         const char *title = view_pane(tab) ? view_pane(tab)->title : "Notes";
         bool present = tab == view->tab;
         pen_format(&pen, present ? STYLE_BAR : STYLE_ACCENT, " %d", tab + 1);
-        if (present || pen.end >= 64)
+        if (present || pen.end >= 76)
             pen_format(&pen, present ? STYLE_BAR : STYLE_PLAIN, " %s ", title);
     }
     if (notes)
@@ -72,7 +73,7 @@ static void draw_tabs(struct view *view, struct pen pen) {
         pen_format(&pen, STYLE_WARNING, " /%s", view->filter);
     const struct table *table = view_table(view);
     char place[64];
-    if (table && table->line_count) {
+    if (table && table->line_count && !view_pane(view->tab)->is_flame) {
         snprintf(place, sizeof(place), " %zu/%zu ", table->cursor + 1, table->line_count);
         if (text_columns(place) <= pen.end - pen.x)
             pen_right(&pen, pen.end - pen.x, STYLE_FAINT, place);
@@ -100,7 +101,7 @@ static void draw_keys(const struct view *view, struct pen pen) {
         {"?", view->helping ? "Back" : "Help"},
         {"q", "Quit"},
         {"/", "Filter"},
-        {"<>", "Sort"},
+        {"<>", view->tab == TAB_SAMPLES ? NULL : "Sort"},
         {"i", view->whole_run ? "Interval" : "Whole"},
         {"p", view->paused ? "Resume" : "Pause"},
         {"r", "Reset"},
@@ -111,6 +112,8 @@ static void draw_keys(const struct view *view, struct pen pen) {
     };
     int gap = pen.end >= 100 ? 2 : 1;
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        if (!keys[i].action)
+            continue;
         if ((int)(strlen(keys[i].key) + 1 + strlen(keys[i].action)) > pen.end - pen.x)
             break;
         pen_text(&pen, STYLE_STRONG, keys[i].key);
@@ -173,7 +176,10 @@ static void draw_pane(struct view *view, struct sheet area) {
         draw_overflow(&details, details.top, " Enter: more ");
     }
     view->page = area.height > 2 ? area.height - 1 : 1;
-    table_draw(table, &area, pane->has_trends ? view->trend : TREND_MEASURES);
+    if (pane->is_flame)
+        flame_draw(table, &area);
+    else
+        table_draw(table, &area, pane->has_trends ? view->trend : TREND_MEASURES);
     if (table->line_count)
         return;
     sheet_line(&area);

@@ -8,6 +8,12 @@ uint64_t id_mix(uint64_t id, uint64_t value) {
     return id ^ (id >> 32);
 }
 
+uint64_t id_mix_text(uint64_t id, const char *text) {
+    for (; *text; text++)
+        id = id_mix(id, (unsigned char)*text);
+    return id_mix(id, 0);
+}
+
 void table_empty(struct table *table) {
     table->count = table->line_count = 0;
 }

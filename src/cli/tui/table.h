@@ -21,12 +21,15 @@ struct entry {
     const void *subject;
     const char *name;
     const char *place;                // Tells it from others of its name; may be NULL.
+    const char *object;               // The file of a function that can be timed; otherwise NULL.
     const char *tag;                  // A word beside the name; may be NULL.
     bool throttled;                   // A ~ follows the name.
     bool doubtful;                    // A ? does.
     const struct ebprof_stack *stack; // Searched by the filter too; may be NULL.
     bool names_callers;               // The stack's outer frames follow the name.
     const struct trend *trend;        // May be NULL.
+    const uint64_t *causes;           // May be NULL.
+    enum style style;                 // Of its box in a flame graph.
     double cells[MAX_COLUMNS];
     double activity; // Breaks ties, so that a row that idles for an interval stays in sight.
     size_t parent;   // An earlier entry, or NO_ENTRY.
@@ -57,6 +60,7 @@ struct table {
 
 // Adds to an ID.
 uint64_t id_mix(uint64_t id, uint64_t value);
+uint64_t id_mix_text(uint64_t id, const char *text);
 
 void table_empty(struct table *table);
 void table_free(struct table *table);

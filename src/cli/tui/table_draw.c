@@ -1,15 +1,17 @@
 // Fits a table's columns to the screen, and draws its lines.
 #include <sys/param.h>
 
+#include "causes.h"
 #include "chart.h"
 #include "table.h"
 
 #define SHORT_TREND 8
-#define TREND_RANK 3 // The trend gets its room before the columns of this rank.
+#define TREND_RANK 3 // The causes and the trend get their room before the columns of this rank.
+#define CAUSES_WIDTH 11
 
 struct layout {
     int widths[MAX_COLUMNS]; // 0 for a column that is left out.
-    int trend_width;
+    int causes_width, trend_width;
     enum trend_measure trend;
 };
 
@@ -19,6 +21,13 @@ static int column_width(const struct column *column) {
     return MAX(text_columns(column->title) + 2, by_unit[column->unit]);
 }
 
+static bool has_causes(const struct table *table) {
+    list_each (entry, table)
+        if (entry->causes)
+            return true;
+    return false;
+}
+
 // The sorted column always shows, and names keep a fair part of the screen.
 static struct layout fit(const struct table *table, int width, enum trend_measure trend) {
     struct layout layout = {.trend = trend};
@@ -26,6 +35,10 @@ static struct layout fit(const struct table *table, int width, enum trend_measur
     int least_name = name_share > 16 ? name_share : MIN(16, width / 2);
     int room = width - least_name;
     for (int rank = 0; rank < MAX_COLUMNS; rank++) {
+        if (rank == TREND_RANK && room > CAUSES_WIDTH && has_causes(table)) {
+            layout.causes_width = CAUSES_WIDTH;
+            room -= CAUSES_WIDTH;
+        }
         if (rank == TREND_RANK && trend != TREND_MEASURES && room > SHORT_TREND) {
             layout.trend_width = SHORT_TREND + 1;
             room -= layout.trend_width;
@@ -55,6 +68,7 @@ static void draw_heading(const struct table *table, const struct layout *layout,
         if (layout->widths[i])
             (i == NAME_COLUMN ? pen_left : pen_right)(&pen, layout->widths[i], style, title.text);
     }
+    pen_left(&pen, layout->causes_width, STYLE_HEADING, " causes");
     if (!layout->trend_width)
         return;
     bool wide = layout->trend_width > (int)sizeof("trend of calls ");
@@ -96,6 +110,11 @@ static void draw_line(const struct table *table, const struct layout *layout, st
         if (layout->widths[i])
             pen_right(&pen, layout->widths[i], entry->cells[i] > 0 ? style : STYLE_FAINT,
                       format_value(table->columns[i].unit, entry->cells[i]).text);
+    }
+    if (layout->causes_width) {
+        static const uint64_t none[EBPROF_CAUSES];
+        pen_text(&pen, STYLE_PLAIN, " ");
+        draw_cause_bar(&pen, layout->causes_width - 1, entry->causes ? entry->causes : none);
     }
     if (layout->trend_width && entry->trend) {
         pen_text(&pen, STYLE_PLAIN, " ");

@@ -9,7 +9,7 @@
 
 const struct pane *view_pane(enum tab tab) {
     static const struct pane *const panes[TAB_COUNT] = {&functions_pane, &tree_pane, &slow_pane,
-                                                        &heap_pane};
+                                                        &heap_pane, &samples_pane};
     return panes[tab];
 }
 
@@ -39,14 +39,20 @@ void view_clear(struct view *view) {
 
 void view_show(struct view *view, const struct ebprof_profile *whole,
                const struct ebprof_profile *interval, bool paused) {
-    if (!view->whole && whole && whole->heap && whole->functions.count == 0)
-        view->tab = TAB_HEAP;
+    if (!view->whole && whole && whole->functions.count + whole->spans.count == 0)
+        view->tab = whole->has_samples ? TAB_SAMPLES : whole->heap ? TAB_HEAP : TAB_FUNCTIONS;
     view->whole = whole;
     view->interval = interval;
     view->paused = paused;
     if (whole)
         trends_note(&view->trends, whole, interval);
     view_arrange(view);
+}
+
+void view_show_tab(struct view *view, enum tab tab) {
+    view->tab = tab;
+    view->helping = view->zoomed = false;
+    view->text_scroll = 0;
 }
 
 void view_add_message(struct view *view, const char *text) {
@@ -70,7 +76,7 @@ struct pane_source view_source(const struct view *view) {
     bool interval = pane && pane->has_intervals && !view->whole_run && !view->paused &&
                     view->interval && view->interval->duration_ns > 0;
     return (struct pane_source){interval ? view->interval : view->whole, &view->trends,
-                                view->zoomed};
+                                pane ? &view->tables[view->tab] : NULL, view->zoomed};
 }
 
 void view_arrange(struct view *view) {
@@ -81,5 +87,6 @@ void view_arrange(struct view *view) {
     table_empty(table);
     if (source.profile)
         view_pane(view->tab)->fill(table, &source);
-    table_arrange(table, view->filter, view->tab == TAB_TREE ? 0 : view->top);
+    bool nested = view->tab == TAB_TREE || view->tab == TAB_SAMPLES;
+    table_arrange(table, view->filter, nested ? 0 : view->top);
 }

@@ -9,7 +9,7 @@
 #define INPUT_SIZE 1024
 
 // The tabs before TAB_NOTES are panes.
-enum tab { TAB_FUNCTIONS, TAB_TREE, TAB_SLOW, TAB_HEAP, TAB_NOTES, TAB_COUNT };
+enum tab { TAB_FUNCTIONS, TAB_TREE, TAB_SLOW, TAB_HEAP, TAB_SAMPLES, TAB_NOTES, TAB_COUNT };
 
 enum prompt { PROMPT_NONE, PROMPT_FILTER, PROMPT_MARK, PROMPT_SAVE };
 
@@ -41,6 +41,7 @@ void view_start(struct view *view, const char *title, enum ebprof_column sort, s
 void view_clear(struct view *view);
 void view_show(struct view *view, const struct ebprof_profile *whole,
                const struct ebprof_profile *interval, bool paused);
+void view_show_tab(struct view *view, enum tab tab);
 void view_add_message(struct view *view, const char *text);
 
 // The message for the status line, or NULL.
