@@ -8,6 +8,6 @@
 #include "target/address_space.h"
 
 // Where the function's unnamed second part seems to be, if other code goes there too; otherwise 0.
-elf_address find_shared_part(struct routines *routines, struct code_location function);
+elf_address find_shared_part(struct routines *routines, struct code_location location);
 
 #endif

@@ -6,6 +6,7 @@ enum {
     FIRST_BASE_WORD = 38,
     FUNCTIONS_TRIED = 32,
     MOST_CALLS = 1 << 16,
+    LONGEST_NAME = 1 << 12,
 };
 
 // An entry of a function's tree of inlined calls.
@@ -69,17 +70,24 @@ static bool list_names(struct object *object) {
         for (size_t call = 0; call < tree.count && call < MOST_CALLS; call++)
             if (read_entry(object, base + tree.offset, call, &entry) &&
                 starts_a_name(&object->go, entry.name) &&
-                !list_push(&object->go_inlined, entry.name))
+                !list_push(&object->go_inlined, object->go.name_strings + entry.name))
                 return false;
     }
     return true;
 }
 
+static int compare_names(const void *left, const void *right) {
+    return strncmp(*(const char *const *)left, *(const char *const *)right, LONGEST_NAME);
+}
+
 size_t go_inlined_copies(struct object *object, const char *name) {
-    if (object->go.count && object_first_use(object, PART_GO_INLINED))
+    if (object->go.count && object_first_use(object, PART_GO_INLINED)) {
         object_check(object, list_names(object), "Go function table");
-    size_t count = 0;
-    list_each (offset, &object->go_inlined)
-        count += strcmp(object->go.name_strings + *offset, name) == 0;
-    return count;
+        list_sort(&object->go_inlined, compare_names);
+    }
+    const char **names = object->go_inlined.items;
+    size_t count = object->go_inlined.count;
+    size_t first = first_index_past(count, i, compare_names(&names[i], &name) < 0);
+    size_t end = first_index_past(count, i, compare_names(&names[i], &name) <= 0);
+    return end - first;
 }

@@ -230,9 +230,13 @@ static void list_copies(struct object *object, struct source *source) {
                   next->origin == kept->origin && ++kept->count);
 }
 
+bool object_knows_inlining(const struct object *object) {
+    return object->go.layout >= GO_1_18;
+}
+
 size_t object_inlined_copies(struct object *object, elf_address address) {
     struct go_function of_go;
-    const char *go_name = object->go.layout >= GO_1_18 && go_function_at(object, address, &of_go)
+    const char *go_name = object_knows_inlining(object) && go_function_at(object, address, &of_go)
                               ? go_function_name(object, &of_go)
                               : NULL;
     if (go_name)

@@ -26,4 +26,7 @@ size_t object_inlined_at(struct object *object, elf_address address, struct inli
 size_t object_inlined_copies(struct object *object, elf_address address);
 size_t object_inlined_copies_named(struct object *object, const char *name);
 
+// Whether those two are quick, as they are by Go's own tables.
+bool object_knows_inlining(const struct object *object);
+
 #endif

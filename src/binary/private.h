@@ -60,7 +60,7 @@ struct object {
     LIST(struct slot) slots;
     LIST(const char *) imports; // Sorted.
     LIST(const char *) needed;
-    LIST(uint32_t) go_inlined;          // For each inlined call, the offset of its function's name.
+    LIST(const char *) go_inlined;      // The callee of each inlined call. Sorted.
     LIST(struct off_limits) off_limits; // Sorted, with no overlap.
 };
 

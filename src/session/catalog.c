@@ -286,6 +286,12 @@ bool catalog_has_object(const struct catalog *catalog, const struct object *obje
     return file;
 }
 
+bool catalog_has_rows_in(const struct catalog *catalog, const struct object *object) {
+    const struct catalog_object *file;
+    HASH_FIND_PTR(catalog->objects, &object, file);
+    return file && file->has_rows;
+}
+
 bool catalog_is_halted(const struct catalog *catalog) {
     return catalog->halted;
 }

@@ -126,10 +126,13 @@ size_t catalog_function_count(const struct catalog *catalog);
 size_t catalog_awaited(const struct catalog *catalog);
 bool catalog_has_object(const struct catalog *catalog, const struct object *object);
 
+// Whether any of its functions there has a row, as the loader's does not.
+bool catalog_has_rows_in(const struct catalog *catalog, const struct object *object);
+
 bool catalog_is_halted(const struct catalog *catalog);
 
 // The name of the row of the function that starts here; NULL if it has none.
-const char *catalog_name_of(const struct catalog *catalog, struct code_location function);
+const char *catalog_name_of(const struct catalog *catalog, struct code_location location);
 
 // Appends the objects whose files have been written to since they got functions. False when out of
 // memory.

@@ -10,15 +10,16 @@
 enum { MAX_NAMED = 5, MAX_CHECKED_FOR_INLINING = 50 };
 
 struct tally {
-    size_t skipped, forced;
+    size_t skipped, forced, inlined;
 };
 
 static void check_inlining(const struct catalog *catalog, const struct catalog_row *row,
-                           struct code_location location) {
-    if (!row->timed || HASH_COUNT(catalog->functions) > MAX_CHECKED_FOR_INLINING)
+                           struct code_location location, struct tally *tally) {
+    bool are_many = HASH_COUNT(catalog->functions) > MAX_CHECKED_FOR_INLINING;
+    if (!row->timed || (are_many && !object_knows_inlining(location.object)))
         return;
     size_t copies = object_inlined_copies(location.object, location.address);
-    if (copies)
+    if (copies && (!are_many || tally->inlined++ < MAX_NAMED))
         warn_of_misses(catalog->journal,
                        "%s is also inlined in %zu place%s, and those calls are not seen",
                        row->label.name, copies, copies == 1 ? "" : "s");
@@ -37,7 +38,7 @@ static void tell_function(const struct catalog *catalog, struct catalog_function
     if (function->told && strcmp(method, function->told) == 0)
         return;
     if (!function->told && !skipped)
-        check_inlining(catalog, row, spec->location);
+        check_inlining(catalog, row, spec->location, tally);
     free(function->told);
     function->told = strdup(method);
     journal_say(catalog->journal, EBPROF_EVENT_PLAN, "%s in %s: %s", row->label.name,
@@ -77,6 +78,8 @@ void catalog_report_plan(struct catalog *catalog) {
     if (tally.skipped > MAX_NAMED)
         warn(catalog->journal, "%zu more functions are skipped; -v names them",
              tally.skipped - MAX_NAMED);
+    if (tally.inlined > MAX_NAMED)
+        warn(catalog->journal, "%zu more functions are also inlined", tally.inlined - MAX_NAMED);
     if (tally.forced > MAX_NAMED)
         warn(catalog->journal,
              "--returns trampoline is unsafe for %zu more functions; -v names them",

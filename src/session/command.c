@@ -108,6 +108,10 @@ bool command_has_ended(const struct command *command) {
     return launch_wait(command->launch, 0, &ignored) == 0;
 }
 
+bool command_has_checked_its_code(const struct command *command) {
+    return command->has_started_late;
+}
+
 bool command_is_stopped(const struct command *command) {
     return command->is_stopped;
 }
@@ -267,9 +271,10 @@ void command_release(struct command *command) {
     if (command->has_started_late)
         tell_of_late_start(command->session);
     command->has_started_late = false;
-    // The probes are being taken out because they would kill it.
+    // Probes that would kill it must really be out.
     bool is_halted = catalog_is_halted(command->session->catalog);
-    if (is_halted)
+    const struct target *target = targets_find(command->session->targets, command->stop.pid);
+    if (is_halted || (target && target->starting && target->space->checked_code.end))
         programs_wait_detached(command->session->programs, -1);
     launch_release(command->launch, &command->stop);
     if (command->is_complete || is_halted)

@@ -32,6 +32,9 @@ int command_await_libraries(struct command *command, struct ebprof_error *error)
 
 bool command_is_stopped(const struct command *command);
 
+// Whether it is stopped after a check of its own code, and so well into its work.
+bool command_has_checked_its_code(const struct command *command);
+
 // Takes the next stop, if one waits. Returns its process until that has been read; otherwise 0.
 int command_take_stop(struct command *command);
 

@@ -94,6 +94,13 @@ static int load_libraries(struct run *run, struct ebprof_error *error) {
     return status ?: check_findings(run, error);
 }
 
+// A command that is well into its work runs on, even with no probe.
+static int check_probed(const struct session *session, struct ebprof_error *error) {
+    return session->command && command_has_checked_its_code(session->command)
+               ? 0
+               : catalog_check_probed(session->catalog, error);
+}
+
 static int start(struct run *run, struct ebprof_error *error) {
     struct session *session = &run->session;
     int status = features_detect(&session->kernel, error) ?: find_targets(run, error);
@@ -109,7 +116,7 @@ static int start(struct run *run, struct ebprof_error *error) {
     // What has come while the probes went in: a command's libraries, or children.
     return (awaits_libraries ? load_libraries(run, error) : add_descendants(run, error))
                ?: session_attach(session, error) ?: publish_all(run, error)
-               ?: catalog_check_probed(session->catalog, error);
+               ?: check_probed(session, error);
 }
 
 int run_start(struct run *run, struct ebprof_error *error) {

@@ -83,8 +83,7 @@ struct target *targets_add(struct targets *targets, int pid) {
 }
 
 static bool has_same_code(const struct address_space *old, const struct address_space *new) {
-    if (!old || old->objects.count != new->objects.count ||
-        old->copies.count != new->copies.count ||
+    if (old->objects.count != new->objects.count || old->copies.count != new->copies.count ||
         old->process.generated_code != new->process.generated_code ||
         old->process.seccomp != new->process.seccomp ||
         old->process.cet_shadow_stack != new->process.cet_shadow_stack)
@@ -129,7 +128,7 @@ int targets_read(struct targets *targets, struct target *target, struct ebprof_e
     target->main_thread_gone = space->process.live_thread != target->pid;
     bool anew = target->starting || target->half_read;
     target->half_read = target->starting;
-    if (!anew && has_same_code(target->space, space)) {
+    if (!anew && is_same_program && has_same_code(target->space, space)) {
         target->space->process.code_pages = space->process.code_pages;
         space_free(space);
         return 0;

@@ -80,11 +80,16 @@ static void describe(struct breakpoint *breakpoint, struct object *object) {
     }
 }
 
+// NULL when out of memory.
+static struct probed_file *add_file(struct breakpoints *self, const struct object *object) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the key is the pointer.
+    return table_find_or_add(self->files, object, object);
+}
+
 bool breakpoints_add(struct breakpoints *self, struct code_location location) {
     const struct object *object = location.object;
     pthread_mutex_lock(&self->lock);
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): the key is the pointer.
-    struct probed_file *file = table_find_or_add(self->files, object, object);
+    struct probed_file *file = add_file(self, object);
     struct breakpoint *breakpoint =
         file ? table_find_or_add(file->breakpoints, address, location.address) : NULL;
     if (breakpoint && !breakpoint->file) {

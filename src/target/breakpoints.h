@@ -14,22 +14,22 @@ struct breakpoints;
 
 // NULL when out of memory.
 struct breakpoints *breakpoints_new(void);
-void breakpoints_free(struct breakpoints *breakpoints);
+void breakpoints_free(struct breakpoints *self);
 
 // Before the probe is attached. False when out of memory.
-bool breakpoints_add(struct breakpoints *breakpoints, struct code_location location);
+bool breakpoints_add(struct breakpoints *self, struct code_location location);
 
 // For an object that is about to be closed.
-void breakpoints_forget(struct breakpoints *breakpoints, const struct object *object);
+void breakpoints_forget(struct breakpoints *self, const struct object *object);
 
 // For a process that has trapped at this address. If that was at a copy of one of ours, restores it
 // and the others in that copy, and returns true.
-bool breakpoints_restore_at(struct breakpoints *breakpoints, int pid, struct run_address address);
+bool breakpoints_restore_at(struct breakpoints *self, int pid, struct run_address address);
 
 // Looks through all the code that the process has made, and returns whether it restored any.
-bool breakpoints_restore_all(struct breakpoints *breakpoints, int pid);
+bool breakpoints_restore_all(struct breakpoints *self, int pid);
 
 // How many have been restored so far.
-uint64_t breakpoints_restored(const struct breakpoints *breakpoints);
+uint64_t breakpoints_restored(const struct breakpoints *self);
 
 #endif

@@ -38,7 +38,8 @@ class ChangedCode(CommandCase):
         for step, reason in ("patch", "patched in memory"), ("page", "moved its code"):
             with self.subTest(step):
                 target = self.start(mover(), step, "wait", "calls")
-                self.assertIn(reason, self.ebprof("-p", target.pid, "-f", "lonely", status=1).stderr)
+                refusal = self.ebprof("-p", target.pid, "-f", "lonely", status=1)
+                self.assertIn(reason, refusal.stderr)
                 ebprof = self.attach("-p", target.pid, "-f", "lonely,work")
                 self.finish(target, "waiting\nok\n")
                 report = ebprof.report()
@@ -47,7 +48,8 @@ class ChangedCode(CommandCase):
 
     def test_a_program_that_has_moved_all_its_code_is_refused(self):
         target = self.start(mover(), "move", "wait")
-        self.assertIn("moved its code", self.ebprof("-p", target.pid, "-f", "work", status=1).stderr)
+        refusal = self.ebprof("-p", target.pid, "-f", "work", status=1)
+        self.assertIn("moved its code", refusal.stderr)
 
     @guests_too
     def test_a_dropped_probe_is_found_during_the_run(self):
@@ -158,9 +160,9 @@ class CopiedCode(CommandCase):
         report = self.run_command("-f", name, "--", program, env=fips)
         self.assertCounts(report, name, calls=1000)
         self.assertEqual(report.losses(), {"late_probes": 1})
-        twice = "sh", "-ec", f"{program}; {program}"
-        report = self.run_command("-f", name, "--follow", "--", *twice, env=fips, output="ok\n" * 2)
-        self.assertEqual(report.losses()["functions_skipped"], 1)
+        for again in ["--follow", "--", program, "again"], ["--", program, "again"]:
+            report = self.run_command("-f", name, *again, env=fips)
+            self.assertEqual(report.losses()["functions_skipped"], 1)
 
     @needs_program("valgrind")
     def test_valgrind_gets_no_probes(self):
@@ -184,7 +186,8 @@ class Commands(CommandCase):
 
     def test_death_by_a_signal_is_told(self):
         ebprof = self.launch("-f", "work", "--", mover(), "calls", "crash")
-        self.assertEqual(ebprof.report(128 + signal.SIGSEGV)["targets"][0]["signal"], signal.SIGSEGV)
+        report = ebprof.report(128 + signal.SIGSEGV)
+        self.assertEqual(report["targets"][0]["signal"], signal.SIGSEGV)
         self.assertIn("killed by signal 11 (SIGSEGV)", ebprof.stderr)
         self.assertIn("(SIGSEGV)", self.ebprof("report", ebprof.report_path).stdout)
 
@@ -230,6 +233,8 @@ class Caveats(Case):
         report = self.profile(program, "-f", "main.scale,main.first")
         expected = "main.scale is also inlined in 2 places, and those calls are not seen"
         self.assertEqual([text for text in report["warnings"] if "inlined" in text], [expected])
+        many = self.profile(program, "-f", "main.*,os.*,syscall.*,internal/poll.*,time.*")
+        self.assertIn("is also inlined in", warnings(many))
 
     def test_nothing_was_lost_is_said_only_when_no_call_can_be_missed(self):
         target = self.start(build("integrity/bypass.c", flags="-s -rdynamic"))

@@ -1,5 +1,6 @@
 #include "sample_profile.h"
 
+#include <signal.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -250,7 +251,12 @@ struct ebprof_profile *sample_profile(uint64_t seed) {
     profile->slow_ns = 200000;
     for (int i = 0; i < 2; i++)
         *add_new(&profile->targets) = (struct ebprof_target){
-            PID + i, copy(i ? hostile_names[4] : "model"), copy("/usr/bin/model"), copy("web-1"), i,
+            PID + i,
+            copy(i ? hostile_names[4] : "model"),
+            copy("/usr/bin/model"),
+            copy("web-1"),
+            i,
+            i ? SIGSEGV : 0,
         };
     *add_new(&profile->options) = (struct ebprof_setting){copy("warmup"), copy("3")};
     *add_new(&profile->calibration) = (struct ebprof_cost){copy("emulated_probe"), 640};

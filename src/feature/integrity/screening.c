@@ -57,16 +57,21 @@ static bool screen_code(const struct session *session, struct code_page *page, b
     return changed;
 }
 
-// Probes for processes to come are in from their first instruction, and so before their check.
-static bool screen_checked_code(const struct session *session, const struct address_space *space) {
-    return space->checked_code.end && request_takes_new_processes(session->request) &&
-           object_put_off_limits(space->objects.items[0].object, space->checked_code,
-                                 "each new process checks this code for FIPS 140, and a probe "
-                                 "would fail that; profile one process, without --follow");
+// Probes that are in already, or are for processes to come, are there before the check.
+static bool screen_checked_code(const struct session *session, const struct target *target) {
+    const struct address_space *space = target->space;
+    struct object *program = space->checked_code.end ? space->objects.items[0].object : NULL;
+    return program &&
+           (request_takes_new_processes(session->request) ||
+            (target->starting && catalog_has_rows_in(session->catalog, program))) &&
+           object_put_off_limits(
+               program, space->checked_code,
+               "the program checks this code for FIPS 140 whenever it starts, and "
+               "a probe would fail that; attach to one process with -p");
 }
 
 void screen_process(const struct session *session, const struct target *target, bool is_first) {
-    bool changed = screen_checked_code(session, target->space);
+    bool changed = screen_checked_code(session, target);
     bool is_one_of_many = request_takes_new_processes(session->request);
     bool is_alone = !is_one_of_many && session->request->options.pid_count <= 1;
     char comm[16];

@@ -101,8 +101,8 @@ function lossesSection(report) {
   const unfinished = sumOf(report.functions, (row) => row.unfinished);
   return [
     losses.length ? html("div", { class: "alert" }, lossList(losses))
-      : note(report.may_miss_calls ? "No loss was counted, but calls may be missed: see the warnings."
-        : "Nothing was lost."),
+      : note(!report.may_miss_calls ? "Nothing was lost."
+        : "No loss was counted, but calls may be missed: see the warnings."),
     unfinished > 0 && note(`${counted(unfinished, "call")} began and had no return in the run: `,
       "unwound, jumped out of, or still running."),
   ];
