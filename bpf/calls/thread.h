@@ -180,6 +180,7 @@ INLINE __u64 stack_of_caller(struct thread *thread) {
     walk->ip = thread->registers.ip;
     walk->sp = thread->registers.sp;
     walk->fp = thread->registers.fp;
+    walk->fp2 = saved_fp2(&thread->registers);
     walk->skipped_sp = entry_sp(thread);
     return stack_take(walk);
 }

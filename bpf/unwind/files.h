@@ -19,7 +19,7 @@ struct mapped_file {
 
 // The scratch space of a walk. Its owner sets the first members; nothing else may use it meanwhile.
 struct stack_walk {
-    __u64 ip, sp, fp;
+    __u64 ip, sp, fp, fp2;
     __u64 skipped_sp; // SP at the entry of a call that is left out with its callees, or 0.
     __u32 pid;        // Of the current process.
 

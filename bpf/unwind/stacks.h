@@ -200,7 +200,8 @@ SHARED int stack_run(struct stack_walk *walk, int storing) {
     walk->cursor.ip = walk->ip;
     walk->cursor.sp = walk->sp;
     walk->cursor.fp = walk->fp;
-    walk->cursor.fp_saved = false;
+    walk->cursor.fp2 = walk->fp2;
+    walk->cursor.fp_saved = walk->cursor.fp2_saved = false;
     walk->cursor.window_at = NO_WINDOW;
     walk->cursor.returning = walk->entry_sp && walk->sp > walk->entry_sp;
     walk->hash = walk->depth = 0;

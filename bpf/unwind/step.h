@@ -19,8 +19,9 @@ enum {
 
 struct unwind_cursor {
     __u64 ip, sp;
-    __u64 fp; // The frame pointer, or with `fp_saved` where that is: most frames never need it.
-    bool fp_saved;
+    __u64 fp;  // The frame pointer, or with `fp_saved` where that is: most frames never need it.
+    __u64 fp2; // Likewise.
+    bool fp_saved, fp2_saved;
     bool returning; // `ip` is a return address, which may lie past the end of its function.
 
     // A copy of an aligned piece of the stack, since a read costs the same for one word as for all.
@@ -51,6 +52,13 @@ INLINE __u64 unwind_fp(struct unwind_cursor *cursor) {
     return cursor->fp;
 }
 
+INLINE __u64 unwind_fp2(struct unwind_cursor *cursor) {
+    if (cursor->fp2_saved)
+        unwind_read(cursor, cursor->fp2, &cursor->fp2);
+    cursor->fp2_saved = false;
+    return cursor->fp2;
+}
+
 // Moves to the caller whose return address is at `slot`.
 INLINE enum unwind_result unwind_return(struct unwind_cursor *cursor, __u64 slot) {
     cursor->sp = slot + ARCH_CALL_BYTES;
@@ -63,7 +71,8 @@ INLINE enum unwind_result unwind_return(struct unwind_cursor *cursor, __u64 slot
 INLINE enum unwind_result unwind_signal(struct unwind_cursor *cursor) {
     __u64 context = cursor->sp;
     cursor->fp = context + ARCH_SIGNAL_FP;
-    cursor->fp_saved = true;
+    cursor->fp2 = context + ARCH_SIGNAL_FP2;
+    cursor->fp_saved = cursor->fp2_saved = true;
     cursor->returning = false;
     if (!unwind_read(cursor, context + ARCH_SIGNAL_IP, &cursor->ip) ||
         !unwind_read(cursor, context + ARCH_SIGNAL_SP, &cursor->sp))
@@ -90,6 +99,11 @@ INLINE enum unwind_result unwind_step(struct unwind_cursor *cursor, union unwind
     } else if (rule.base == UNWIND_FP_SAVED) {
         unwind_read(cursor, unwind_fp(cursor) + rule.offset, &cursor->ip);
         cfa = cursor->ip;
+    } else if (rule.base == UNWIND_FP2) {
+        cfa = unwind_fp2(cursor) + rule.offset;
+    } else if (rule.base == UNWIND_SP_SAVED) {
+        unwind_read(cursor, cursor->sp + (rule.offset >> UNWIND_ADDEND_BITS), &cursor->ip);
+        cfa = cursor->ip + (rule.offset & ((1 << UNWIND_ADDEND_BITS) - 1));
     } else if (rule.base == UNWIND_PLT) {
         cfa = arch_plt_cfa(cursor->ip, cursor->sp);
     } else if (rule.base == UNWIND_SIGNAL) {
@@ -111,6 +125,10 @@ INLINE enum unwind_result unwind_step(struct unwind_cursor *cursor, union unwind
         cursor->fp = 0;
     if (rule.saved_fp != UNWIND_FP_UNCHANGED)
         cursor->fp_saved = rule.saved_fp != UNWIND_FP_LOST;
+    if (rule.fp2_slot) {
+        cursor->fp2_saved = rule.fp2_slot != UNWIND_FP2_LOST;
+        cursor->fp2 = cursor->fp2_saved ? cfa - 8ULL * rule.fp2_slot : 0;
+    }
     return unwind_return(cursor, cfa - ARCH_CALL_BYTES);
 }
 

@@ -16,12 +16,14 @@ enum {
 };
 
 // How to find the caller's stack pointer (the CFA); binary/frames.h explains each. FP stands for
-// the frame pointer.
+// the frame pointer, and FP2 for the second register in which code keeps its frame.
 enum unwind_base {
     UNWIND_NO_RULE,
     UNWIND_SP,
     UNWIND_FP,
     UNWIND_FP_SAVED,
+    UNWIND_FP2,
+    UNWIND_SP_SAVED,
     UNWIND_PLT,
     UNWIND_SIGNAL,
     UNWIND_OUTERMOST,
@@ -29,11 +31,17 @@ enum unwind_base {
 
 enum unwind_saved_fp { UNWIND_FP_UNCHANGED, UNWIND_FP_AT_CFA, UNWIND_FP_AT_FP, UNWIND_FP_LOST };
 
+enum {
+    UNWIND_FP2_LOST = 0xff,
+    UNWIND_ADDEND_BITS = 12, // With UNWIND_SP_SAVED, the addend is in the low bits of the offset.
+};
+
 union unwind_rule {
     struct {
         __s32 offset;
         __s16 fp_offset;
-        __u8 base, saved_fp;
+        __u8 base : 4, saved_fp : 4;
+        __u8 fp2_slot; // How many words below the CFA it is saved; 0 if it is unchanged.
     };
     __u64 bits;
 };

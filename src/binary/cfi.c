@@ -1,4 +1,4 @@
-// Runs call frame instructions for the three columns that a frame rule needs.
+// Runs call frame instructions for the four columns that a frame rule needs.
 //
 // libdw's evaluator does not suit untrusted files: it allocates a row as wide as any register
 // number that it meets, and starts an entry afresh for each row. The tests hold this one to its
@@ -18,8 +18,8 @@ struct column {
 
 struct row {
     enum frame_base base;
-    uint64_t offset;
-    struct column fp, return_address;
+    uint64_t offset, addend;
+    struct column fp, fp2, return_address;
 };
 
 struct machine {
@@ -31,6 +31,13 @@ struct machine {
 
 static bool fits_rule(uint64_t offset) {
     return (int64_t)offset == (int32_t)offset;
+}
+
+static int16_t fp2_offset_of(struct column column) {
+    int16_t offset = (int16_t)column.offset;
+    if (column.saved == SAVED_AT_CFA && offset == (int64_t)column.offset && offset < 0)
+        return offset;
+    return column.saved == SAVED_SAME ? 0 : FP2_LOST;
 }
 
 static struct frame_rule rule_of(const struct machine *machine, elf_address start) {
@@ -48,6 +55,8 @@ static struct frame_rule rule_of(const struct machine *machine, elf_address star
         return rule;
     rule.base = row->base;
     rule.offset = (int32_t)row->offset;
+    rule.addend = (int32_t)(row->base == FRAME_SP_SAVED ? row->addend : 0);
+    rule.fp2_offset = fp2_offset_of(row->fp2);
     if ((row->fp.saved == SAVED_AT_CFA || row->fp.saved == SAVED_AT_FP) &&
         fits_rule(row->fp.offset)) {
         rule.saved_fp = row->fp.saved == SAVED_AT_CFA ? FP_AT_CFA : FP_AT_FP;
@@ -58,25 +67,32 @@ static struct frame_rule rule_of(const struct machine *machine, elf_address star
     return rule;
 }
 
+static struct column *column_of(struct row *row, uint64_t number) {
+    return number == DWARF_REGISTER_FP       ? &row->fp
+           : number == DWARF_REGISTER_FP2    ? &row->fp2
+           : number == DWARF_REGISTER_RETURN ? &row->return_address
+                                             : NULL;
+}
+
 static void set_column(struct machine *machine, uint64_t number, enum saved saved,
                        uint64_t offset) {
-    if (number == DWARF_REGISTER_FP)
-        machine->row.fp = (struct column){saved, offset};
-    else if (number == DWARF_REGISTER_RETURN)
-        machine->row.return_address = (struct column){saved, offset};
+    struct column *column = column_of(&machine->row, number);
+    if (column)
+        *column = (struct column){saved, offset};
 }
 
 static void restore_column(struct machine *machine, uint64_t number) {
-    struct column initial =
-        number == DWARF_REGISTER_FP ? machine->initial.fp : machine->initial.return_address;
-    set_column(machine, number, initial.saved, initial.offset);
+    const struct column *initial = column_of(&machine->initial, number);
+    if (initial)
+        set_column(machine, number, initial->saved, initial->offset);
 }
 
 static void set_base_register(struct machine *machine) {
     uint64_t number = cursor_unsigned(&machine->code);
-    machine->row.base = number == DWARF_REGISTER_SP   ? FRAME_SP
-                        : number == DWARF_REGISTER_FP ? FRAME_FP
-                                                      : FRAME_UNKNOWN;
+    machine->row.base = number == DWARF_REGISTER_SP    ? FRAME_SP
+                        : number == DWARF_REGISTER_FP  ? FRAME_FP
+                        : number == DWARF_REGISTER_FP2 ? FRAME_FP2
+                                                       : FRAME_UNKNOWN;
 }
 
 static struct cursor take_expression(struct machine *machine) {
@@ -89,11 +105,22 @@ static void set_base_expression(struct machine *machine) {
     if (abi_is_plt_expression(expression)) {
         machine->row.base = FRAME_PLT;
         machine->row.offset = ABI_RETURN_ADDRESS_SIZE;
-    } else if (cursor_number(&expression, 1) == DW_OP_breg0 + DWARF_REGISTER_FP) {
-        machine->row.offset = cursor_signed(&expression);
-        if (cursor_number(&expression, 1) == DW_OP_deref && !cursor_left(&expression))
-            machine->row.base = FRAME_FP_SAVED;
+        return;
     }
+    uint64_t number = cursor_number(&expression, 1) - DW_OP_breg0;
+    machine->row.offset = cursor_signed(&expression);
+    if (cursor_number(&expression, 1) != DW_OP_deref)
+        return;
+    bool adds = cursor_left(&expression);
+    if (adds && cursor_number(&expression, 1) != DW_OP_plus_uconst)
+        return;
+    machine->row.addend = adds ? cursor_unsigned(&expression) : 0;
+    if (expression.failed || cursor_left(&expression) || machine->row.addend > INT16_MAX)
+        return;
+    if (number == DWARF_REGISTER_SP)
+        machine->row.base = FRAME_SP_SAVED;
+    else if (number == DWARF_REGISTER_FP && !adds)
+        machine->row.base = FRAME_FP_SAVED;
 }
 
 static void set_column_expression(struct machine *machine, uint64_t number) {

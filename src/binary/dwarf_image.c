@@ -71,6 +71,14 @@ static void *load_content(const struct elf_file *file, const struct content *con
     return bytes;
 }
 
+void *dwarf_load_section(const struct elf_file *file, const char *name, uint64_t *size) {
+    struct content content = {0};
+    if (!find_content(file, name, &content) || !content.size)
+        return NULL;
+    *size = content.size;
+    return load_content(file, &content);
+}
+
 static bool add_section(Elf *elf, Elf64_Shdr header, const void *bytes) {
     Elf_Scn *section = bytes ? elf_newscn(elf) : NULL;
     Elf_Data *data = elf_newdata(section);

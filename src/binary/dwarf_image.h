@@ -23,4 +23,7 @@ struct dwarf_image {
 bool dwarf_image_open(const struct elf_file *file, struct dwarf_image *image);
 void dwarf_image_close(struct dwarf_image *image);
 
+// An unpacked copy of one section, for the caller to free; NULL if it is missing or damaged.
+void *dwarf_load_section(const struct elf_file *file, const char *name, uint64_t *size);
+
 #endif

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include "binary/dwarf_image.h"
 #include "binary/sorted.h"
 
 enum {
@@ -89,7 +90,9 @@ static bool add_fde(struct eh_frame *table, const Dwarf_FDE *record) {
     entry.instructions = (uint32_t)(fields.at - table->bytes);
     entry.instructions_size = (uint32_t)cursor_left(&fields);
     entry.cie = (uint32_t)(cie - table->cies.items);
-    return !fields.failed && (entry.end <= entry.start || list_push(&table->entries, entry));
+    // What the linker discarded is left at address 0.
+    return !fields.failed &&
+           (!entry.start || entry.end <= entry.start || list_push(&table->entries, entry));
 }
 
 // Without section headers the size is not known: the table ends with the last entry of its index.
@@ -124,18 +127,23 @@ static bool locate_by_index(const struct elf_file *file, const Elf64_Phdr *index
     return ok;
 }
 
-static bool read_records(struct eh_frame *table, const unsigned char *identity, uint64_t size) {
+static bool read_records(struct eh_frame *table, const unsigned char *identity, uint64_t size,
+                         bool is_eh_frame) {
     Elf_Data data = {.d_buf = table->bytes, .d_size = size, .d_type = ELF_T_BYTE};
     bool ok = true;
     for (Dwarf_Off offset = 0, next = 0; offset < size; offset = next) {
         Dwarf_CFI_Entry record;
-        int status = dwarf_next_cfi(identity, &data, true, offset, &next, &record);
+        int status = dwarf_next_cfi(identity, &data, is_eh_frame, offset, &next, &record);
         if (status != 0 || next <= offset)
             return ok && status == 1;
         ok &= dwarf_cfi_cie_p(&record) ? add_cie(table, offset, &record.cie)
                                        : add_fde(table, &record.fde);
     }
     return ok;
+}
+
+static void sort_entries(struct eh_frame *table) {
+    sort_and_thin(&table->entries, compare_addresses, kept, next, next->start < kept->end);
 }
 
 bool eh_frame_load(const struct elf_file *file, struct eh_frame *table) {
@@ -149,9 +157,17 @@ bool eh_frame_load(const struct elf_file *file, struct eh_frame *table) {
     else if (!locate_by_index(file, index, &table->address, &size))
         return false;
     table->bytes = file_load_at(file, table->address, size);
-    bool ok = table->bytes && read_records(table, file->header.e_ident, size);
-    sort_and_thin(&table->entries, compare_addresses, kept, next, next->start < kept->end);
+    bool ok = table->bytes && read_records(table, file->header.e_ident, size, true);
+    sort_entries(table);
     return ok;
+}
+
+void eh_frame_load_debug(const struct elf_file *file, struct eh_frame *table) {
+    uint64_t size = 0;
+    table->bytes = dwarf_load_section(file, ".debug_frame", &size);
+    if (table->bytes)
+        read_records(table, file->header.e_ident, size, false);
+    sort_entries(table);
 }
 
 void eh_frame_free(struct eh_frame *table) {

@@ -1,4 +1,4 @@
-// The records of .eh_frame: which code each covers, and its instructions.
+// The records of .eh_frame or .debug_frame: which code each covers, and its instructions.
 #ifndef EBPROF_BINARY_EH_FRAME_H
 #define EBPROF_BINARY_EH_FRAME_H
 
@@ -32,6 +32,8 @@ struct eh_frame {
 
 // False when the table is there, but some of it cannot be read.
 bool eh_frame_load(const struct elf_file *file, struct eh_frame *table);
+// Reads what it can of .debug_frame, which is all that code built without unwind tables has.
+void eh_frame_load_debug(const struct elf_file *file, struct eh_frame *table);
 void eh_frame_free(struct eh_frame *table);
 
 // Visits an entry's rules in order. Stops, and returns false, when `visit` does.

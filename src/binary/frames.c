@@ -47,13 +47,16 @@ struct listing {
     void *context;
     struct frame_rule last;
     elf_address end; // Of the last function.
+    struct eh_frame debug_frame;
+    size_t next_go, next_debug;
 };
 
 static bool pass_on_change(const struct frame_rule *rule, void *context) {
     struct listing *listing = context;
     const struct frame_rule *last = &listing->last;
     if (rule->base == last->base && rule->offset == last->offset &&
-        rule->saved_fp == last->saved_fp && rule->fp_offset == last->fp_offset)
+        rule->saved_fp == last->saved_fp && rule->fp_offset == last->fp_offset &&
+        rule->addend == last->addend && rule->fp2_offset == last->fp2_offset)
         return true;
     listing->last = *rule;
     return listing->visit(rule, listing->context);
@@ -69,31 +72,63 @@ static bool begin_function(struct listing *listing, elf_address start, elf_addre
     return ok;
 }
 
-// Lists the Go functions from `*next` on that lie wholly below `limit`.
-static bool list_go_below(struct object *object, struct listing *listing, size_t *next,
-                          elf_address limit) {
+static bool list_entry(struct listing *listing, const struct eh_frame *table,
+                       const struct fde *entry) {
+    return begin_function(listing, entry->start, entry->end) &&
+           eh_frame_each_rule(table, entry, pass_on_change, listing);
+}
+
+// These two fill the gaps of .eh_frame. Each lists its next functions that lie wholly below
+// `limit`.
+static bool list_go_below(struct object *object, struct listing *listing, elf_address limit) {
     struct go_function function;
-    for (; go_function_in_turn(object, *next, &function) && function.start < limit; ++*next) {
+    for (; go_function_in_turn(object, listing->next_go, &function) && function.start < limit;
+         listing->next_go++) {
         if (function.start < listing->end || function.end > limit)
             continue;
+        struct frame_rule rule;
         if (!begin_function(listing, function.start, function.end) ||
-            !go_each_rule(object, &function, pass_on_change, listing))
+            !(go_switch_rule(object, &function, &rule)
+                  ? pass_on_change(&rule, listing)
+                  : go_each_rule(object, &function, pass_on_change, listing)))
             return false;
     }
     return true;
+}
+
+static bool list_debug_below(struct listing *listing, elf_address limit) {
+    const struct eh_frame *table = &listing->debug_frame;
+    for (; listing->next_debug < table->entries.count; listing->next_debug++) {
+        const struct fde *entry = &table->entries.items[listing->next_debug];
+        if (entry->start >= limit)
+            break;
+        if (entry->start >= listing->end && entry->end <= limit &&
+            !list_entry(listing, table, entry))
+            return false;
+    }
+    return true;
+}
+
+static bool list_all(struct object *object, struct listing *listing) {
+    const struct eh_frame *table = object_eh_frame(object);
+    go_begin_pass(object);
+    list_each (entry, &table->entries)
+        if (!list_go_below(object, listing, entry->start) ||
+            !list_debug_below(listing, entry->start) || !list_entry(listing, table, entry))
+            return false;
+    return list_go_below(object, listing, UINT64_MAX) && list_debug_below(listing, UINT64_MAX) &&
+           mark_gap(listing);
 }
 
 bool object_each_frame_rule(struct object *object,
                             bool (*visit)(const struct frame_rule *rule, void *context),
                             void *context) {
     struct listing listing = {.visit = visit, .context = context};
-    const struct eh_frame *table = object_eh_frame(object);
-    size_t next_go = 0;
-    go_begin_pass(object);
-    list_each (entry, &table->entries)
-        if (!list_go_below(object, &listing, &next_go, entry->start) ||
-            !begin_function(&listing, entry->start, entry->end) ||
-            !eh_frame_each_rule(table, entry, pass_on_change, &listing))
-            return false;
-    return list_go_below(object, &listing, &next_go, UINT64_MAX) && mark_gap(&listing);
+    // Go's .debug_frame only repeats its own table.
+    if (!object->go.count)
+        eh_frame_load_debug(object_debug_files(object)->dwarf ?: object->file,
+                            &listing.debug_frame);
+    bool whole = list_all(object, &listing);
+    eh_frame_free(&listing.debug_frame);
+    return whole;
 }

@@ -10,6 +10,8 @@ enum frame_base {
     FRAME_SP,        // SP + offset. At a function's entry the offset is 8.
     FRAME_FP,        // FP + offset.
     FRAME_FP_SAVED,  // The word at FP + offset: a function that realigns its stack.
+    FRAME_FP2,       // A second frame pointer + offset, as in the dynamic loader's resolver.
+    FRAME_SP_SAVED,  // The word at SP + offset, plus the addend: hand-written cryptography.
     FRAME_PLT,       // SP + 8, and 8 more from byte 11 of each 16.
     FRAME_SIGNAL,    // The kernel's signal frame is at SP.
     FRAME_OUTERMOST, // There is no caller.
@@ -22,6 +24,8 @@ enum saved_fp {
     FP_LOST,
 };
 
+enum { FP2_LOST = INT16_MAX };
+
 // Holds from `start` to the next rule.
 struct frame_rule {
     elf_address start;
@@ -29,12 +33,15 @@ struct frame_rule {
     int32_t offset;
     enum saved_fp saved_fp;
     int32_t fp_offset;
+    int32_t addend;
+    int32_t fp2_offset; // From the CFA to where FP2 is saved; 0 if it is unchanged, or FP2_LOST.
 };
 
 struct frame_rule object_frame_rule(struct object *object, elf_address address);
 
 // Every rule by rising address, with FRAME_UNKNOWN in the gaps and at the end. Stops early, and
-// returns false, when `visit` does.
+// returns false, when `visit` does. These are for walking stacks, so they include some that no
+// probe should rest on: those of .debug_frame, and those that lead across Go's stack switches.
 bool object_each_frame_rule(struct object *object,
                             bool (*visit)(const struct frame_rule *rule, void *context),
                             void *context);

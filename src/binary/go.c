@@ -9,6 +9,8 @@ enum {
     STEP_SIZE = 20, // Two numbers of variable length.
     FUNCTION_SIZE_LIMIT = 1 << 26,
     NAME_LIMIT = 1 << 12,
+    SWITCH_NAME_SIZE = 32,
+    FRAME_RECORD_SIZE = 16, // A saved frame pointer and a return address.
     STEPS_PER_FUNCTION = 256,
     STEPS_ALLOWANCE = 1 << 22,
 };
@@ -189,4 +191,36 @@ bool go_each_rule(struct object *object, const struct go_function *function, rul
             return false;
     } while (next_run(object, &run));
     return true;
+}
+
+// Those that come back leave the frame pointer on the goroutine's stack. The scheduler, which the
+// others enter, works for no goroutine.
+bool go_switch_rule(struct object *object, const struct go_function *function,
+                    struct frame_rule *rule) {
+    static const struct {
+        const char *name;
+        bool comes_back;
+    } switches[] = {
+        {"runtime.asmcgocall", true}, {"runtime.systemstack", true},
+        {"runtime.nanotime1", true},  {"runtime.walltime", true},
+        {"time.now", true},           {"runtime.mcall", false},
+        {"runtime.morestack", false},
+    };
+    if (!(function->flags & FLAG_WRITES_SP) || function->start == function->end)
+        return false;
+    struct cursor name =
+        mirror_view(&object->mirror, object->go.names + function->name, SWITCH_NAME_SIZE);
+    for (size_t i = 0; i < COUNT_OF(switches); i++) {
+        size_t size = strlen(switches[i].name) + 1;
+        if (size > cursor_left(&name) || memcmp(name.at, switches[i].name, size) != 0)
+            continue;
+        *rule = switches[i].comes_back ? (struct frame_rule){.base = FRAME_FP,
+                                                             .offset = FRAME_RECORD_SIZE,
+                                                             .saved_fp = FP_AT_CFA,
+                                                             .fp_offset = -FRAME_RECORD_SIZE}
+                                       : (struct frame_rule){.base = FRAME_OUTERMOST};
+        rule->start = function->start;
+        return true;
+    }
+    return false;
 }

@@ -59,6 +59,10 @@ bool go_inline_tree_of(struct object *object, const struct go_function *function
 // In how many places the function of this raw name was inlined.
 size_t go_inlined_copies(struct object *object, const char *name);
 
+// Whether it is a function of the runtime that switches stacks in a known way, and its one rule.
+bool go_switch_rule(struct object *object, const struct go_function *function,
+                    struct frame_rule *rule);
+
 // Appends to the object's symbols, which must be sorted, the functions that they lack.
 bool go_add_symbols(struct object *object);
 

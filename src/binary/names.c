@@ -15,7 +15,7 @@ static const struct suffix {
     {".cold", CLONE_COLD},      {".part", CLONE_PART},       {".isra", CLONE_COPY},
     {".constprop", CLONE_COPY}, {".lto_priv", CLONE_COPY},   {".llvm", CLONE_COPY},
     {".clone", CLONE_COPY},     {".localalias", CLONE_COPY}, {".specialized", CLONE_COPY},
-    {".__uniq", CLONE_COPY},    {".argprom", CLONE_COPY},
+    {".__uniq", CLONE_COPY},    {".argprom", CLONE_COPY},    {".__part", CLONE_COLD},
 };
 
 bool name_is_mangled(const char *name) {

@@ -3,15 +3,17 @@
 #include <sys/auxv.h>
 
 #include "base/counter.h"
+#include "binary/names.h"
 #include "binary/private.h"
 
 enum { VERSION_HIDDEN = 0x8000 };
 
 // A label without a type may be data, which a breakpoint would corrupt. An unwind entry that starts
-// there proves it to be code.
-static bool is_function(struct object *object, const Elf64_Sym *entry) {
+// there proves it to be code. Local ones are left out, but for the parts that clang splits off.
+static bool is_function(struct object *object, const Elf64_Sym *entry, const char *name) {
     unsigned type = ELF64_ST_TYPE(entry->st_info);
-    if (type != STT_NOTYPE || ELF64_ST_BIND(entry->st_info) == STB_LOCAL)
+    if (type != STT_NOTYPE ||
+        (ELF64_ST_BIND(entry->st_info) == STB_LOCAL && name_clone_kind(name, false) != CLONE_COLD))
         return type == STT_FUNC || type == STT_GNU_IFUNC;
     const struct fde *unwind = sorted_floor(&object_eh_frame(object)->entries, entry->st_value);
     return unwind && unwind->start == entry->st_value;
@@ -60,7 +62,7 @@ static bool add_table(struct object *object, const struct symbol_table *table, b
                 table->versions && (table->versions[entry - table->items] & VERSION_HIDDEN),
             .global = global,
         };
-        if (is_function(object, entry) && leave_plt(object, &symbol) &&
+        if (is_function(object, entry, name) && leave_plt(object, &symbol) &&
             !list_push(&object->symbols, symbol))
             return false;
     }

@@ -2,12 +2,19 @@
 
 #include "binary/frames.h"
 
+static uint8_t fp2_slot_of(const struct frame_rule *rule) {
+    int slot = -rule->fp2_offset / 8;
+    return rule->fp2_offset % 8 == 0 && slot < UNWIND_FP2_LOST ? (uint8_t)slot : UNWIND_FP2_LOST;
+}
+
 static union unwind_rule unwind_rule_of(const struct frame_rule *rule) {
     static const uint8_t bases[] = {
         [FRAME_UNKNOWN] = UNWIND_NO_RULE,
         [FRAME_SP] = UNWIND_SP,
         [FRAME_FP] = UNWIND_FP,
         [FRAME_FP_SAVED] = UNWIND_FP_SAVED,
+        [FRAME_FP2] = UNWIND_FP2,
+        [FRAME_SP_SAVED] = UNWIND_SP_SAVED,
         [FRAME_PLT] = UNWIND_PLT,
         [FRAME_SIGNAL] = UNWIND_SIGNAL,
         [FRAME_OUTERMOST] = UNWIND_OUTERMOST,
@@ -18,12 +25,18 @@ static union unwind_rule unwind_rule_of(const struct frame_rule *rule) {
         [FP_AT_FP] = UNWIND_FP_AT_FP,
         [FP_LOST] = UNWIND_FP_LOST,
     };
+    int64_t offset = rule->offset;
+    if (rule->base == FRAME_SP_SAVED)
+        offset = offset * (1 << UNWIND_ADDEND_BITS) + rule->addend;
+    if (offset != (int32_t)offset || rule->addend >> UNWIND_ADDEND_BITS)
+        return (union unwind_rule){.base = UNWIND_NO_RULE};
     bool fits = rule->fp_offset >= INT16_MIN && rule->fp_offset <= INT16_MAX;
     return (union unwind_rule){
-        .offset = rule->offset,
+        .offset = (int32_t)offset,
         .fp_offset = (int16_t)(fits ? rule->fp_offset : 0),
         .base = bases[rule->base],
         .saved_fp = fits ? saved[rule->saved_fp] : UNWIND_FP_LOST,
+        .fp2_slot = fp2_slot_of(rule),
     };
 }
 

@@ -8,7 +8,7 @@
 #include "fixture.h"
 #include "unit.h"
 
-enum { BP = 6, SP = 7, RETURN_ADDRESS = 16 };
+enum { BX = 3, BP = 6, SP = 7, RETURN_ADDRESS = 16 };
 
 struct comparison {
     struct object *object;
@@ -46,9 +46,11 @@ static void compare_at(const struct comparison *comparison, const struct frame_r
     bool simple = count == 1 && cfa->atom == DW_OP_bregx && saved_at(frame, RETURN_ADDRESS) == -8;
     assert_int_equal(rule->base == FRAME_SP, simple && cfa->number == SP);
     assert_int_equal(rule->base == FRAME_FP, simple && cfa->number == BP);
+    assert_int_equal(rule->base == FRAME_FP2, simple && cfa->number == BX);
     if (rule->base == FRAME_SP || rule->base == FRAME_FP) {
         assert_int_equal(rule->offset, cfa->number2);
         assert_int_equal(rule->saved_fp == FP_AT_CFA ? rule->fp_offset : 0, saved_at(frame, BP));
+        assert_int_equal(rule->fp2_offset == FP2_LOST ? 0 : rule->fp2_offset, saved_at(frame, BX));
     }
     free(frame);
 }

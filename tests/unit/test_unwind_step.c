@@ -33,10 +33,10 @@ static void fp_is_restored_for_a_caller_that_needs_it(void **state) {
     (void)state;
     stack[2] = at(10), stack[3] = 0xa, stack[4] = 0xb, stack[11] = 0xc;
     struct unwind_cursor cursor = {.ip = 1, .sp = at(0), .fp = 77};
-    assert_step(&cursor, (union unwind_rule){{32, -16, UNWIND_SP, UNWIND_FP_AT_CFA}}, 0xa, 4);
+    assert_step(&cursor, (union unwind_rule){{32, -16, UNWIND_SP, UNWIND_FP_AT_CFA, 0}}, 0xa, 4);
     assert_int_equal(unwind_address(&cursor), 0xa - 1);
-    assert_step(&cursor, (union unwind_rule){{8, 0, UNWIND_SP, UNWIND_FP_UNCHANGED}}, 0xb, 5);
-    assert_step(&cursor, (union unwind_rule){{16, -16, UNWIND_FP, UNWIND_FP_AT_CFA}}, 0xc, 12);
+    assert_step(&cursor, (union unwind_rule){{8, 0, UNWIND_SP, UNWIND_FP_UNCHANGED, 0}}, 0xb, 5);
+    assert_step(&cursor, (union unwind_rule){{16, -16, UNWIND_FP, UNWIND_FP_AT_CFA, 0}}, 0xc, 12);
     assert_int_equal(unwind_step(&cursor, (union unwind_rule){.base = UNWIND_OUTERMOST}),
                      UNWIND_COMPLETE);
 }
@@ -45,7 +45,8 @@ static void realigned_stack(void **state) {
     (void)state;
     stack[7] = at(20), stack[8] = 0x1234, stack[19] = 0xa;
     struct unwind_cursor cursor = {.sp = at(0), .fp = at(8)};
-    assert_step(&cursor, (union unwind_rule){{-8, 0, UNWIND_FP_SAVED, UNWIND_FP_AT_FP}}, 0xa, 20);
+    assert_step(&cursor, (union unwind_rule){{-8, 0, UNWIND_FP_SAVED, UNWIND_FP_AT_FP, 0}}, 0xa,
+                20);
     assert_int_equal(unwind_fp(&cursor), 0x1234);
 }
 

@@ -11,6 +11,7 @@ enum {
     GO_REGISTER_ARGUMENTS = 9,
     // Offsets from SP in a signal frame, where the kernel's struct ucontext lies.
     ARCH_SIGNAL_FP = 120,
+    ARCH_SIGNAL_FP2 = 128,
     ARCH_SIGNAL_SP = 160,
     ARCH_SIGNAL_IP = 168,
     ARCH_FP_TO_RETURN_SLOT = 8, // From where a frame pointer points to the return address.

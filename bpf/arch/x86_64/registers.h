@@ -38,9 +38,12 @@ struct registers {
 #define regs_ip(regs) ((regs)->ip)
 #define regs_sp(regs) REGISTER((regs)->sp)
 #define regs_fp(regs) REGISTER((regs)->bp)
+#define regs_fp2(regs) REGISTER((regs)->bx)
 #define regs_flags(regs) REGISTER((regs)->flags)
 #define regs_goroutine(regs) ((regs)->r14) // In compiled Go. Assembly may use it otherwise.
 #define regs_take_branch(regs, condition) branch_is_taken(condition, (regs)->flags)
+
+#define saved_fp2(saved) ((saved)->results[1]) // Go's second result is in the same register.
 
 INLINE void save_registers(struct registers *saved, const struct pt_regs *regs, int go) {
     __u64 *arguments = saved->arguments;

@@ -41,6 +41,7 @@ INLINE void take_sample(void) {
     walk->ip = regs_ip(regs);
     walk->sp = regs_sp(regs);
     walk->fp = regs_fp(regs);
+    walk->fp2 = regs_fp2(regs);
     if (!count_sample(walk))
         __sync_fetch_and_add(&lost_samples, 1);
 }

@@ -34,6 +34,7 @@ bool abi_is_plt_expression(struct cursor expression) {
 struct frame_rule abi_go_rule(elf_address start, int32_t depth) {
     if (depth < 0 || depth >= INT32_MAX - 8)
         return (struct frame_rule){.start = start};
-    return depth ? (struct frame_rule){start, FRAME_SP, depth + 8, FP_AT_CFA, -16}
-                 : (struct frame_rule){start, FRAME_SP, 8, FP_UNCHANGED, 0};
+    return depth ? (struct frame_rule){start,     FRAME_SP, depth + 8,
+                                       FP_AT_CFA, -16,      .fp2_offset = FP2_LOST}
+                 : (struct frame_rule){start, FRAME_SP, 8, FP_UNCHANGED, .fp2_offset = FP2_LOST};
 }

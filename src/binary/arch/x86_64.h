@@ -16,6 +16,7 @@ enum {
     ABI_RESERVED_SLOTS = 3,  // The loader's words at DT_PLTGOT.
     ABI_PLT_HEADER_SLOT = 1, // The one of them that the PLT's header uses first.
 
+    DWARF_REGISTER_FP2 = 3, // RBX
     DWARF_REGISTER_FP = 6,
     DWARF_REGISTER_SP = 7,
     DWARF_REGISTER_RETURN = 16,

@@ -1,0 +1,39 @@
+"""Stacks through code whose unwind rules or names are unusual."""
+
+from harness import Case, build, guests_too, needs_privilege
+
+
+@needs_privilege
+class WholeStacks(Case):
+    def stacks(self, program):
+        """Those of the blocks of 1,000 bytes, innermost first."""
+        target = self.start(program)
+        profiler = self.attach("-p", target.pid, "--heap")
+        target.send()
+        target.wait_for_stdout("ok")
+        sites = [s for s in profiler.report()["heap"]["sites"] if s["allocated_bytes"] == 1000]
+        self.assertTrue(all(site["stack_complete"] for site in sites), sites)
+        return [[frame["function"] for frame in site["stack"]] for site in sites]
+
+    def up_to_main(self, program):
+        return {" ".join(names[: names.index("main")]) for names in self.stacks(program)}
+
+    @guests_too
+    def test_frames_kept_in_rbx_or_behind_a_pointer(self):
+        callers = "huge", "realigned", "in_rbx", "spoils_rbx in_rbx", "behind_pointer"
+        found = self.up_to_main(build("heap/odd_frames.c"))
+        self.assertEqual(found, {f"keep {caller}" for caller in callers})
+
+    def test_only_debug_frame(self):
+        for packing in "none", "zlib":
+            flags = f"-g -gz={packing} -fno-asynchronous-unwind-tables -fomit-frame-pointer"
+            self.assertEqual(self.up_to_main(build("heap/split.c", flags=flags)), {"rarely"})
+
+    def test_parts_that_clang_splits_off(self):
+        program = build("heap/split.c", cc="clang", flags="-fbasic-block-sections=all")
+        self.assertEqual(self.up_to_main(program), {"rarely"})
+
+    def test_from_c_to_its_go_caller(self):
+        for flags in [], ["-ldflags=-s -w"]:
+            (names,) = self.stacks(build("heap/from_go.go", flags=flags))
+            self.assertEqual(names[-4:], ["main.viaC", "main.main", "runtime.main", "runtime.goexit"])
