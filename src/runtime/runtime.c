@@ -19,3 +19,10 @@ unsigned runtime_string_words(const struct object *object) {
     const struct runtime *runtime = owner_of(object);
     return runtime ? runtime->string_words : 1;
 }
+
+const char *runtime_noinline(struct object *object) {
+    for (const struct runtime *const *runtime = runtimes; *runtime; runtime++)
+        if ((*runtime)->compiled(object))
+            return (*runtime)->noinline;
+    return "__attribute__((noinline))";
+}

@@ -20,6 +20,8 @@ struct runtime {
     bool (*owns)(const struct object *object);
     const char *(*why_no_arguments)(const struct object *object);
     unsigned string_words;
+    bool (*compiled)(struct object *object); // Whether its compiler made some of the object.
+    const char *noinline;
 };
 extern const struct runtime *const runtimes[]; // Ends with NULL.
 
@@ -29,5 +31,8 @@ const char *runtime_why_no_arguments(const struct object *object);
 
 // How many argument words a string takes.
 unsigned runtime_string_words(const struct object *object);
+
+// What keeps a function of this object from being inlined, as its source would say it.
+const char *runtime_noinline(struct object *object);
 
 #endif

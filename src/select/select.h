@@ -80,8 +80,8 @@ void selection_free(struct selection *selection);
 char *select_name_at(struct code_location location);
 
 // Fails with -ENOENT and says why the pattern fits nothing in these address spaces: the nearest
-// names, a function that was always inlined or is data, a stripped file. Sets `*suggests`, if that
-// is not NULL, when it names a near function.
+// names, a function that was always inlined is data or a USDT probe, a stripped file. Sets
+// `*suggests`, if that is not NULL, when it names a near function.
 int select_explain_miss(const struct address_space *const *spaces, size_t count,
                         const struct pattern *pattern, bool *suggests, struct ebprof_error *error);
 

@@ -7,6 +7,9 @@
 #include "base/text.h"
 #include "binary/lines.h"
 #include "binary/linking.h"
+#include "binary/usdt.h"
+#include "runtime/hosted.h"
+#include "runtime/runtime.h"
 #include "select/pattern_spelling.h"
 #include "select/select.h"
 
@@ -134,8 +137,8 @@ static int explain_special(struct object *object, const struct pattern *pattern,
     if (object_inlined_copies_named(object, name) > 0)
         return fail(error, -ENOENT,
                     "no function matches '%s': it was inlined into all its callers in %s; probe a "
-                    "caller, or rebuild it with __attribute__((noinline))",
-                    pattern->text, path);
+                    "caller, or rebuild it with %s",
+                    pattern->text, path, runtime_noinline(object));
     if (object_has_data_named(object, name))
         return fail(error, -ENOENT,
                     "no function matches '%s': in %s it is a variable, not a function; name a "
@@ -152,9 +155,11 @@ static bool is_stripped(struct object *object) {
     return true;
 }
 
+#define GET_SYMBOLS "install its debug symbols, or use --debug-file or --debuginfod"
+
 static void write_hint(const struct address_space *space, struct object *object, const char *name,
                        char *hint, size_t size) {
-    const char *path = object_facts(object)->path;
+    const char *path = object_facts(object)->path, *language = hosted_language(object);
     *hint = '\0';
     if (space->unreadable.count > 0)
         snprintf(hint, size, " (%s)", space->unreadable.items[0]);
@@ -163,10 +168,13 @@ static void write_hint(const struct address_space *space, struct object *object,
                  path);
     else if (object_imports(object, name))
         snprintf(hint, size, " (%s calls it, but another object defines it)", path);
-    else if (is_stripped(object))
+    else if (language)
         snprintf(hint, size,
-                 " (%s is stripped, and names only what it exports: install its debug symbols, or "
-                 "use --debug-file or --debuginfod)",
+                 " (functions written in %s cannot be timed, only the native code that runs them "
+                 "and that they call)",
+                 language);
+    else if (is_stripped(object))
+        snprintf(hint, size, " (%s is stripped, and names only what it exports: " GET_SYMBOLS ")",
                  path);
 }
 
@@ -175,6 +183,12 @@ static int explain_name(const struct address_space *space, const struct objects 
     list_each (object, objects)
         if (!pattern->glob && explain_special(*object, pattern, error) < 0)
             return -ENOENT;
+    struct object *first = objects->items[0];
+    if (strcmp(pattern->name, "*") == 0 && !object_symbols(first).count && !object_damage(first))
+        return fail(error, -ENOENT,
+                    "%s is stripped, and names none of its functions: " GET_SYMBOLS
+                    "; with no -f, ebprof finds the busy ones by address",
+                    object_facts(first)->path);
 
     char wanted[TEXT_LONGEST_COMPARED + 1], question[QUESTION_BYTES], hint[sizeof error->message];
     size_t length = 0;
@@ -188,9 +202,22 @@ static int explain_name(const struct address_space *space, const struct objects 
     write_question(&nearest, question, sizeof question);
     if (suggests)
         *suggests = nearest.count > 0;
-    write_hint(space, objects->items[0], pattern->name, hint, sizeof hint);
+    write_hint(space, first, pattern->name, hint, sizeof hint);
     return fail(error, -ENOENT, "no function matches '%.200s'%s%s", pattern->text,
                 *question ? question : "; `ebprof list` shows what there is", hint);
+}
+
+// Other tools write PROVIDER:NAME, which reads here as an object and a function.
+static int explain_usdt(const struct address_space *space, const struct pattern *pattern,
+                        struct ebprof_error *error) {
+    const char *colon = strrchr(pattern->text, ':'), *name = colon ? colon + 1 : pattern->text;
+    list_each (loaded, &space->objects)
+        if (object_has_usdt_named(loaded->object, name))
+            return fail(error, -ENOENT,
+                        "no function matches '%.200s': in %s it is a USDT probe, not a function; "
+                        "name the function that holds it",
+                        pattern->text, object_facts(loaded->object)->path);
+    return 0;
 }
 
 static bool add_once(struct objects *objects, struct object *object) {
@@ -203,7 +230,7 @@ static bool add_once(struct objects *objects, struct object *object) {
 int select_explain_miss(const struct address_space *const *spaces, size_t count,
                         const struct pattern *pattern, bool *suggests, struct ebprof_error *error) {
     struct objects objects = {0};
-    int result = 0;
+    int result = count > 0 ? explain_usdt(spaces[0], pattern, error) : 0;
     for (size_t i = 0; i < count; i++)
         list_each (loaded, &spaces[i]->objects)
             if (pattern_fits_loaded(pattern, spaces[i], loaded->object) &&

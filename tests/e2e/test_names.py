@@ -174,10 +174,36 @@ class Ifuncs(Case):
                 self.assertEqual(counts(report), {"pick": 100})
 
 
+class Advice(NamesCase):
+    def test_a_python_or_java_name_needs_no_debug_symbols(self):
+        for sign, language in ("Py_BytesMain", "Python"), ("JLI_Launch", "Java"):
+            source = generated("host.c", f"void {sign}(void); void start(void) {{ {sign}(); }}")
+            message = self.refusal(build(source, flags="-s -shared -fPIC"), "Shop.checkout")
+            self.assertIn(f"written in {language}", message)
+            self.assertNotIn("debug", message)
+
+    def test_a_usdt_probe_is_said_to_be_one(self):
+        program = build("names/usdt.c", flags="-s")
+        for name in "order__paid", "shop:order__paid", "usdt:shop:order__paid":
+            self.assertRegex(self.refusal(program, name), "is a USDT probe[^:]*$")
+        self.assertNotIn("USDT", self.refusal(program, "order__"))
+
+    @needs_program("rustc")
+    def test_an_inlined_rust_function(self):
+        text = """#[inline(always)] fn triple(n: usize) -> usize { n * 3 }
+                  fn main() { println!("{}", triple(std::env::args().count())); }"""
+        program = build(generated("inlined.rs", text), flags="-g")
+        self.assertIn("#[inline(never)]", self.refusal(program, "triple"))
+
+
 class DebugFiles(NamesCase):
     def test_a_stripped_program_says_what_to_do(self):
         stripped, _ = self.split(plain())
         self.assertRegex(self.refusal(stripped, "hidden"), "stripped.*--debug-file")
+
+    def test_listing_a_stripped_program_blames_no_pattern(self):
+        stripped, _ = self.split(plain())
+        self.assertRegex(self.refusal(stripped), "^ebprof: [^*]* is stripped.*--debug-file")
 
     def test_debuglink(self):
         stripped, debug = self.split(plain())

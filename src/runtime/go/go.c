@@ -118,9 +118,15 @@ static const char *why_no_arguments(const struct object *object) {
     return object_facts(object)->go_register_abi ? NULL : "build it with Go 1.17 or later";
 }
 
+static bool compiled(struct object *object) {
+    return owns(object);
+}
+
 const struct runtime go_runtime = {
     .respellings =
         (respell_fn *const[]){spell_package, spell_import_path, spell_receiver, spell_shapes, NULL},
+    .compiled = compiled,
+    .noinline = "//go:noinline",
     .owns = owns,
     .why_no_arguments = why_no_arguments,
     .string_words = 2, // A pointer and a length.

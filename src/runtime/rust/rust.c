@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "binary/names.h"
+#include "binary/symbols.h"
 #include "runtime/runtime.h"
 
 // Of "<left KEYWORD right>::". Without the keyword, `middle` is `close`.
@@ -70,6 +71,17 @@ static bool spell_by_trait(const char *name, struct spelling *spelt) {
     return true;
 }
 
+// Both manglings spell core::panicking so.
+static bool compiled(struct object *object) {
+    struct symbols symbols = object_symbols(object);
+    list_each (symbol, &symbols)
+        if (strstr(symbol->raw_name, "4core9panicking"))
+            return true;
+    return false;
+}
+
 const struct runtime rust_runtime = {
+    .compiled = compiled,
+    .noinline = "#[inline(never)]",
     .respellings = (respell_fn *const[]){spell_impl, spell_by_type, spell_by_trait, NULL},
 };
