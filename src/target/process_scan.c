@@ -10,6 +10,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "binary/sorted.h"
@@ -161,6 +162,18 @@ int scan_descendants(int pid, struct pids *pids) {
     }
     list_free(&family);
     return result;
+}
+
+uint64_t scan_descendants_cpu_ns(int pid) {
+    struct process_stat stat;
+    uint64_t ticks = procfs_stat(procfs_entry(pid), &stat) == 0 ? stat.reaped_ticks : 0;
+    struct pids descendants = {0};
+    scan_descendants(pid, &descendants);
+    list_each (descendant, &descendants)
+        if (procfs_stat(procfs_entry(*descendant), &stat) == 0)
+            ticks += stat.cpu_ticks + stat.reaped_ticks;
+    list_free(&descendants);
+    return ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
 }
 
 int scan_threads(int pid, struct pids *threads) {

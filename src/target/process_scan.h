@@ -24,6 +24,9 @@ int scan_processes(const struct cgroup *cgroup, const char *comm, struct pids *p
 // Appends the children of a process, and theirs.
 int scan_descendants(int pid, struct pids *pids);
 
+// The CPU time that they have used, with that of those that have ended.
+uint64_t scan_descendants_cpu_ns(int pid);
+
 // Appends the threads of a process; none if it has gone.
 int scan_threads(int pid, struct pids *threads);
 

@@ -183,11 +183,13 @@ bool procfs_parse_stat(const char *text, struct process_stat *stat) {
 
     char *cursor;
     stat->parent = (int)strtol(close + 4, &cursor, 10);
-    enum { GROUP = 5, FLAGS = 9 }; // As proc(5) numbers them.
-    uint64_t flags = 0;
-    for (int field = GROUP; field <= FLAGS; field++)
-        flags = strtoull(cursor, &cursor, 10);
-    stat->kernel_thread = flags & KERNEL_THREAD_FLAG;
+    enum { GROUP = 5, FLAGS = 9, UTIME = 14, STIME, CUTIME, CSTIME }; // As proc(5) has them.
+    uint64_t fields[CSTIME + 1];
+    for (int field = GROUP; field <= CSTIME; field++)
+        fields[field] = strtoull(cursor, &cursor, 10);
+    stat->kernel_thread = fields[FLAGS] & KERNEL_THREAD_FLAG;
+    stat->cpu_ticks = fields[UTIME] + fields[STIME];
+    stat->reaped_ticks = fields[CUTIME] + fields[CSTIME];
     return true;
 }
 

@@ -44,6 +44,7 @@ struct process_stat {
     char comm[16];
     int parent; // An entry.
     bool kernel_thread;
+    uint64_t cpu_ticks, reaped_ticks; // Its own, and those of the children that it has waited for.
 };
 bool procfs_parse_stat(const char *text, struct process_stat *stat);
 int procfs_stat(int entry, struct process_stat *stat);

@@ -2,7 +2,7 @@
 
 import signal
 
-from harness import Case, build, guest_only, guests_too, needs_privilege
+from harness import Case, build, guest_only, guests_too, needs_privilege, needs_program
 
 
 @needs_privilege
@@ -52,6 +52,30 @@ class NoFunctionsNamed(Case):
         profiler.signal(signal.SIGTERM)
         warnings = profiler.report(status=128 + signal.SIGTERM)["warnings"]
         self.assertRegex("\n".join(warnings), "ran while functions were being chosen.*-f")
+
+    def test_neither_waits_nor_wrappers_are_timed(self):
+        profiler, report = self.hot(build("hot_waits.c"))
+        self.assertEqual(report.names(), ["work"], profiler)
+        self.assertRegex(profiler.stderr, r"(?m)most of all in:\n(.*\n)?ebprof: +\d+%  work$")
+
+    def test_follow_is_offered_when_a_child_does_the_work(self):
+        target = self.spawn(build("hot_waits.c"), "child")
+        target.wait_for_stdout("running")
+        self.assertRegex(self.ebprof("-p", target.pid, status=1).stderr, "children.*add --follow")
+        report = self.attach("-p", target.pid, "--follow", "-d", "0.3").report()
+        self.assertEqual(report.names(), ["work"])
+
+    @needs_program("node")
+    def test_what_only_calls_generated_code_is_not_blamed(self):
+        script = """const server = require("http").createServer(() => {
+                        require("fs").writeSync(1, "running\\n");
+                        for (let i = 0; ; i = (i + 1) % 1000);
+                    }).listen(process.argv[1], () => require("http").get({socketPath: process.argv[1]}))"""
+        target = self.spawn("node", "-e", script, self.tmp / "socket")
+        target.wait_for_stdout("running")
+        stderr = self.ebprof("-p", target.pid, "--hot", 5, "-d", "0.1", status=1).stderr
+        self.assertRegex(stderr, r"(9\d|100)% of the CPU time is in generated code")
+        self.assertNotRegex(stderr, "Parser|llhttp")
 
     def test_an_idle_target_says_what_to_do(self):
         target = self.start(build("rounds.c"))

@@ -61,10 +61,24 @@ static void recursion_counts_once_and_returns(void **state) {
     assert_false(node_of('r')->lasting);
 }
 
+static void wrappers_come_after_what_they_wrap(void **state) {
+    (void)state;
+    add(500, "sMuvwa");
+    add(20, "sMu");
+    add(500, "sMb");
+    hot_graph_score(&graph);
+    for (const char *letter = "uvwa"; letter[1]; letter++) {
+        assert_ptr_equal(node_of(letter[0])->wrapped, node_of(letter[1]));
+        assert_true(node_of(letter[0])->interest < node_of(letter[1])->interest);
+    }
+    assert_null(node_of('M')->wrapped);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(main_and_its_event_loop_last, open_self, close_self),
         cmocka_unit_test_setup_teardown(recursion_counts_once_and_returns, open_self, close_self),
+        cmocka_unit_test_setup_teardown(wrappers_come_after_what_they_wrap, open_self, close_self),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

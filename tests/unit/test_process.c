@@ -67,6 +67,7 @@ static void a_name_cannot_forge_the_fields_after_it(void **state) {
     assert_string_equal(stat.comm, "a) S 1 \n(b");
     assert_int_equal(stat.parent, 42);
     assert_false(stat.kernel_thread);
+    assert_int_equal(stat.cpu_ticks, 3 + 4);
 }
 
 static int child;

@@ -4,9 +4,11 @@
 
 #include "base/counter.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "binary/arch/arch.h"
 
-enum { FEW_CANDIDATES = 3 };
+// Which of the functions with a smaller share of the samples come out ahead is chance.
+enum { FEW_CANDIDATES = 3, LEAST_PERCENT = 2 };
 
 // A cold part has an extent too, but starts with its function's frame already made.
 static bool is_called(struct code_location location, const struct symbol *symbol) {
@@ -27,6 +29,13 @@ static bool is_main(const struct symbol *symbol) {
         if (strcmp(symbol->raw_name, names[i]) == 0)
             return true;
     return false;
+}
+
+// Its scheduler never returns, and its collector runs in bursts that no short trial foresees.
+static bool is_go_runtime(const struct object *object, const struct symbol *symbol) {
+    return symbol && object_facts(object)->go &&
+           (text_starts_with(symbol->raw_name, "runtime.") ||
+            text_starts_with(symbol->raw_name, "runtime/"));
 }
 
 static bool is_excluded(const struct patterns *excluded, const struct hot_node *node,
@@ -58,15 +67,17 @@ static int best_first(const void *left, const void *right) {
 }
 
 static bool consider(const struct hot_node *node, uint64_t samples, struct candidates *candidates) {
-    if (node->total * 200 < samples || (node->total < 2 && samples >= 50))
+    if (node->waits || node->total * 100 < LEAST_PERCENT * samples ||
+        (node->total < 2 && samples >= 50))
         return true;
     const struct symbol *symbol = object_symbol_at(node->location.object, node->location.address);
     symbol = symbol && symbol->address == node->location.address ? symbol : NULL;
     bool doubtful = node->lasting && node->self * 4 < node->total;
     // A process may have loaded the object since it was read.
     const struct loaded_object *loaded = space_find_object(node->space, node->location.object);
-    if (node->outermost || is_main(symbol) || (doubtful && !node->innermost) ||
-        !is_called(node->location, symbol) || !loaded || !loaded->probeable)
+    if (node->outermost || is_main(symbol) || is_go_runtime(node->location.object, symbol) ||
+        (doubtful && !node->innermost) || !is_called(node->location, symbol) || !loaded ||
+        !loaded->probeable)
         return true;
     // A name tells the user more than an address.
     double score = node->interest * (symbol ? 1 : 0.5);
@@ -77,7 +88,8 @@ static bool pick(const struct hot_node *node, uint64_t samples, const struct pat
                  struct hot_functions *found) {
     double percent = 100.0 / (double)samples;
     struct hot_function function = {node->location, select_name_at(node->location),
-                                    (double)node->self * percent, (double)node->total * percent};
+                                    (double)node->self * percent, (double)node->total * percent,
+                                    node};
     if (!function.name)
         return false;
     bool unwanted = is_excluded(excluded, node, function.name);
@@ -102,9 +114,10 @@ int hot_choose(struct hot_graph *graph, const struct patterns *excluded, size_t 
     if (!done)
         return fail_memory(error);
     if (found->count == 0)
-        return fail(error, -ENODATA,
-                    "the target's time is in no function that can be timed: in main itself, in "
-                    "generated code, or in what -x leaves out; name functions with -f");
+        return fail(
+            error, -ENODATA,
+            "the target's time is in no function that can be timed: in main itself, in waits, in "
+            "generated code, or in what -x leaves out; name functions with -f");
     return 0;
 }
 

@@ -10,6 +10,7 @@ struct hot_function {
     char *name;
     double self_percent;  // Of the samples, those taken in its own code.
     double total_percent; // Those with it on the stack.
+    const struct hot_node *node;
 };
 struct hot_functions {
     struct hot_function *items;
@@ -17,7 +18,7 @@ struct hot_functions {
 };
 
 // Finds up to `limit` candidates, the most telling first. Fails with -ENODATA, and says what to do
-// instead, when there is none. Free them also after a failure.
+// instead, when there is none. They point into the graph. Free them also after a failure.
 int hot_choose(struct hot_graph *graph, const struct patterns *excluded, size_t limit,
                struct hot_functions *found, struct ebprof_error *error);
 void hot_functions_free(struct hot_functions *found);

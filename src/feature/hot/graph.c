@@ -1,5 +1,7 @@
 #include "feature/hot/graph.h"
 
+#include <math.h>
+
 #include "base/counter.h"
 #include "base/text.h"
 
@@ -18,15 +20,28 @@ static bool count_call(struct hot_graph *graph, struct call call, uint64_t sampl
     return edge != NULL;
 }
 
+static struct hot_node *node_at(struct hot_graph *graph, struct code_location location) {
+    struct hot_node *node = table_find_or_add(graph->nodes, location, location);
+    if (node && !node->total)
+        node->wait = wait_kind_of(location);
+    return node;
+}
+
 // A function counts once in a sample, at its outermost call.
 bool hot_graph_add(struct hot_graph *graph, const struct address_space *space,
                    const struct hot_stack *stack, uint64_t samples) {
     graph->samples += samples;
-    struct hot_node *caller = NULL;
-    for (size_t i = stack->depth; i-- > 0;) {
-        struct hot_node *node = table_find_or_add(graph->nodes, location, stack->starts[i]);
-        if (!node)
+    graph->generated += stack->generated && !stack->depth ? samples : 0;
+    struct hot_node *nodes[STACK_MAX_DEPTH], *caller = NULL;
+    enum wait_kind wait = WAIT_NONE;
+    for (size_t i = 0; i < stack->depth; i++) {
+        if (!(nodes[i] = node_at(graph, stack->starts[i])))
             return false;
+        wait = nodes[i]->wait > wait ? nodes[i]->wait : wait;
+    }
+    for (size_t i = stack->depth; i-- > 0;) {
+        struct hot_node *node = nodes[i];
+        node->under_generated |= !caller && stack->generated;
         node->space = node->space ?: space;
         node->outermost |= !caller && stack->complete;
         node->self += i == 0 ? samples : 0;
@@ -35,6 +50,8 @@ bool hot_graph_add(struct hot_graph *graph, const struct address_space *space,
         } else {
             node->last_stack = graph->samples;
             node->total += samples;
+            node->idle += wait == WAIT_IDLE ? samples : 0;
+            node->reading += wait == WAIT_INPUT ? samples : 0;
             if (caller && !count_call(graph, (struct call){caller, node}, samples))
                 return false;
         }
@@ -64,6 +81,8 @@ static bool lasts(const struct hot_node *node) {
     if (node->recursive > node->total / 10)
         return false;
     for (size_t depth = 0; depth < STACK_MAX_DEPTH; depth++, node = node->main_caller) {
+        if (node->under_generated)
+            return false;
         if (!node->main_caller || node->outermost || starts_threads(node->main_caller))
             return true;
         if (!fills_caller(node))
@@ -74,16 +93,28 @@ static bool lasts(const struct hot_node *node) {
 
 // A function tells most where time is spent in it, or parts among its callees. One that only
 // passes on to another comes later, and stands in if that one is called too often to time.
-static double interest_of(const struct hot_node *node) {
+static double own_interest(const struct hot_node *node) {
     uint64_t parted = counter_rise(node->in_main_callee, node->total);
     return (double)parted + 0.5 * (double)node->self + 0.15 * (double)node->total;
+}
+
+// Wrappers differ only by chance, so their order is fixed: each comes after what it wraps.
+static double interest_of(const struct hot_node *node) {
+    double interest = own_interest(node), factor = 1;
+    for (size_t depth = 0; depth < STACK_MAX_DEPTH && (node = node->wrapped); depth++) {
+        factor *= 0.99;
+        interest = fmin(interest, factor * own_interest(node));
+    }
+    return interest;
 }
 
 void hot_graph_score(struct hot_graph *graph) {
     table_each (edge, graph->edges) {
         struct hot_node *caller = edge->call.caller, *callee = edge->call.callee;
-        if (edge->samples > caller->in_main_callee)
+        if (edge->samples > caller->in_main_callee) {
             caller->in_main_callee = edge->samples;
+            caller->main_callee = callee;
+        }
         if (edge->samples > callee->from_main_caller) {
             callee->from_main_caller = edge->samples;
             callee->main_caller = caller;
@@ -91,11 +122,15 @@ void hot_graph_score(struct hot_graph *graph) {
     }
     table_each (node, graph->nodes) {
         node->innermost = node->lasting = lasts(node);
-        node->interest = interest_of(node);
+        node->wrapped = node->in_main_callee * 10 >= node->total * 9 ? node->main_callee : NULL;
+        // Going to sleep takes little CPU time, so a small share of it means much waiting.
+        node->waits = node->idle * 5 >= node->total || node->reading * 2 >= node->total;
     }
-    table_each (node, graph->nodes)
+    table_each (node, graph->nodes) {
+        node->interest = interest_of(node);
         if (node->lasting && node->main_caller && node->self * 4 < node->total)
             node->main_caller->innermost = false;
+    }
 }
 
 void hot_graph_clear(struct hot_graph *graph) {

@@ -3,27 +3,33 @@
 #define EBPROF_FEATURE_HOT_GRAPH_H
 
 #include "base/table.h"
+#include "feature/hot/waits.h"
 #include "stacks/stacks.h"
 
 struct hot_stack {
     struct code_location starts[STACK_MAX_DEPTH]; // Of its functions, innermost first.
     size_t depth;
-    bool complete; // The last has no caller.
+    bool complete;  // The last has no caller.
+    bool generated; // Generated code called the last, or was running if there is none.
 };
 
 struct hot_node {
     struct code_location location;
     const struct address_space *space; // One that it was seen in.
     uint64_t self, total;              // Samples.
+    uint64_t idle, reading;            // Those of `total` that were within each kind of wait.
 
     // Set by hot_graph_score().
-    bool lasting;    // No sample shows that it ever returns, as with main or an event loop.
-    bool innermost;  // It is the last of a chain of those.
-    double interest; // In samples.
+    bool lasting;   // No sample shows that it ever returns, as with main or an event loop.
+    bool innermost; // It is the last of a chain of those.
+    bool waits;     // Timed, it would show mostly time with nothing to do.
+    struct hot_node *wrapped; // The callee that has nearly all its time, if one has.
+    double interest;          // In samples.
 
     uint64_t last_stack, recursive;
-    bool outermost;
-    struct hot_node *main_caller;
+    enum wait_kind wait;
+    bool outermost, under_generated;
+    struct hot_node *main_caller, *main_callee;
     uint64_t from_main_caller, in_main_callee;
     UT_hash_handle hh;
 };
@@ -31,7 +37,7 @@ struct hot_node {
 struct hot_graph {
     struct hot_node *nodes;
     struct hot_edge *edges;
-    uint64_t samples;
+    uint64_t samples, generated;
 };
 
 // False when out of memory.

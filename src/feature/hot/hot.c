@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "feature/hot/candidates.h"
+#include "feature/hot/overview.h"
 #include "feature/hot/samples.h"
 #include "kernel/rows.h"
 #include "session/command.h"
@@ -22,10 +23,13 @@
 #define TELLING_SELF_PERCENT 5.0
 
 enum { CANDIDATES_PER_PICK = 3, TRIAL_STEPS = 20, TRIAL_STEP_US = 10000, SAMPLED_STACKS = 1 << 14 };
+// A caller with fewer calls of its callee for each of its own is no loop.
+enum { LOOP_ROUNDS = 4 };
 
 struct hot {
     const struct session *session;
     size_t wanted;
+    struct hot_graph graph;
     struct hot_functions candidates;
     LIST(uint32_t) rows; // For each candidate; NO_ROW if it was asked for anyway.
     double trial_ns;     // The targets' own time: a part of a CPU affords a part of the probes.
@@ -44,6 +48,7 @@ static int open_hot(const struct session *session, void **state, struct ebprof_e
 static void close_hot(void *state) {
     struct hot *hot = state;
     hot_functions_free(&hot->candidates);
+    hot_graph_clear(&hot->graph);
     list_free(&hot->rows);
     free(hot);
 }
@@ -55,16 +60,14 @@ static void configure(void *state, struct settings *settings, struct capacity *c
 
 static int sample(struct hot *hot, struct ebprof_error *error) {
     const struct session *session = hot->session;
-    struct hot_graph graph = {0};
     double busy_cpus = 0;
     inform(session->journal, "sampling the CPU for a second, to choose functions");
     int status = listeners_flush(session->listeners, error)
-        ?: hot_sample(session, &graph, &busy_cpus, error)
-        ?: hot_choose(&graph, &session->request->excluded, hot->wanted * CANDIDATES_PER_PICK,
-                      &hot->candidates, error);
-    hot_graph_clear(&graph);
+                     ?: hot_sample(session, &hot->graph, &busy_cpus, error);
+    if (status == 0 && !hot_tell_overview(session->journal, &hot->graph, busy_cpus))
+        return fail_memory(error);
     hot->trial_ns = (double)TRIAL_STEPS * TRIAL_STEP_US * 1000 * fmax(busy_cpus, LEAST_BUSY_CPUS);
-    return status;
+    return status ?: listeners_flush(session->listeners, error) ?: hot_choose(&hot->graph, &session->request->excluded, hot->wanted * CANDIDATES_PER_PICK, &hot->candidates, error);
 }
 
 static int add_candidate(const struct hot *hot, const struct hot_function *candidate,
@@ -113,6 +116,21 @@ static void append_name(char *names, size_t size, const struct hot_function *fun
         snprintf(names + used, size - used, ", ...");
 }
 
+// Whether an earlier candidate that was kept tells the same: nearly all its time, in about as many
+// calls. A loop around that one tells more.
+static bool is_thin_wrapper(const struct hot *hot, size_t index, uint64_t entries) {
+    const struct session *session = hot->session;
+    const struct hot_node *inner = hot->candidates.items[index].node;
+    for (size_t depth = 0; depth < STACK_MAX_DEPTH && (inner = inner->wrapped); depth++)
+        for (size_t i = 0; i < index; i++) {
+            uint32_t row = hot->rows.items[i];
+            if (hot->candidates.items[i].node == inner && row != NO_ROW &&
+                !catalog_row(session->catalog, row)->removed)
+                return rows_counters(session->programs, row).entries < LOOP_ROUNDS * (entries + 1);
+        }
+    return false;
+}
+
 static int keep_the_best(const struct hot *hot, struct ebprof_error *error) {
     const struct session *session = hot->session;
     char chosen[700] = "", too_busy[250] = "";
@@ -132,6 +150,7 @@ static int keep_the_best(const struct hot *hot, struct ebprof_error *error) {
         if (!fallback && (row->probed || row->removed))
             fallback = candidate;
         if (!affordable || !row->probed || count == hot->wanted ||
+            is_thin_wrapper(hot, i, counters.entries) ||
             (!counters.entries && candidate->self_percent < TELLING_SELF_PERCENT)) {
             catalog_remove(session->catalog, row->index);
             continue;
