@@ -1,6 +1,5 @@
 #include "metrics.h"
 
-#include <microhttpd.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,8 +7,9 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "base/thread.h"
-#include "outputs.h"
+#include "pprof_pages.h"
 #include "ratchet.h"
 #include "socket.h"
 #include "timing.h"
@@ -33,9 +33,10 @@ struct client {
 struct metrics {
     pthread_t thread;
     bool running;
-    int stop_fd, wanted_fd;
+    int stop_fd, wanted_fd, resumed_fd;
     char url[AUTHORITY_SIZE + sizeof "http:///metrics"];
     struct ratchet ratchet;
+    struct pprof_pages *pprof;
 
     // The server's thread has these to itself.
     struct MHD_Daemon *daemon;
@@ -49,25 +50,18 @@ struct metrics {
     uint64_t stale_ns;
 };
 
-static struct MHD_Response *make_response(struct rendering body, enum MHD_ResponseMemoryMode mode) {
-    struct MHD_Response *response = MHD_create_response_from_buffer(body.size, body.bytes, mode);
-    if (response) {
-        MHD_add_response_header(response, "Content-Type",
-                                "text/plain; version=0.0.4; charset=utf-8");
-        MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
-        MHD_add_response_header(response, "Allow", "GET, HEAD");
-        MHD_add_response_header(response, "Connection", "close");
-    }
-    return response;
+static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned status,
+                              const char *text) {
+    return http_answer(connection, status, HTTP_TEXT, text);
 }
 
-static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned status, char *text) {
-    struct MHD_Response *response =
-        make_response((struct rendering){text, strlen(text)}, MHD_RESPMEM_PERSISTENT);
-    if (!response)
-        return MHD_NO;
-    enum MHD_Result result = MHD_queue_response(connection, status, response);
-    MHD_destroy_response(response);
+static enum MHD_Result answer_pprof(struct metrics *server, struct MHD_Connection *connection,
+                                    const char *page) {
+    uint64_t extra_ns = 0;
+    enum MHD_Result result = pprof_pages_answer(server->pprof, connection, page, &extra_ns);
+    for (size_t i = 0; i < MOST_CLIENTS; i++)
+        if (server->clients[i].connection == connection)
+            server->clients[i].deadline_ns += extra_ns;
     return result;
 }
 
@@ -94,8 +88,11 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
     struct metrics *server = context;
     if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
         return refuse(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "This server is read-only.\n");
+    if (text_starts_with(path, PPROF_PATH))
+        return answer_pprof(server, connection, path + strlen(PPROF_PATH));
     if (strcmp(path, "/metrics") != 0)
-        return refuse(connection, MHD_HTTP_NOT_FOUND, "The only page is /metrics.\n");
+        return refuse(connection, MHD_HTTP_NOT_FOUND,
+                      "The pages are /metrics and " PPROF_PATH "/.\n");
     pthread_mutex_lock(&server->lock);
     enum MHD_Result result =
         await_page(server)
@@ -107,13 +104,12 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
 
 // The library then finds the socket dead, and cleans up.
 static void dismiss(struct client *client) {
-    const union MHD_ConnectionInfo *info =
-        MHD_get_connection_info(client->connection, MHD_CONNECTION_INFO_CONNECTION_FD);
-    if (info) {
+    int fd = http_socket(client->connection);
+    if (fd >= 0) {
         // Without this, the kernel would hold what the client has not read for minutes.
         struct linger discard = {.l_onoff = 1};
-        setsockopt(info->connect_fd, SOL_SOCKET, SO_LINGER, &discard, sizeof discard);
-        shutdown(info->connect_fd, SHUT_RDWR);
+        setsockopt(fd, SOL_SOCKET, SO_LINGER, &discard, sizeof discard);
+        shutdown(fd, SHUT_RDWR);
     }
     *client = (struct client){0};
 }
@@ -131,6 +127,7 @@ static void track_client(void *context, struct MHD_Connection *connection, void 
             oldest = client;
     }
     if (change != MHD_CONNECTION_NOTIFY_STARTED) {
+        pprof_pages_forget(server->pprof, connection);
         server->client_left = true;
         return;
     }
@@ -158,9 +155,11 @@ static uint64_t dismiss_overdue(struct metrics *server) {
 static void *serve(void *context) {
     struct metrics *server = context;
     int work_fd = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
-    struct pollfd events[] = {{server->stop_fd, POLLIN, 0}, {work_fd, POLLIN, 0}};
+    struct pollfd events[] = {
+        {server->stop_fd, POLLIN, 0}, {work_fd, POLLIN, 0}, {server->resumed_fd, POLLIN, 0}};
     while (!events[0].revents) {
         server->client_left = false;
+        eventfd_read(server->resumed_fd, &(eventfd_t){0});
         MHD_run(server->daemon);
         int timeout_ms = ms_until(dismiss_overdue(server));
         // A full server stops listening, and notices that it has room only in its next run.
@@ -178,7 +177,7 @@ static int start(struct metrics *server, const struct endpoint *endpoint,
     snprintf(server->url, sizeof server->url, "http://%s/metrics", authority);
     // clang-format off
     server->daemon = MHD_start_daemon(
-        MHD_USE_EPOLL, 0, NULL, NULL, answer, server,
+        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, answer, server,
         MHD_OPTION_LISTEN_SOCKET, fd,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)(MOST_CLIENTS + SPARE_CLIENTS),
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CLIENT_BYTES,
@@ -187,7 +186,7 @@ static int start(struct metrics *server, const struct endpoint *endpoint,
         MHD_OPTION_END);
     // clang-format on
     server->running = server->daemon && server->stop_fd >= 0 && server->wanted_fd >= 0 &&
-                      thread_start(&server->thread, serve, server) == 0;
+                      server->resumed_fd >= 0 && thread_start(&server->thread, serve, server) == 0;
     if (!server->running)
         return fail(error, -EAGAIN, "cannot serve %s; check 'ulimit -a' and the free memory",
                     server->url);
@@ -202,10 +201,12 @@ int metrics_open(const struct endpoint *endpoint, struct metrics **opened,
     *server = (struct metrics){
         .stop_fd = eventfd(0, EFD_CLOEXEC),
         .wanted_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+        .resumed_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .answered = PTHREAD_COND_INITIALIZER,
     };
-    return start(server, endpoint, error);
+    server->pprof = pprof_pages_new(server->wanted_fd, server->resumed_fd, server->stop_fd);
+    return server->pprof ? start(server, endpoint, error) : fail_memory(error);
 }
 
 const char *metrics_url(const struct metrics *server) {
@@ -216,10 +217,8 @@ int metrics_fd(const struct metrics *server) {
     return server->wanted_fd;
 }
 
-void metrics_refresh(struct metrics *server, struct ebprof *profiler,
-                     const struct request *request) {
-    eventfd_t requests;
-    eventfd_read(server->wanted_fd, &requests);
+static void renew_page(struct metrics *server, struct ebprof *profiler,
+                       const struct request *request) {
     uint64_t began_ns = clock_now_ns();
     struct ebprof_write_options options = write_options(request, EBPROF_FORMAT_PROMETHEUS, -1);
     struct ebprof_profile *profile = NULL;
@@ -229,9 +228,7 @@ void metrics_refresh(struct metrics *server, struct ebprof *profiler,
         ratchet_apply(&server->ratchet, profile))
         render(profile, &options, &text, &error);
     ebprof_profile_free(profile);
-    struct MHD_Response *page = text.bytes ? make_response(text, MHD_RESPMEM_MUST_FREE) : NULL;
-    if (!page)
-        free(text.bytes);
+    struct MHD_Response *page = http_response(HTTP_TEXT, text);
     uint64_t now_ns = clock_now_ns();
     uint64_t reuse_ns =
         MIN(REUSE_FACTOR * (now_ns - began_ns), LONGEST_REUSE_SECONDS * NS_PER_SECOND);
@@ -246,6 +243,18 @@ void metrics_refresh(struct metrics *server, struct ebprof *profiler,
     pthread_mutex_unlock(&server->lock);
 }
 
+void metrics_refresh(struct metrics *server, struct ebprof *profiler,
+                     const struct request *request) {
+    eventfd_t requests;
+    eventfd_read(server->wanted_fd, &requests);
+    pthread_mutex_lock(&server->lock);
+    bool waiting = server->waiting;
+    pthread_mutex_unlock(&server->lock);
+    if (waiting)
+        renew_page(server, profiler, request);
+    pprof_pages_supply(server->pprof, profiler);
+}
+
 void metrics_close(struct metrics *server) {
     if (!server)
         return;
@@ -256,6 +265,8 @@ void metrics_close(struct metrics *server) {
         pthread_mutex_unlock(&server->lock);
         eventfd_write(server->stop_fd, 1);
         pthread_join(server->thread, NULL);
+        pprof_pages_stop(server->pprof);
+        MHD_run(server->daemon); // Tells the clients that were waiting.
     }
     if (server->daemon)
         MHD_stop_daemon(server->daemon);
@@ -265,6 +276,9 @@ void metrics_close(struct metrics *server) {
         close(server->stop_fd);
     if (server->wanted_fd >= 0)
         close(server->wanted_fd);
+    if (server->resumed_fd >= 0)
+        close(server->resumed_fd);
+    free(server->pprof);
     ratchet_clear(&server->ratchet);
     free(server);
 }

@@ -1,5 +1,5 @@
-// --listen: a read-only server of one page, /metrics. Its thread never touches the profiler: when a
-// scrape finds the last rendering stale, it asks the run's thread for a new one.
+// --listen: a read-only server of /metrics and /debug/pprof. Its thread never touches the
+// profiler: when a scrape finds the last rendering stale, it asks the run's thread for a new one.
 #ifndef EBPROF_CLI_METRICS_H
 #define EBPROF_CLI_METRICS_H
 

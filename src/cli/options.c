@@ -114,7 +114,7 @@ const struct option_spec option_specs[] = {
     {0, "json-lines", NULL, INTO(NONE, json_lines), RUN,
      .help = "live summaries as JSON, one a line"},
     {0, "listen", "[HOST:]PORT", INTO(ENDPOINT, listen), RUN,
-     .help = "serve /metrics; HOST defaults to 127.0.0.1"},
+     .help = "serve /metrics and pprof; HOST defaults to 127.0.0.1"},
     {0, "fail-over", "PERCENT", INTO(PERCENT, fail_over_percent), DIFF,
      .help = "diff: exit with 3 on a real rise beyond this"},
 

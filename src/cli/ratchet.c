@@ -5,7 +5,7 @@
 #include "base/table.h"
 #include "base/text.h"
 
-enum { MOST_COUNTERS = 5 };
+enum { MOST_COUNTERS = 5 + EBPROF_CAUSES };
 
 // The counters of one set of labels. Rows with the same labels are served as their sum. A peak
 // outlasts its absence from a snapshot, since Prometheus compares across the gap.
@@ -38,9 +38,12 @@ static bool note(struct ratchet *ratchet, char *labels, uint64_t *const counters
 }
 
 #define COUNTERS(...) ((uint64_t *[MOST_COUNTERS]){__VA_ARGS__})
+#define OF_CAUSES(first)                                                                   \
+    (first), (first) + 1, (first) + 2, (first) + 3, (first) + 4, (first) + 5, (first) + 6, \
+        (first) + 7
 #define OF_ROW(row)                                                                      \
     COUNTERS(&(row)->times.count, &(row)->total_ns, &(row)->self_ns, &(row)->slow_calls, \
-             &(row)->untimed)
+             &(row)->untimed, OF_CAUSES((row)->causes))
 #define OF_HEAP(totals)                                                         \
     COUNTERS(&(totals).allocations, &(totals).frees, &(totals).allocated_bytes, \
              &(totals).unknown_frees, &(totals).failed)
@@ -67,6 +70,9 @@ static bool note_profile(struct ratchet *ratchet, struct ebprof_profile *profile
     list_each (loss, &profile->lost)
         ok =
             ok && note(ratchet, text_format("lost/%s", (*loss)->reason), COUNTERS(&(*loss)->count));
+    list_each (sample, &profile->samples)
+        ok = ok &&
+             note(ratchet, text_format("sampled/%d", (*sample)->cause), COUNTERS(&(*sample)->ns));
     if (!profile->heap)
         return ok;
     list_each (each, &profile->heap->allocators)

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "model/causes.h"
+
 // Under their keys in the JSON report, where they have one.
 static const char *const row_columns[] = {
     "name",
@@ -48,6 +50,12 @@ static const char *const heap_columns[] = {
 
 // These come last, so that the columns above keep their places.
 static const char *const later_columns[] = {"uncertainty_ns"};
+
+// With causes or samples, these follow. The first are in the order of enum ebprof_cause.
+static const char *const cause_columns[] = {
+    "cpu_ns",   "cpu_queue_ns", "lock_ns",  "disk_ns",       "io_ns",
+    "sleep_ns", "suspended_ns", "other_ns", "sampled_stack",
+};
 
 static bool is_number(const char *text) {
     text += *text == '-';
@@ -105,17 +113,26 @@ void csv_put_record(struct output *output, const char *const *columns, size_t co
 
 // Without a record, the header.
 static void put_columns(struct output *output, const json_t *record) {
-    const char *columns[COUNT_OF(row_columns) + COUNT_OF(heap_columns) + COUNT_OF(later_columns)];
+    const char *columns[COUNT_OF(row_columns) + COUNT_OF(heap_columns) + COUNT_OF(later_columns) +
+                        COUNT_OF(cause_columns)];
     size_t count = COUNT_OF(row_columns) + (output->profile->heap ? COUNT_OF(heap_columns) : 0);
     memcpy(columns, row_columns, sizeof row_columns);
     memcpy(columns + COUNT_OF(row_columns), heap_columns, sizeof heap_columns);
     memcpy(columns + count, later_columns, sizeof later_columns);
-    csv_put_record(output, columns, count + COUNT_OF(later_columns), record);
+    count += COUNT_OF(later_columns);
+    memcpy(columns + count, cause_columns, sizeof cause_columns);
+    count += output->with_causes ? COUNT_OF(cause_columns) : 0;
+    csv_put_record(output, columns, count, record);
 }
 
 // Frees the record.
 static void put_record(struct output *output, const char *kind, json_t *record) {
     record = with_member(record, "kind", json_string(kind));
+    each_cause (cause) {
+        json_t *ns = json_object_get(json_object_get(record, "causes"), cause_name(cause));
+        if (ns)
+            record = with_member(record, cause_columns[cause], json_incref(ns));
+    }
     output->failed |= !record;
     if (record)
         put_columns(output, record);
@@ -176,6 +193,16 @@ static void put_site(struct output *output, const struct ebprof_heap_site *site)
     put_record(output, "site", with_member(record, "stack", stack_to_cell(&site->stack)));
 }
 
+static void put_sample(struct output *output, const struct ebprof_sample *sample) {
+    const char *name = sample->stack.frames.count ? sample->stack.frames.items[0]->function : "";
+    json_t *record = with_member(json_object(), "name", text_to_json(name));
+    record = with_member(record, "parent", text_to_json(sample->function));
+    record = with_member(record, "key", json_string(cause_name(sample->cause)));
+    record = with_member(record, cause_columns[sample->cause], count_to_json(sample->ns));
+    put_record(output, "sample",
+               with_member(record, "sampled_stack", stack_to_cell(&sample->stack)));
+}
+
 static void put_heap(struct output *output, const struct ebprof_heap *heap) {
     json_t *summary = summary_to_json(output, &heap_layout, heap);
     put_record(output, "heap", with_member(summary, "name", json_string("(heap)")));
@@ -197,6 +224,8 @@ void csv_write(struct output *output) {
     put_rows(output, "span", &profile->spans);
     if (profile->heap)
         put_heap(output, profile->heap);
+    for (size_t i = 0; i < profile->samples.count && i < (output->options->top ?: SIZE_MAX); i++)
+        put_sample(output, profile->samples.items[i]);
     list_each (loss, &profile->lost) {
         json_t *record = with_member(json_object(), "name", text_to_json((*loss)->reason));
         put_record(output, "lost", with_member(record, "lost", count_to_json((*loss)->count)));

@@ -1,6 +1,9 @@
 // A comparison for programs: JSON and CSV.
+#include <math.h>
+
 #include "format/csv.h"
 #include "format/diff.h"
+#include "model/causes.h"
 #include "model/profile.h"
 
 const char *verdict_name(enum verdict verdict, bool of_time) {
@@ -46,6 +49,12 @@ static json_t *row_to_json(struct output *output, const struct row_change *chang
     object = with_member(object, "change_percent",
                          compared ? real_to_json(change->shifts[change->deciding].percent)
                                   : json_null());
+    bool moved = change->has_cause;
+    object = with_member(object, "cause", text_to_json(moved ? cause_name(change->cause) : NULL));
+    object =
+        with_member(object, "old_cause_ns", real_to_json(moved ? change->cause_before_ns : NAN));
+    object =
+        with_member(object, "new_cause_ns", real_to_json(moved ? change->cause_after_ns : NAN));
     return with_side(output, with_side(output, object, "old", change->before), "new",
                      change->after);
 }
@@ -121,6 +130,9 @@ static void put_change(struct output *output, json_t *record, bool header) {
         "key",
         "old_uncertainty_ns",
         "new_uncertainty_ns",
+        "cause",
+        "old_cause_ns",
+        "new_cause_ns",
     };
     output->failed |= !record && !header;
     csv_put_record(output, columns, COUNT_OF(columns), record);

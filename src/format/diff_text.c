@@ -4,6 +4,7 @@
 #include "base/counter.h"
 #include "format/diff.h"
 #include "format/text.h"
+#include "model/causes.h"
 #include "model/profile.h"
 
 enum { MOST_UNCHANGED = 30, MOST_SITES = 5, SITE_FRAMES = 8 };
@@ -49,6 +50,10 @@ static void add_row(struct table *table, const struct row_change *change) {
                output_format(table->output, " [%s]%s",
                              row->object ? object_name(row->object) : change->kind,
                              change->regression ? "  REGRESSION" : ""));
+    if (change->has_cause)
+        table_note(table, "%s %s most: from %s to %s in the mean call", cause_name(change->cause),
+                   change->cause_after_ns > change->cause_before_ns ? "grew" : "shrank",
+                   in_time(change->cause_before_ns).text, in_time(change->cause_after_ns).text);
 }
 
 static void write_rows(struct output *output, const struct diff *diff) {
@@ -78,6 +83,30 @@ static void write_rows(struct output *output, const struct diff *diff) {
     if (disturbed)
         put_line(output, "+- how far probes may have moved the median; `ebprof report` says which "
                          "to leave out");
+}
+
+// Without a verdict, since a sum does not show its noise.
+static void write_samples(struct output *output, const struct diff *diff) {
+    if (!diff->before->has_samples || !diff->after->has_samples)
+        return;
+    uint64_t before[EBPROF_CAUSES], after[EBPROF_CAUSES];
+    profile_sampled_causes(diff->before, before);
+    profile_sampled_causes(diff->after, after);
+    struct table table = {.output = output};
+    each_cause (cause) {
+        double old_ns = per_second((double)before[cause], diff->before->duration_ns);
+        double new_ns = per_second((double)after[cause], diff->after->duration_ns);
+        if (old_ns == 0 && new_ns == 0)
+            continue;
+        table_cell(&table, "old", in_time(old_ns).text);
+        table_cell(&table, "new", in_time(new_ns).text);
+        table_cell(&table, "change",
+                   in_change(old_ns > 0 ? percent_of(new_ns - old_ns, old_ns) : INFINITY).text);
+        table_name(&table, 0, cause_name(cause), NULL);
+    }
+    if (table.rows.count > 0)
+        text_title(output, "Sampled time in each second, with no test for noise:");
+    table_end(&table, "cause");
 }
 
 static void write_heap(struct output *output, const struct diff *diff) {
@@ -142,6 +171,7 @@ void diff_write_text(struct output *output) {
                  profiles[i]->host ? profiles[i]->host : "an unknown host",
                  in_date(profiles[i]->started_unix_ns).text);
     write_rows(output, diff);
+    write_samples(output, diff);
     write_heap(output, diff);
     write_sites(output, diff);
     write_summary(output, diff);

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "format/diff.h"
 #include "format/file.h"
+#include "model/causes.h"
 #include "model/items.h"
 #include "model/profile.h"
 
@@ -77,7 +78,8 @@ int column_named(const char *name, struct ebprof_error *error) {
 const char *format_lacks(const struct ebprof_profile *profile, enum ebprof_format format) {
     if (profile->functions.count == 0)
         return NULL;
-    if ((format == EBPROF_FORMAT_PPROF || format == EBPROF_FORMAT_FOLDED) && !profile->has_tree)
+    if ((format == EBPROF_FORMAT_PPROF || format == EBPROF_FORMAT_FOLDED) && !profile->has_tree &&
+        !profile->has_samples)
         return "the run recorded no call tree, so each function stands alone; record one with "
                "--tree";
     if (format == EBPROF_FORMAT_TRACE && !profile->has_calls)
@@ -94,6 +96,7 @@ static int run_writer(void (*write)(struct output *), struct output *output,
         return fail_memory(error);
     locale_t callers = uselocale(ours);
     output->looped = row_was_called(profile_root(output->profile));
+    output->with_causes = output->profile->has_samples || profile_has_causes(output->profile);
     errno = 0;
     write(output);
     bool written = fflush(output->stream) == 0 && !ferror(output->stream);

@@ -13,6 +13,7 @@ struct output {
     const struct ebprof_write_options *options;
     FILE *stream;
     bool looped;        // The profile's root has calls.
+    bool with_causes;   // It has causes or samples.
     LIST(char *) texts; // Freed at the end.
     bool failed;        // Memory ran out.
 };

@@ -4,8 +4,10 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "base/clock.h"
 #include "base/counter.h"
 #include "format/stacks.h"
+#include "model/causes.h"
 #include "model/lookup.h"
 #include "model/profile.h"
 
@@ -19,6 +21,8 @@ enum {
     PROFILE_STRING = 6,
     PROFILE_TIME_NANOS = 9,
     PROFILE_DURATION_NANOS = 10,
+    PROFILE_PERIOD_TYPE = 11,
+    PROFILE_PERIOD = 12,
     PROFILE_COMMENT = 13,
     PROFILE_DEFAULT_SAMPLE_TYPE = 14,
 };
@@ -143,11 +147,15 @@ static size_t location_number(struct pprof *pprof, const struct ebprof_frame *fr
     return message_number(pprof, PROFILE_LOCATION, &location);
 }
 
-static void put_type(struct pprof *pprof, const char *name, const char *unit) {
+static void put_type_as(struct pprof *pprof, unsigned field, const char *name, const char *unit) {
     struct message type = {0};
     add_number(pprof, &type, TYPE_NAME, string_number(pprof, name));
     add_number(pprof, &type, TYPE_UNIT, string_number(pprof, unit));
-    put_message(pprof, PROFILE_SAMPLE_TYPE, &type);
+    put_message(pprof, field, &type);
+}
+
+static void put_type(struct pprof *pprof, const char *name, const char *unit) {
+    put_type_as(pprof, PROFILE_SAMPLE_TYPE, name, unit);
 }
 
 static void put_types(struct pprof *pprof) {
@@ -161,6 +169,19 @@ static void put_types(struct pprof *pprof) {
         put_type(pprof, "inuse_objects", "count");
         put_type(pprof, "inuse_space", "bytes");
     }
+    if (pprof->output->profile->has_samples) {
+        put_type(pprof, "wall", "nanoseconds");
+        put_type(pprof, "cpu", "nanoseconds");
+        put_type_as(pprof, PROFILE_PERIOD_TYPE, "cpu", "nanoseconds");
+    }
+}
+
+static void add_label(struct pprof *pprof, struct message *sample, const char *key,
+                      const char *value) {
+    struct message label = {0};
+    add_number(pprof, &label, LABEL_KEY, string_number(pprof, key));
+    add_number(pprof, &label, LABEL_STRING, string_number(pprof, value));
+    add_message(pprof, sample, SAMPLE_LABEL, &label);
 }
 
 static void put_sample(const struct sample *sample, void *context) {
@@ -176,24 +197,42 @@ static void put_sample(const struct sample *sample, void *context) {
     size_t end = pprof->output->profile->heap ? COUNT_OF(values) : 2;
     for (size_t i = pprof->has_time ? 0 : 2; i < end; i++)
         add_varint(pprof, &inner, counter_min(values[i], INT64_MAX));
-    add_message(pprof, &message, SAMPLE_VALUES, &inner);
-    if (sample->site) {
-        add_number(pprof, &inner, LABEL_KEY, string_number(pprof, "allocator"));
-        add_number(pprof, &inner, LABEL_STRING, string_number(pprof, site->allocator));
-        add_message(pprof, &message, SAMPLE_LABEL, &inner);
+    const struct ebprof_sample *sampled = sample->sampled;
+    if (pprof->output->profile->has_samples) {
+        uint64_t ns = sampled ? counter_min(sampled->ns, INT64_MAX) : 0;
+        add_varint(pprof, &inner, ns);
+        add_varint(pprof, &inner, sampled && sampled->cause == EBPROF_CAUSE_CPU ? ns : 0);
     }
+    add_message(pprof, &message, SAMPLE_VALUES, &inner);
+    if (sample->site)
+        add_label(pprof, &message, "allocator", site->allocator);
+    if (sampled)
+        add_label(pprof, &message, "cause", cause_name(sampled->cause));
+    if (sampled && sampled->function)
+        add_label(pprof, &message, "function", sampled->function);
     put_message(pprof, PROFILE_SAMPLE, &message);
+}
+
+// Waits are shown at first only where none can be an idle thread's.
+static const char *first_shown(const struct pprof *pprof) {
+    const struct ebprof_profile *profile = pprof->output->profile;
+    if (profile->has_samples)
+        return profile_has_causes(profile) && !profile_has_outside_samples(profile) ? "wall"
+                                                                                    : "cpu";
+    if (!profile->heap || pprof->has_time)
+        return "time";
+    return profile->heap->totals.live_bytes > 0 ? "inuse_space" : "alloc_space";
 }
 
 static void put_description(struct pprof *pprof) {
     const struct ebprof_profile *profile = pprof->output->profile;
-    const char *first_shown = !profile->heap || pprof->has_time      ? "time"
-                              : profile->heap->totals.live_bytes > 0 ? "inuse_space"
-                                                                     : "alloc_space";
     struct message fields = {0};
+    if (profile->has_samples && profile->sample_hz > 0)
+        add_number(pprof, &fields, PROFILE_PERIOD, NS_PER_SECOND / profile->sample_hz);
     add_number(pprof, &fields, PROFILE_TIME_NANOS, profile->started_unix_ns);
     add_number(pprof, &fields, PROFILE_DURATION_NANOS, profile->duration_ns);
-    add_number(pprof, &fields, PROFILE_DEFAULT_SAMPLE_TYPE, string_number(pprof, first_shown));
+    add_number(pprof, &fields, PROFILE_DEFAULT_SAMPLE_TYPE,
+               string_number(pprof, first_shown(pprof)));
     list_each (loss, &profile->lost) {
         const char *comment = output_format(pprof->output, "Lost: %s %s",
                                             in_count((*loss)->count).text, (*loss)->reason);
@@ -209,7 +248,8 @@ static void put_description(struct pprof *pprof) {
 void pprof_write(struct output *output) {
     const struct ebprof_profile *profile = output->profile;
     struct pprof pprof = {.output = output,
-                          .has_time = profile->functions.count > 0 || !profile->heap};
+                          .has_time = profile->functions.count > 0 ||
+                                      (!profile->heap && !profile->has_samples)};
     if (deflateInit2(&pprof.gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY,
                      Z_DEFAULT_STRATEGY) != Z_OK) {
         output->failed = true;
@@ -222,6 +262,8 @@ void pprof_write(struct output *output) {
         mapping_number(&pprof, profile->targets.items[0]->executable);
     each_time_sample(output, put_sample, &pprof);
     each_heap_sample(output, put_sample, &pprof);
+    if (profile->has_samples)
+        each_cause_sample(output, put_sample, &pprof);
     put_description(&pprof);
     deflateEnd(&pprof.gzip);
     output->failed |= !lookup_end(&pprof.written);

@@ -6,12 +6,13 @@
 
 #include "base/counter.h"
 #include "format/series.h"
+#include "model/causes.h"
 #include "model/histogram.h"
 #include "model/items.h"
 #include "model/lookup.h"
 #include "model/profile.h"
 
-enum { MOST_ALLOCATORS = 16, MOST_LOSSES = 64 };
+enum { MOST_ALLOCATORS = 16, MOST_LOSSES = 64, MOST_WITH_CAUSES = 20 };
 
 // One kind of row, and the most that get series of their own.
 struct kind {
@@ -109,25 +110,55 @@ static bool is_wanted(const struct subjects *subjects, const struct stat_metric 
            (stat->when == WITH_MISSES && subjects->kind == &functions);
 }
 
-static void put_metric(struct subjects *subjects, const struct stat_metric *stat) {
+static struct metric metric_of(const struct subjects *subjects, const struct stat_metric *stat) {
+    return (struct metric){subjects->kind->prefix, stat->name, stat->type, stat->help};
+}
+
+// `more` is empty, or further labels after a comma.
+static void put_series(struct subjects *subjects, const struct stat_metric *stat, size_t most_named,
+                       const char *more) {
     struct output *output = subjects->output;
     const struct kind *kind = subjects->kind;
-    struct metric metric = {kind->prefix, stat->name, stat->type, stat->help};
+    struct metric metric = metric_of(subjects, stat);
     __typeof__(&in_count) in_unit = stat->is_time ? in_seconds : in_count;
-    series_describe(output, &metric);
     order_by(subjects, stat->offset);
     uint64_t other = 0;
     for (size_t i = 0; i < subjects->list.count; i++) {
         const struct subject *subject = subjects->list.items[i];
-        if (i < kind->most_named)
-            series_put(output, &metric, subject->labels, in_unit(subject->weight));
+        if (i < most_named)
+            series_put(output, &metric, output_format(output, "%s%s", subject->labels, more),
+                       in_unit(subject->weight));
         else
             counter_add(&other, subject->weight);
     }
     // No row has this label, so a function that is called "other" stays apart.
-    const char *labels = output_format(output, "%s=\"other\",remainder=\"true\"", kind->label);
-    if (subjects->list.count > kind->most_named)
+    const char *labels =
+        output_format(output, "%s=\"other\",remainder=\"true\"%s", kind->label, more);
+    if (subjects->list.count > most_named)
         series_put(output, &metric, labels, in_unit(other));
+}
+
+static void put_metric(struct subjects *subjects, const struct stat_metric *stat) {
+    struct metric metric = metric_of(subjects, stat);
+    series_describe(subjects->output, &metric);
+    put_series(subjects, stat, subjects->kind->most_named, "");
+}
+
+static void put_causes(struct subjects *subjects) {
+    struct stat_metric stat = {"_cause_seconds_total", "counter", "Time inside, by cause.",
+                               .is_time = true};
+    struct metric metric = metric_of(subjects, &stat);
+    bool any = false;
+    list_each (subject, &subjects->list)
+        any |= (*subject)->sum.has_causes;
+    if (!any)
+        return;
+    series_describe(subjects->output, &metric);
+    each_cause (cause) {
+        stat.offset = offsetof(struct ebprof_row, causes) + cause * sizeof(uint64_t);
+        put_series(subjects, &stat, MOST_WITH_CAUSES,
+                   short_format(",cause=\"%s\"", cause_name(cause)).text);
+    }
 }
 
 // A gauge, since values may be negative. The subjects are in order of time.
@@ -171,6 +202,7 @@ static void put_subjects(struct subjects *subjects) {
         for (size_t i = 0; i < COUNT_OF(row_metrics); i++)
             if (is_wanted(subjects, &row_metrics[i]))
                 put_metric(subjects, &row_metrics[i]);
+        put_causes(subjects);
         order_by(subjects, offsetof(struct ebprof_row, total_ns));
         put_values(subjects);
         put_uncertainties(subjects);
@@ -241,10 +273,23 @@ static void put_run(struct output *output) {
                    in_count(profile->lost.items[i]->count));
 }
 
+static void put_samples(struct output *output) {
+    static const struct metric sampled = {"ebprof", "_sampled_seconds_total", "counter",
+                                          "Time in the sampled stacks, by cause."};
+    uint64_t causes[EBPROF_CAUSES];
+    profile_sampled_causes(output->profile, causes);
+    series_describe(output, &sampled);
+    each_cause (cause)
+        series_put(output, &sampled, series_label(output, "cause", cause_name(cause)),
+                   in_seconds(causes[cause]));
+}
+
 void prometheus_write(struct output *output) {
     const struct ebprof_profile *profile = output->profile;
     struct subjects parts = {.output = output, .kind = &categories};
     put_run(output);
+    if (profile->has_samples)
+        put_samples(output);
     put_rows(output, &functions, profile->functions.items, profile->functions.count, &parts);
     put_rows(output, &groups, profile->groups.items, profile->groups.count, &parts);
     put_rows(output, &spans, profile->spans.items, profile->spans.count, &parts);

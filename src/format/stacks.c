@@ -50,18 +50,33 @@ void each_time_sample(struct output *output, sample_fn *take, void *context) {
     list_free(&sample.frames);
 }
 
+static void set_stack(struct output *output, struct sample *sample,
+                      const struct ebprof_stack *stack) {
+    sample->frames.count = 0;
+    list_each (frame, &stack->frames)
+        output->failed |= !list_push(&sample->frames, **frame);
+    if (sample->frames.count == 0)
+        add_frame(output, sample, "[no stack]", NULL);
+}
+
+void each_cause_sample(struct output *output, sample_fn *take, void *context) {
+    struct sample sample = {0};
+    list_each (sampled, &output->profile->samples) {
+        sample.sampled = *sampled;
+        set_stack(output, &sample, &(*sampled)->stack);
+        take(&sample, context);
+    }
+    list_free(&sample.frames);
+}
+
 void each_heap_sample(struct output *output, sample_fn *take, void *context) {
     const struct ebprof_heap *heap = output->profile->heap;
     if (!heap)
         return;
     struct sample sample = {0};
     list_each (site, &heap->sites) {
-        sample.frames.count = 0;
         sample.site = *site;
-        list_each (frame, &(*site)->stack.frames)
-            output->failed |= !list_push(&sample.frames, **frame);
-        if (sample.frames.count == 0)
-            add_frame(output, &sample, "[no stack]", NULL);
+        set_stack(output, &sample, &(*site)->stack);
         if (site_counted_apart(heap, *site))
             add_frame(output, &sample, (*site)->allocator, NULL);
         take(&sample, context);

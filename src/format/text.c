@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/counter.h"
+#include "model/causes.h"
 #include "model/profile.h"
 
 enum { MOST_TARGETS_NAMED = 3 };
@@ -79,9 +80,12 @@ static void write_cost(struct output *output) {
     // The cost is an estimate, and cannot be more than the CPU time that holds it.
     double percent = by_cpu ? fmin(percent_of(cost_ns, (double)profile->target_cpu_ns), 100)
                             : percent_of(cost_ns, (double)profile->duration_ns);
-    put_line(output, "Probes cost the target %s (%s of %s), %s.", in_time(cost_ns).text,
-             in_percent(percent).text, by_cpu ? "its CPU time" : "one CPU",
-             profile->raw ? "left in the times (--raw)" : "taken out of the times");
+    bool only_sampled = profile->has_samples && !profile->heap && profile->functions.count == 0 &&
+                        profile->probe_cost_ns == 0;
+    if (!only_sampled)
+        put_line(output, "Probes cost the target %s (%s of %s), %s.", in_time(cost_ns).text,
+                 in_percent(percent).text, by_cpu ? "its CPU time" : "one CPU",
+                 profile->raw ? "left in the times (--raw)" : "taken out of the times");
     text_losses(output, false);
     if (profile->lost.count == 0 && !profile->interval)
         put_line(output, "%s", text_for_no_losses(profile->may_miss_calls));
@@ -90,14 +94,23 @@ static void write_cost(struct output *output) {
 void text_write(struct output *output) {
     const struct ebprof_profile *profile = output->profile;
     bool timed = profile->functions.count || profile->groups.count || profile->spans.count;
+    bool cpu_first = profile->has_samples && (!timed || !profile_has_causes(profile) ||
+                                              profile_has_outside_samples(profile));
     write_heading(output);
+    if (cpu_first)
+        text_write_cpu(output);
     if (timed) {
         text_write_rows(output);
         write_cost(output);
+        text_write_causes(output);
+        text_write_stacks_inside(output);
+        if (profile->has_samples && !cpu_first && !profile->interval)
+            text_write_cpu(output);
         text_write_detail(output);
     }
     text_write_events(output);
     text_write_heap(output);
+    text_write_stacks_outside(output);
     if (!timed) {
         if (!profile->interval)
             fputc('\n', output->stream);

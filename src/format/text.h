@@ -8,6 +8,19 @@ void text_write_rows(struct output *output);   // Functions, groups and spans: t
 void text_write_detail(struct output *output); // Their loops, values, categories and processes.
 void text_write_events(struct output *output); // The tree, slow calls and marks.
 void text_write_heap(struct output *output);
+void text_write_causes(struct output *output);         // Of functions, groups and spans.
+void text_write_cpu(struct output *output);            // Sampled time by function.
+void text_write_stacks_inside(struct output *output);  // Of each probed row.
+void text_write_stacks_outside(struct output *output); // Of the threads, outside probed calls.
+
+// What follows a cause's name where the name is not enough; otherwise NULL.
+const char *text_cause_meaning(enum ebprof_cause cause);
+
+// A slow call's causes and waits, as notes. `in_full` gives the whole stacks of its longest wait.
+void text_explain_call(struct table *table, const struct ebprof_call *call, bool in_full);
+
+// What sets each row's slow calls apart from its others.
+void text_contrast_slow_calls(struct output *output);
 
 // A blank line, unless the report is a live summary, and a title.
 #define text_title(output, ...)            \

@@ -1,8 +1,9 @@
-// The text report's further tables on rows: loops, values, categories and processes.
+// The text report's further tables on rows: causes, loops, values, categories and processes.
 #include <inttypes.h>
 
 #include "base/counter.h"
 #include "format/text.h"
+#include "model/causes.h"
 #include "model/profile.h"
 
 enum { ROWS_IN_REPORT = 50, ROWS_IN_SUMMARY = 5, PARTS_IN_REPORT = 20, PARTS_IN_SUMMARY = 5 };
@@ -24,6 +25,20 @@ static bool has_categories(const struct ebprof_row *row) {
 
 static bool has_processes(const struct ebprof_row *row) {
     return row->processes.count > 0 && row_was_called(row);
+}
+
+static bool has_causes(const struct ebprof_row *row) {
+    return row->has_causes && causes_sum(row->causes) > 0;
+}
+
+static void add_causes(struct table *table, const struct ebprof_row *row, const char *kind) {
+    double whole_ns = (double)causes_sum(row->causes);
+    table_cell(table, "total", in_time((double)row->total_ns).text);
+    each_cause (cause) {
+        double percent = percent_of((double)row->causes[cause], whole_ns);
+        table_cell(table, cause_name(cause), percent >= 0.05 ? in_percent(percent).text : NULL);
+    }
+    text_marked_name(table, 0, row, kind);
 }
 
 static void add_loops(struct table *table, const struct ebprof_row *row, const char *kind) {
@@ -127,6 +142,14 @@ static void write_loops(struct output *output) {
     else if (profile->root && !profile->interval)
         text_title(output, "No figures per loop: no call of the root, %s, was measured.",
                    profile->root);
+    table_end(&table, "name");
+}
+
+void text_write_causes(struct output *output) {
+    static const struct detail causes = {has_causes, add_causes, "Time by cause:"};
+    struct table table = {.output = output};
+    if (fill(&table, &causes))
+        text_title(output, "%s", causes.heading);
     table_end(&table, "name");
 }
 

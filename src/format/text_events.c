@@ -3,6 +3,7 @@
 
 #include "base/counter.h"
 #include "format/text.h"
+#include "model/causes.h"
 #include "model/profile.h"
 
 enum {
@@ -116,8 +117,17 @@ static void note_registers(struct table *table, const struct ebprof_call *call) 
         table_note(table, "%s", text + 1);
 }
 
-static void add_slow_call(struct table *table, const struct ebprof_call *call) {
+static bool is_slowest_of_its_row(const struct ebprof_profile *profile, size_t place) {
+    const char *name = call_name(profile, profile->slow_calls.items[place]);
+    for (size_t i = 0; i < place; i++)
+        if (name_compare(call_name(profile, profile->slow_calls.items[i]), name) == 0)
+            return false;
+    return true;
+}
+
+static void add_slow_call(struct table *table, size_t place) {
     const struct ebprof_profile *profile = table->output->profile;
+    const struct ebprof_call *call = profile->slow_calls.items[place];
     table_cell(table, "time", in_time((double)call->duration_ns).text);
     table_cell(table, "off CPU", call->has_off_cpu ? in_time((double)call->off_cpu_ns).text : NULL);
     table_cell(table, "at", in_time((double)call->at_ns).text);
@@ -130,9 +140,12 @@ static void add_slow_call(struct table *table, const struct ebprof_call *call) {
              call->thread_name ? " on " : "",
              ebprof_printable(call->thread_name, thread, sizeof thread));
     table_name(table, 0, call_name(profile, call), remark);
+    text_explain_call(table, call, !profile->interval && is_slowest_of_its_row(profile, place));
     if (profile->interval)
         return;
     note_registers(table, call);
+    if (call->has_causes || call->waits.count > 0)
+        table_note(table, "its own stack:");
     text_stack(table, &call->stack, SLOW_FRAMES);
 }
 
@@ -151,10 +164,11 @@ static void write_slow_calls(struct output *output) {
     text_title(output, "Slow calls: %" PRIu64 " took longer than %s%s%s", count,
                in_time((double)profile->slow_ns).text,
                profile_is_throttled(profile) ? " (partial: ~ rows missed calls)" : "",
-               shown ? ". The slowest:" : ".");
+               shown && !profile_has_causes(profile) ? ". The slowest:" : ".");
+    text_contrast_slow_calls(output);
     struct table table = {.output = output};
     for (size_t i = 0; i < shown; i++)
-        add_slow_call(&table, profile->slow_calls.items[i]);
+        add_slow_call(&table, i);
     if (!profile->interval)
         text_note_rest(&table, profile->slow_calls.count - shown, "that were kept");
     table_end(&table, "function");

@@ -1,8 +1,10 @@
 // Chrome's trace events, for Perfetto: calls, marks and live memory along the run's clock.
+#include "format/trace.h"
+
 #include <inttypes.h>
 
 #include "base/counter.h"
-#include "format/json.h"
+#include "model/causes.h"
 #include "model/lookup.h"
 #include "model/profile.h"
 
@@ -25,11 +27,6 @@ struct slices {
     size_t count;
 };
 
-struct trace {
-    struct output *output;
-    bool begun;
-};
-
 static void put_microseconds(struct trace *trace, const char *key, uint64_t ns) {
     fprintf(trace->output->stream, ",\"%s\":%" PRIu64 ".%03" PRIu64, key, ns / 1000, ns % 1000);
 }
@@ -50,12 +47,30 @@ static void end_event(struct trace *trace, json_t *arguments) {
     fputc('}', trace->output->stream);
 }
 
-static void put_name(struct trace *trace, const char *what, int pid, int64_t tid,
-                     const char *name) {
+void trace_put_name(struct trace *trace, const char *what, int pid, int64_t tid, const char *name) {
     if (!name || !*name) // Perfetto reports an empty name as an error.
         return;
     begin_event(trace, 'M', what, pid, tid, 0);
     end_event(trace, with_member(json_object(), "name", text_to_json(name)));
+}
+
+void trace_put_stretch(struct trace *trace, const char *name, int pid, int64_t tid, uint64_t at_ns,
+                       uint64_t duration_ns) {
+    begin_event(trace, 'X', name, pid, tid, at_ns);
+    put_microseconds(trace, "dur", duration_ns);
+    fputs(",\"cat\":\"sample\"}", trace->output->stream);
+}
+
+static json_t *wait_to_json(const struct ebprof_wait *wait) {
+    json_t *object = with_member(json_object(), "cause", json_string(cause_name(wait->cause)));
+    object = with_member(object, "ns", count_to_json(wait->ns));
+    object = with_member(object, "stack", stack_to_json(&wait->stack));
+    if (!wait->waker)
+        return object;
+    json_t *waker = json_pack("{sisi}", "pid", wait->waker->pid, "tid", wait->waker->tid);
+    waker = with_member(waker, "thread_name", text_to_json(wait->waker->thread_name));
+    waker = with_member(waker, "stack", stack_to_json(&wait->waker->stack));
+    return with_member(object, "waker", waker);
 }
 
 static json_t *details_of(const struct ebprof_call *call) {
@@ -66,6 +81,14 @@ static json_t *details_of(const struct ebprof_call *call) {
         details = with_member(details, "off_cpu_ns", count_to_json(call->off_cpu_ns));
     if (call->category)
         details = with_member(details, "category", text_to_json(call->category));
+    if (call->has_causes)
+        details = with_member(details, "causes", causes_to_json(call->causes));
+    if (call->waits.count > 0) {
+        json_t *waits = json_array();
+        list_each (wait, &call->waits)
+            waits = with_item(waits, wait_to_json(*wait));
+        details = with_member(details, "waits", waits);
+    }
     return with_member(details, "stack", stack_to_json(&call->stack));
 }
 
@@ -154,10 +177,10 @@ static struct slice *put_thread(struct trace *trace, struct slice *slice, const 
         name = name ? name : slice->call->thread_name;
         put_slice(trace, slice, tid + (int64_t)lane * LANE_STRIDE);
     }
-    put_name(trace, "thread_name", pid, tid, name);
+    trace_put_name(trace, "thread_name", pid, tid, name);
     for (size_t lane = 1; lane < lanes; lane++)
-        put_name(trace, "thread_name", pid, tid + (int64_t)lane * LANE_STRIDE,
-                 short_format("more of thread %d", tid).text);
+        trace_put_name(trace, "thread_name", pid, tid + (int64_t)lane * LANE_STRIDE,
+                       short_format("more of thread %d", tid).text);
     return slice;
 }
 
@@ -187,12 +210,13 @@ void trace_write(struct output *output) {
     struct trace trace = {.output = output};
     fputs("{\"traceEvents\":[", output->stream);
     list_each (target, &profile->targets)
-        put_name(&trace, "process_name", (*target)->pid, (*target)->pid, (*target)->comm);
+        trace_put_name(&trace, "process_name", (*target)->pid, (*target)->pid, (*target)->comm);
     struct slices slices = slices_of(output);
     for (struct slice *next = slices.items; next && next < slices.items + slices.count;)
         next = put_thread(&trace, next, slices.items + slices.count);
     list_free(&slices);
     put_timeline(&trace);
+    trace_put_samples(&trace);
     fputs("\n],\"displayTimeUnit\":\"ns\",\"otherData\":", output->stream);
     json_t *about =
         with_member(json_object(), "started", json_string(in_date(profile->started_unix_ns).text));

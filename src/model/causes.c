@@ -58,3 +58,20 @@ bool profile_has_causes(const struct ebprof_profile *profile) {
         any |= (*row)->has_causes;
     return any;
 }
+
+void profile_sampled_causes(const struct ebprof_profile *profile, uint64_t causes[EBPROF_CAUSES]) {
+    memset(causes, 0, EBPROF_CAUSES * sizeof *causes);
+    list_each (sample, &profile->samples)
+        counter_add(&causes[(*sample)->cause], (*sample)->ns);
+}
+
+bool profile_has_outside_samples(const struct ebprof_profile *profile) {
+    list_each (sample, &profile->samples)
+        if (!(*sample)->function)
+            return true;
+    return false;
+}
+
+bool frame_is_kernel(const struct ebprof_frame *frame) {
+    return frame->object && strcmp(frame->object, EBPROF_KERNEL_OBJECT) == 0;
+}

@@ -21,4 +21,17 @@ size_t causes_rank(const uint64_t *causes, enum ebprof_cause order[EBPROF_CAUSES
 // Whether any function or span has causes.
 bool profile_has_causes(const struct ebprof_profile *profile);
 
+// The samples' time by cause.
+void profile_sampled_causes(const struct ebprof_profile *profile, uint64_t causes[EBPROF_CAUSES]);
+
+// Whether any sample is outside every probed call.
+bool profile_has_outside_samples(const struct ebprof_profile *profile);
+
+// Such a wait is often that of a thread with nothing to do.
+static inline bool sample_is_wait_outside(const struct ebprof_sample *sample) {
+    return !sample->function && sample->cause != EBPROF_CAUSE_CPU;
+}
+
+bool frame_is_kernel(const struct ebprof_frame *frame);
+
 #endif

@@ -2,6 +2,7 @@
 // matters. The intervals come from order statistics, and so assume nothing of the distribution. The
 // margin is there because, with millions of calls, any two runs differ beyond doubt.
 #include "model/diff.h"
+#include "model/causes.h"
 
 #include "base/counter.h"
 #include "base/error.h"
@@ -13,6 +14,7 @@
 #define STANDARD_ERRORS 2.33 // 99% on each side.
 #define LEAST_PERCENT 2.0    // Each quantile is known to within 1%.
 #define USUAL_PERCENT 5.0
+#define CAUSE_PERCENT 20.0 // Of the mean call.
 
 enum { LEAST_BYTES = 1024, LEAST_BLOCKS = 10 };
 
@@ -127,6 +129,30 @@ static void compare_row(struct row_change *change, const struct ebprof_diff_opti
             change->deciding = i;
         }
     }
+}
+
+// Rare long waits move the mean and no quantile, so a cause can be named without a verdict.
+static void compare_causes(struct row_change *change) {
+    const struct ebprof_row *before = change->before, *after = change->after;
+    if (!row_was_called(before) || !row_was_called(after) || !before->has_causes ||
+        !after->has_causes)
+        return;
+    double most_ns = 0;
+    each_cause (cause) {
+        double old_ns = (double)before->causes[cause] / (double)before->times.count;
+        double new_ns = (double)after->causes[cause] / (double)after->times.count;
+        double moved_ns = change->verdict == VERDICT_WORSE    ? new_ns - old_ns
+                          : change->verdict == VERDICT_BETTER ? old_ns - new_ns
+                                                              : fabs(new_ns - old_ns);
+        if (moved_ns > most_ns) {
+            most_ns = moved_ns;
+            change->cause = cause;
+            change->cause_before_ns = old_ns;
+            change->cause_after_ns = new_ns;
+        }
+    }
+    change->has_cause = most_ns > 0 && (change->verdict <= VERDICT_BETTER ||
+                                        percent_of(most_ns, before->mean_ns) >= CAUSE_PERCENT);
 }
 
 // `before` and `after` are the addresses of lists of rows. A category has a `parent`.
@@ -310,6 +336,8 @@ static bool add_warnings(struct diff *diff) {
     } warnings[] = {
         {before->raw != after->raw, "only one run used --raw, so its times hold the probes' cost"},
         {!before->heap != !after->heap, "only one run used --heap, so the heap is not compared"},
+        {profile_has_causes(before) != profile_has_causes(after),
+         "only one run used --why, so causes are not compared"},
         {calibration_may_explain(diff),
          "the runs' calibrations differ, which alone can move a function that makes many probed "
          "calls; to be sure, probe it without its callees"},
@@ -338,6 +366,7 @@ int diff_profiles(struct diff *diff, const struct ebprof_profile *before,
         return fail_memory(error);
     list_each (change, &diff->rows) {
         compare_row(change, options);
+        compare_causes(change);
         diff->regressions += change->regression;
     }
     list_sort(&diff->rows, compare_changes);

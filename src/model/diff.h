@@ -32,6 +32,10 @@ struct row_change {
     size_t deciding; // The shift that gave the verdict.
     enum verdict verdict;
     bool regression;
+    // The cause that moved most in the mean call, where both runs have causes and that matters.
+    bool has_cause;
+    enum ebprof_cause cause;
+    double cause_before_ns, cause_after_ns;
 };
 
 struct heap_change {

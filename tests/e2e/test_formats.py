@@ -19,6 +19,9 @@ needs_jsonschema = unittest.skipUnless(jsonschema, "needs jsonschema: run script
 
 def undocumented(value, schema, definitions):
     """The keys in a value that its schema does not describe."""
+    if value is None:
+        return set()
+    schema = schema.get("anyOf", [schema])[0]
     if "$ref" in schema:
         schema = definitions[schema["$ref"].split("/")[-1]]
     if isinstance(value, list):
@@ -53,8 +56,8 @@ class FormatCase(Case):
         jsonschema.Draft202012Validator(schema).validate(report)
         self.assertEqual(undocumented(report, schema, schema["$defs"]), set())
 
-    def pprof_flat(self, path, kind):
-        top = "-top", "-nodefraction=0", f"-sample_index={kind}"
+    def pprof_flat(self, path, kind, *options):
+        top = "-top", "-nodefraction=0", f"-sample_index={kind}", *options
         unit = {"time": ["-unit=ns"], "inuse_space": ["-unit=B"]}.get(kind, [])
         result = self.execute("go", "tool", "pprof", *top, *unit, path, env={"HOME": str(self.tmp)})
         rows = re.findall(r"(?m)^ *(\d+)\w* +\S+% +\S+% +\S+ +\S+%  (.*)$", result.stdout)
@@ -146,6 +149,50 @@ class SavedReport(FormatCase):
         result = self.ebprof("report", flat, "-o", self.tmp / "flat.folded")
         self.assertIn("--tree", result.stderr)
         self.assertIn("\nrelu ", (self.tmp / "flat.folded").read_text())
+
+
+class SavedCauses(FormatCase):
+    def setUp(self):
+        def stack(*names):
+            return {"stack": [{"function": name} for name in names], "stack_complete": True}
+
+        report = Report.load(SAVED)
+        report.row("forward")["causes"] = {"cpu": 700, "lock": 200}
+        waker = {"pid": 1, "tid": 2, **stack("compact")}
+        report["slow_calls"][0]["causes"] = {"lock": 200}
+        report["slow_calls"][0]["waits"] = [
+            {"cause": "lock", "ns": 150, **stack("commit"), "waker": waker},
+            {"cause": "lock", "ns": 50, **stack("commit"), "waker": None},
+        ]
+        report["has_samples"], report["sample_hz"] = True, 499
+        report["samples"] = [
+            {"function": "forward", "cause": "cpu", "ns": 700, **stack("gemm", "forward")},
+            {"function": "forward", "cause": "lock", "ns": 200, **stack("commit", "forward")},
+            {"function": None, "cause": "io", "ns": 900, **stack("listen")},
+        ]
+        self.source = self.tmp / "causes.json"
+        self.source.write_text(json.dumps(report))
+
+    @needs_jsonschema
+    def test_schema(self):
+        self.assertFollowsSchema(Report.load(self.convert("json", source=self.source)))
+
+    @needs_program("go")
+    def test_pprof(self):
+        path = self.convert("pb.gz", source=self.source)
+        wall = {"gemm": 700, "commit": 200, "listen": 900, "forward": 0}
+        self.assertEqual(self.pprof_flat(path, "wall"), wall)
+        self.assertEqual(self.pprof_flat(path, "cpu"), {"gemm": 700, "forward": 0})
+        locks = self.pprof_flat(path, "wall", "-tagfocus=cause=lock")
+        self.assertEqual(locks, {"commit": 200, "forward": 0})
+        self.assertEqual(self.pprof_flat(path, "calls")["relu"], 3100)
+
+    @needs_program("promtool")
+    def test_prometheus(self):
+        text = self.convert("prom", source=self.source).read_text()
+        self.execute("promtool", "check", "metrics", input=text)
+        lock = re.search(r'function="forward",object="model",cause="lock"\} (\S+)', text)
+        self.assertEqual(float(lock[1]), 200e-9)
 
 
 @needs_privilege

@@ -1,5 +1,6 @@
 """--listen, scraped by hand and by Prometheus."""
 
+import concurrent.futures
 import contextlib
 import http.client
 import json
@@ -12,6 +13,7 @@ from harness import TIMEOUT, Report, build, free_port, needs_privilege, needs_pr
 from on_demand import OnDemandCase
 
 MOST_CLIENTS = 32
+MOST_PROFILES = 4
 
 
 def fetch(port, path="/metrics", method="GET", body=None):
@@ -72,7 +74,7 @@ class Metrics(OnDemandCase):
         wait_until(lambda: scraped_calls(port, "relay") == 0, "the reset")
         self.assertEqual(scraped_calls(port, "relay", "untimed_calls"), 0)
 
-    def test_serves_one_page_read_only_on_loopback(self):
+    def test_serves_read_only_on_loopback(self):
         _, profiler, port = self.serve()
         self.assertEqual(fetch(port, method="HEAD"), (200, ""))
         self.assertEqual(fetch(port, "/metrics?a=b")[0], 200)
@@ -105,6 +107,53 @@ class Metrics(OnDemandCase):
             return is_closed(client)
 
         wait_until(drip, "the server to hang up")
+
+    def pprof(self, port, page, *options):
+        url = f"http://127.0.0.1:{port}/debug/pprof/{page}"
+        command = "go", "tool", "pprof", "-symbolize=none", *options, url
+        return self.execute(*command, env={"HOME": str(self.tmp)}).stdout
+
+    @needs_program("go")
+    def test_pprof_fetches_the_next_seconds_and_the_heap(self):
+        target, _, port = self.serve(options=("-f", "work", "--heap"))
+        self.call(target, 5000)
+        with concurrent.futures.ThreadPoolExecutor() as pool:
+            top = pool.submit(self.pprof, port, "profile?seconds=2", "-top", "-sample_index=calls")
+            made = 0
+            while not concurrent.futures.wait([top], 0.1).done:
+                self.call(target, 1)
+                made += 1
+        calls = int(re.search(r"(?m)^ *(\d+) .* work$", top.result())[1])
+        self.assertIn(calls, range(1, made + 1))
+        heap = self.pprof(port, "heap", "-raw")
+        self.assertRegex(heap, r"Samples:\nalloc_objects/count .* inuse_space/bytes\S*\n")
+
+    def test_pprof_pages_say_what_is_wrong(self):
+        port = self.serve()[2]
+        self.assertIn("profile?seconds=", fetch(port, "/debug/pprof/")[1])
+        for page, status, words in (
+            ("heap", 404, "--heap"),
+            ("heap?seconds=1", 400, "-diff_base"),
+            ("goroutine", 404, "lists them"),
+            *((f"profile?seconds={bad}", 400, "1 to 600") for bad in ("", "0", "-1", "1x", "601")),
+        ):
+            answer = fetch(port, f"/debug/pprof/{page}")
+            self.assertEqual(answer[0], status, page)
+            self.assertIn(words, answer[1])
+
+    def test_long_profiles_hold_up_neither_scrapes_nor_the_end(self):
+        target, profiler, port = self.serve()
+        request = b"GET /debug/pprof/profile?seconds=600 HTTP/1.1\r\nHost: a\r\n\r\n"
+        clients = []
+        for _ in range(MOST_PROFILES):
+            clients.append(self.client(port, request))
+            self.assertEqual(scraped_calls(port), 0)
+        self.assertEqual(fetch(port, "/debug/pprof/heap")[0], 503)
+        clients.pop().close()
+        wait_until(lambda: fetch(port, "/debug/pprof/heap")[0] == 404, "its place to be free")
+        self.call(target, 9)
+        self.assertCounts(profiler.stop(), "work", calls=9)
+        self.assertIn(b" 503 ", clients[0].recv(1000))
 
     def start_prometheus(self, ports):
         """Returns a function that gives the value of a query, or None."""

@@ -177,6 +177,60 @@ static void add_events(struct ebprof_profile *profile) {
         (struct ebprof_mark){copy(hostile_names[0]), 6 * NS_PER_SECOND, 80000, PID, PID};
 }
 
+static void parse_stack(struct ebprof_stack *stack, const char *frames) {
+    for (uint32_t line = 10; *frames; line += 10) {
+        bool kernel = *frames == '!';
+        size_t length = strcspn(frames += kernel, " ");
+        *add_new(&stack->frames) = (struct ebprof_frame){
+            .function = must(strndup(frames, length)),
+            .object = copy(kernel ? EBPROF_KERNEL_OBJECT : "/usr/bin/model"),
+            .file = kernel ? NULL : copy("src/app.c"),
+            .line = kernel ? 0 : line,
+        };
+        frames += length + strspn(frames + length, " ");
+    }
+    stack->complete = true;
+}
+
+void sample_stack_time(struct ebprof_profile *profile, const char *function,
+                       enum ebprof_cause cause, uint64_t ns, const char *frames) {
+    struct ebprof_sample *sample = add_new(&profile->samples);
+    *sample = (struct ebprof_sample){
+        .function = function ? copy(function) : NULL, .cause = cause, .ns = ns};
+    parse_stack(&sample->stack, frames);
+}
+
+void sample_wait(struct ebprof_call *call, enum ebprof_cause cause, uint64_t ns, const char *frames,
+                 const char *waker_frames) {
+    struct ebprof_wait *wait = add_new(&call->waits);
+    *wait = (struct ebprof_wait){.cause = cause, .ns = ns};
+    parse_stack(&wait->stack, frames);
+    if (!waker_frames)
+        return;
+    wait->waker = must(calloc(1, sizeof *wait->waker));
+    *wait->waker = (struct ebprof_waker){
+        .pid = call->pid, .tid = call->tid + 1, .thread_name = copy("compactor")};
+    parse_stack(&wait->waker->stack, waker_frames);
+}
+
+static void add_causes(struct ebprof_profile *profile) {
+    struct ebprof_row *forward = profile->functions.items[FORWARD];
+    struct ebprof_call *call = profile->slow_calls.items[0];
+    const char *locked = "!schedule !futex_wait lock forward main";
+    profile->has_samples = forward->has_causes = call->has_causes = true;
+    profile->sample_hz = 499;
+    forward->causes[EBPROF_CAUSE_LOCK] = call->causes[EBPROF_CAUSE_LOCK] = call->off_cpu_ns;
+    forward->causes[EBPROF_CAUSE_CPU] = forward->total_ns - call->off_cpu_ns;
+    call->causes[EBPROF_CAUSE_CPU] = call->duration_ns - call->off_cpu_ns;
+    sample_wait(call, EBPROF_CAUSE_LOCK, call->off_cpu_ns - 1000, locked, hostile_names[4]);
+    sample_wait(call, EBPROF_CAUSE_LOCK, 1000, "", NULL);
+    sample_stack_time(profile, "forward", EBPROF_CAUSE_LOCK, call->off_cpu_ns, locked);
+    sample_stack_time(profile, "forward", EBPROF_CAUSE_CPU, 400 * NS_PER_MS, "gemm forward main");
+    sample_stack_time(profile, hostile_names[4], EBPROF_CAUSE_CPU, NS_PER_MS, hostile_names[5]);
+    sample_stack_time(profile, NULL, EBPROF_CAUSE_CPU, 2 * NS_PER_MS, "");
+    sample_stack_time(profile, NULL, EBPROF_CAUSE_IO, 9 * NS_PER_SECOND, "!ep_poll listen");
+}
+
 static void count_site(struct ebprof_heap_totals *totals, const struct ebprof_heap_site *site) {
     totals->allocations += site->allocations;
     totals->allocated_bytes += site->allocated_bytes;
@@ -263,6 +317,7 @@ struct ebprof_profile *sample_profile(uint64_t seed) {
     add_functions(profile, &seed);
     add_group_span_and_tree(profile, &seed);
     add_events(profile);
+    add_causes(profile);
     profile->heap = sample_heap(&seed);
     list_each (row, &profile->functions)
         profile->probe_cost_ns += (*row)->probe_cost_ns;

@@ -1,6 +1,7 @@
 // --listen is no part of the library, so its ratchet is compiled in here.
 #include "cli/ratchet.c" // NOLINT(bugprone-suspicious-include)
 
+#include "model/causes.h"
 #include "model/layout.h"
 #include "model/profile.h"
 #include "sample_profile.h"
@@ -89,7 +90,10 @@ static void halve_sums(const struct layout *layout, void *record) {
         void *member = (char *)record + walk.offset;
         if (walk.field->type == FIELD_U64 && walk.field->rule == SUM)
             *(uint64_t *)member /= 2;
-        else if (walk.field->type == FIELD_RECORD)
+        else if (walk.field->type == FIELD_CAUSES)
+            each_cause (cause)
+                ((uint64_t *)member)[cause] /= 2;
+        else if (walk.field->type == FIELD_RECORD && pointer_at(member))
             halve_sums(walk.field->layout, pointer_at(member));
         else if (walk.field->type == FIELD_RECORDS)
             for (size_t i = 0; i < pointers_at(member).count; i++)

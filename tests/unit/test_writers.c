@@ -231,7 +231,7 @@ static void calls_that_overlap_get_lanes_of_their_own(void **state) {
     struct ebprof_profile *profile = sample_profile(1);
     profile->calls.items[3]->duration_ns = 7000000;
     char *text = written(profile, .format = EBPROF_FORMAT_TRACE);
-    assert_int_equal(count_of(text, "\"ph\":\"X\""), 6);
+    assert_int_equal(count_of(text, "\"ph\":\"X\"") - count_of(text, "\"cat\":\"sample\""), 6);
     assert_says(text, "\"tid\":4198424,\"name\":\"conv\",\"ts\":10001.000,\"dur\":7000.000");
     free(text);
     profile_free(profile);

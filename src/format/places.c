@@ -1,0 +1,145 @@
+#include "format/places.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/counter.h"
+#include "model/causes.h"
+#include "model/profile.h"
+
+enum { KERNEL_FRAMES = 3, BRIEF_FRAMES = 4 };
+
+// The frames of a place that are outside the kernel: from `first` to before `end`.
+struct extent {
+    size_t first, end;
+    bool ended; // At the place's function.
+};
+
+static struct extent extent_of(const struct place *place) {
+    const struct ebprof_stack *stack = place->stack;
+    struct extent extent = {.end = stack->frames.count};
+    while (extent.first < extent.end && frame_is_kernel(stack->frames.items[extent.first]))
+        extent.first++;
+    for (size_t i = extent.first; place->within && i < extent.end; i++)
+        if (strcmp(stack->frames.items[i]->function, place->within) == 0)
+            return (struct extent){extent.first, i + 1, true};
+    return extent;
+}
+
+static bool starts_with_any(const char *text, const char *const *prefixes) {
+    for (; *prefixes; prefixes++)
+        if (text_starts_with(text, *prefixes))
+            return true;
+    return false;
+}
+
+// Every wait ends in the scheduler, so the frames before that tell them apart. CPU time is spread
+// over too many of the kernel's functions for one stack to stand for them.
+static struct extent telling_kernel_frames(const struct place *place) {
+    static const char *const scheduler[] = {"schedule", "__schedule",   "bpf_",
+                                            "__bpf_",   "__traceiter_", NULL};
+    size_t first = 0, end = place->cause == EBPROF_CAUSE_CPU ? 0 : extent_of(place).first;
+    while (first < end && starts_with_any(place->stack->frames.items[first]->function, scheduler))
+        first++;
+    return (struct extent){first, counter_min(end, first + KERNEL_FRAMES), false};
+}
+
+void places_add(struct places *places, struct place place) {
+    struct ebprof_frame *const *frames = place.stack->frames.items;
+    struct extent user = extent_of(&place), kernel = telling_kernel_frames(&place);
+    struct lookup *lookup = &places->lookup;
+    lookup_key_number(lookup, place.cause);
+    lookup_key_number(lookup, user.first > 0);
+    for (size_t i = kernel.first; i < kernel.end; i++)
+        lookup_key_text(lookup, frames[i]->function);
+    for (size_t i = user.first; i < user.end; i++) {
+        lookup_key_text(lookup, frames[i]->function);
+        lookup_key_number(lookup, i > user.first ? frames[i]->line : 0);
+    }
+    counter_add(&places->causes[place.cause], place.ns);
+    place.order = places->list.count;
+    size_t known = lookup_place(lookup, place.order);
+    if (known < place.order)
+        counter_add(&places->list.items[known].ns, place.ns);
+    else
+        places->output->failed |= !list_push(&places->list, place);
+}
+
+static int compare_places(const void *left, const void *right) {
+    const struct place *a = left, *b = right;
+    return ORDER_OF(b->ns, a->ns) ?: ORDER_OF(a->order, b->order);
+}
+
+void places_rank(struct places *places) {
+    places->output->failed |= !lookup_end(&places->lookup);
+    list_sort(&places->list, compare_places);
+}
+
+static const char *join_frames(struct output *output, const struct ebprof_stack *stack,
+                               size_t first, size_t end) {
+    const char *text = "";
+    for (size_t i = first; i < end; i++)
+        text = output_format(output, "%s%s%.200s", text, i > first ? " < " : "",
+                             stack->frames.items[i]->function);
+    return text;
+}
+
+static const char *kernel_line(struct output *output, const struct place *place) {
+    struct extent kernel = telling_kernel_frames(place);
+    return output_format(output, EBPROF_KERNEL_OBJECT "%s%s", kernel.first < kernel.end ? " " : "",
+                         join_frames(output, place->stack, kernel.first, kernel.end));
+}
+
+static const char *source_of(struct output *output, const struct ebprof_frame *frame) {
+    if (frame->file && frame->line)
+        return output_format(output, "  %s:%" PRIu32, text_file_name(frame->file), frame->line);
+    return frame->object ? output_format(output, "  (%s)", object_name(frame->object)) : NULL;
+}
+
+// The C library's inner workings say less than the function by which it was entered.
+static size_t first_telling_frame(const struct place *place, struct extent user) {
+    static const char *const c_library[] = {"libc.so", "libc-2.", "libpthread", "ld-musl", NULL};
+    struct ebprof_frame *const *frames = place->stack->frames.items;
+    size_t outside = user.first;
+    while (outside < user.end && starts_with_any(object_name(frames[outside]->object), c_library))
+        outside++;
+    bool whole = place->cause == EBPROF_CAUSE_CPU || outside == user.first || outside == user.end;
+    return whole ? user.first : outside - 1;
+}
+
+void place_write(struct table *table, const struct place *place, size_t indent, size_t most) {
+    struct output *output = table->output;
+    struct extent user = extent_of(place);
+    if (user.first > 0)
+        table_name(table, indent, kernel_line(output, place), NULL);
+    size_t first = first_telling_frame(place, user), end = counter_min(user.end, first + most);
+    for (size_t i = first; i < end; i++) {
+        const struct ebprof_frame *frame = place->stack->frames.items[i];
+        table_name(table, indent, frame->function, source_of(output, frame));
+    }
+    if (end < user.end)
+        table_name(table, indent, short_format("... %zu more frames", user.end - end).text, NULL);
+    else if (place->stack->frames.count == 0)
+        table_name(table, indent, "(no stack)", NULL);
+    else if (!user.ended && !place->stack->complete)
+        table_name(table, indent, "... (stack cut short)", NULL);
+}
+
+const char *place_brief(struct output *output, const struct place *place) {
+    struct extent user = extent_of(place);
+    if (user.first == user.end)
+        return user.first > 0 ? kernel_line(output, place) : "(no stack)";
+    size_t first = first_telling_frame(place, user);
+    return join_frames(output, place->stack, first, counter_min(user.end, first + BRIEF_FRAMES));
+}
+
+const char *waker_name(struct output *output, const struct ebprof_waker *waker, int pid) {
+    const char *name = waker->thread_name && *waker->thread_name
+                           ? output_format(output, " (%.64s)", waker->thread_name)
+                           : "";
+    if (waker->pid == pid)
+        return output_format(output, "thread %d%s", waker->tid, name);
+    if (waker->pid == waker->tid)
+        return output_format(output, "process %d%s", waker->pid, name);
+    return output_format(output, "thread %d%s of process %d", waker->tid, name, waker->pid);
+}
