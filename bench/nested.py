@@ -11,11 +11,11 @@ RUNS = 20
 # The pattern, and as many calls as take a fraction of a second with it.
 BENEATH = {
     "nothing": ("", 2000),
-    "one function": ("copy_text", 300),
-    "a glob": ("op_*", 100),
-    "everything": ("*", 30),
+    "one function": ("copy_text", 150),
+    "a glob": ("op_*", 50),
+    "everything": ("*", 15),
 }
-CALLS_UNDER_BUDGET = 20000
+CALLS_UNDER_BUDGET = 15000
 
 
 @dataclass

@@ -132,8 +132,12 @@ static void add_slow_call(struct table *table, size_t place) {
     table_cell(table, "off CPU", call->has_off_cpu ? in_time((double)call->off_cpu_ns).text : NULL);
     table_cell(table, "at", in_time((double)call->at_ns).text);
     table_count(table, "thread", (uint32_t)call->tid);
-    const char *mark =
-        call->span ? " (span)" : text_marks(profile->functions.items[call->function]);
+    const struct ebprof_row *row = call->span ? NULL : profile->functions.items[call->function];
+    // The noise of a row's own probes is nothing beside a slow call.
+    const char *mark = !row                    ? " (span)"
+                       : row_is_disturbed(row) ? text_marks(row)
+                       : row->throttled        ? " ~"
+                                               : "";
     char thread[64], category[128], remark[sizeof thread + sizeof category + 32];
     snprintf(remark, sizeof remark, "%s%s%s%s%s%s", mark, call->category ? " [" : "",
              ebprof_printable(call->category, category, sizeof category), call->category ? "]" : "",

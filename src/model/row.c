@@ -48,6 +48,8 @@ uint64_t row_uncertainty_ns(const struct ebprof_row *row) {
     if (beneath_ns >= median_ns / 2 && beneath_ns > row->own_uncertainty_ns)
         beneath_ns = counter_max(beneath_ns, median_ns);
     uint64_t own_ns = counter_max(row->own_uncertainty_ns, row->resolution_ns);
+    // After a trap the function runs with colder caches and predictors, for a while.
+    counter_add(&own_ns, counter_min(median_ns / 100, row->own_uncertainty_ns));
     return counter_sum(counter_sum(own_ns, beneath_ns), median_ns / BUCKETS_PER_OCTAVE);
 }
 

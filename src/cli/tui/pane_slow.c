@@ -30,7 +30,7 @@ static void fill(struct table *table, const struct pane_source *source) {
             .causes = call->has_causes ? call->causes : NULL,
             .tag = call->category,
             .throttled = row && row->throttled,
-            .doubtful = row && row->doubtful,
+            .doubtful = row && row->doubtful && row->costliest_beneath.count,
             .stack = &call->stack,
             .parent = NO_ENTRY,
             .cells[DURATION] = (double)call->duration_ns,

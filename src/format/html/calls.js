@@ -121,7 +121,8 @@ function slowSection(report) {
           cell: (call) => nameCell([call.name, html("small", {}, call.category)], [
             call.function === null ? tag("span", "Its stack is that of its end")
               : throttledTag(functions[call.function]),
-            call.function !== null && doubtfulTag(functions[call.function]),
+            call.function !== null && !!functions[call.function].costliest_beneath &&
+              doubtfulTag(functions[call.function]),
           ]) },
         { title: "Took", unit: asTime, value: (call) => call.duration_ns },
         { title: "Off CPU", unit: asTime, value: (call) => call.off_cpu_ns,
