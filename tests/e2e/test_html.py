@@ -261,7 +261,9 @@ class Page(Case):
         ]
         call = {"function": 0, "duration_ns": 1000, "causes": {"lock": 900, "sleep": 100}}
         slow = [{**call, "waits": waits, **stack("main")}]
-        self.show(functions=[row("request", slow_calls=1)], slow_ns=500, slow_calls=slow)
+        request = row("request", 11, 200, slow_calls=1, causes={"lock": 1000, "sleep": 1200})
+        self.show(functions=[request], slow_ns=500, slow_calls=slow)
+        self.assertIn("most in lock: 900 ns, against a mean of 10 ns", self.texts("#slow-calls")[0])
         self.assertEqual(
             self.texts(".wait summary"),
             ["lock 900 ns, ended by thread 9 (compactor) of process 7", "sleep 100 ns"],

@@ -97,6 +97,7 @@ function slowCallDetails(call, report) {
       ...values,
     ]),
     causesFigure(call.causes),
+    contrastNote(call, report),
     ...waitList(call.waits ?? []),
     !!call.waits?.length && html("h4", {}, "Its stack"),
     stackList(call),

@@ -73,6 +73,22 @@ function causesColumn(items) {
     { title: "Causes", cell: (item) => causeBar(item.causes), hint: "Its time, split by cause" };
 }
 
+/** Holds a slow call against its row's other calls, less the slow ones that were kept.
+ * @param {SlowCall} call @param {Report} report */
+function contrastNote(call, { functions, spans, slow_calls }) {
+  const row = call.function === null
+    ? spans.find((span) => span.name === call.name) : functions[call.function];
+  const slow = slow_calls.filter((each) =>
+    each.causes && each.function === call.function && each.name === call.name);
+  if (!row?.causes || row.calls <= slow.length) return false;
+  const [most] = causeParts(call.causes).map(({ cause, ns }) => {
+    const rest = Number(row.causes?.[cause] ?? 0) - sumOf(slow, (each) => each.causes?.[cause] ?? 0);
+    return { cause, ns, usual: Math.max(0, rest) / (row.calls - slow.length) };
+  }).sort((a, b) => b.ns - b.usual - (a.ns - a.usual));
+  return most && most.ns > most.usual && note(`It differs most in ${most.cause}: ` +
+    `${asTime(most.ns)}, against a mean of ${asTime(most.usual)} in the other calls.`);
+}
+
 /** @param {Waker} waker */
 function wakerText({ pid, tid, thread_name }) {
   return `thread ${tid}${thread_name ? ` (${thread_name})` : ""} of process ${pid}`;
