@@ -47,7 +47,6 @@ static void main_and_its_event_loop_last(void **state) {
     hot_graph_score(&graph);
     for (const char *letter = "sMLTabcdw"; *letter; letter++)
         assert_int_equal(node_of(*letter)->lasting, strchr("sMLT", *letter) != NULL);
-    assert_true(node_of('L')->innermost && !node_of('M')->innermost);
     assert_true(node_of('a')->interest > node_of('b')->interest);
     assert_true(node_of('b')->interest > node_of('w')->interest);
 }

@@ -3,12 +3,11 @@
 #include <string.h>
 
 #include "base/counter.h"
-#include "base/error.h"
 #include "base/text.h"
 #include "binary/arch/arch.h"
 
 // Which of the functions with a smaller share of the samples come out ahead is chance.
-enum { FEW_CANDIDATES = 3, LEAST_PERCENT = 2 };
+enum { LEAST_PERCENT = 2 };
 
 // A cold part has an extent too, but starts with its function's frame already made.
 static bool is_called(struct code_location location, const struct symbol *symbol) {
@@ -72,24 +71,29 @@ static bool consider(const struct hot_node *node, uint64_t samples, struct candi
         return true;
     const struct symbol *symbol = object_symbol_at(node->location.object, node->location.address);
     symbol = symbol && symbol->address == node->location.address ? symbol : NULL;
+    // The trial shows whether such a function is called. One that ever waits is an event loop.
     bool doubtful = node->lasting && node->self * 4 < node->total;
     // A process may have loaded the object since it was read.
     const struct loaded_object *loaded = space_find_object(node->space, node->location.object);
     if (node->outermost || is_main(symbol) || is_go_runtime(node->location.object, symbol) ||
-        (doubtful && !node->innermost) || !is_called(node->location, symbol) || !loaded ||
-        !loaded->probeable)
+        (doubtful && (node->idle || node->reading)) || !is_called(node->location, symbol) ||
+        !loaded || !loaded->probeable)
         return true;
     // A name tells the user more than an address.
     double score = node->interest * (symbol ? 1 : 0.5);
     return list_push(candidates, (struct candidate){node, score, doubtful});
 }
 
-static bool pick(const struct hot_node *node, uint64_t samples, const struct patterns *excluded,
-                 struct hot_functions *found) {
+static bool pick(const struct candidate *candidate, uint64_t samples,
+                 const struct patterns *excluded, struct hot_functions *found) {
+    const struct hot_node *node = candidate->node;
     double percent = 100.0 / (double)samples;
-    struct hot_function function = {node->location, select_name_at(node->location),
-                                    (double)node->self * percent, (double)node->total * percent,
-                                    node};
+    struct hot_function function = {node->location,
+                                    select_name_at(node->location),
+                                    (double)node->self * percent,
+                                    (double)node->total * percent,
+                                    node,
+                                    candidate->doubtful};
     if (!function.name)
         return false;
     bool unwanted = is_excluded(excluded, node, function.name);
@@ -99,8 +103,8 @@ static bool pick(const struct hot_node *node, uint64_t samples, const struct pat
     return unwanted;
 }
 
-int hot_choose(struct hot_graph *graph, const struct patterns *excluded, size_t limit,
-               struct hot_functions *found, struct ebprof_error *error) {
+bool hot_choose(struct hot_graph *graph, const struct patterns *excluded, size_t limit,
+                struct hot_functions *found) {
     hot_graph_score(graph);
     struct candidates candidates = {0};
     bool done = true;
@@ -108,17 +112,10 @@ int hot_choose(struct hot_graph *graph, const struct patterns *excluded, size_t 
         done = done && consider(node, graph->samples, &candidates);
     list_sort(&candidates, best_first);
     list_each (candidate, &candidates)
-        if (done && found->count < limit && (!candidate->doubtful || found->count < FEW_CANDIDATES))
-            done = pick(candidate->node, graph->samples, excluded, found);
+        if (done && found->count < limit)
+            done = pick(candidate, graph->samples, excluded, found);
     list_free(&candidates);
-    if (!done)
-        return fail_memory(error);
-    if (found->count == 0)
-        return fail(
-            error, -ENODATA,
-            "the target's time is in no function that can be timed: in main itself, in waits, in "
-            "generated code, or in what -x leaves out; name functions with -f");
-    return 0;
+    return done;
 }
 
 void hot_functions_free(struct hot_functions *found) {

@@ -60,15 +60,16 @@ bool hot_graph_add(struct hot_graph *graph, const struct address_space *space,
     return true;
 }
 
-// It starts threads or goroutines, so each of its callees lasts, however many it has.
-static bool starts_threads(const struct hot_node *node) {
-    if (node->outermost)
-        return true;
-    if (!node->main_caller || !node->main_caller->outermost)
-        return false;
+bool in_c_library(const struct hot_node *node) {
     const char *soname = object_facts(node->location.object)->soname;
     return soname &&
            (text_starts_with(soname, "libc.so") || text_starts_with(soname, "libpthread"));
+}
+
+// It starts threads or goroutines, so each of its callees lasts, however many it has.
+static bool starts_threads(const struct hot_node *node) {
+    return node->outermost ||
+           (node->main_caller && node->main_caller->outermost && in_c_library(node));
 }
 
 // Its caller was as good as never seen without it. One sample may be unwound wrongly.
@@ -121,16 +122,13 @@ void hot_graph_score(struct hot_graph *graph) {
         }
     }
     table_each (node, graph->nodes) {
-        node->innermost = node->lasting = lasts(node);
+        node->lasting = lasts(node);
         node->wrapped = node->in_main_callee * 10 >= node->total * 9 ? node->main_callee : NULL;
         // Going to sleep takes little CPU time, so a small share of it means much waiting.
-        node->waits = node->idle * 5 >= node->total || node->reading * 2 >= node->total;
+        node->waits = node->idle * 5 >= node->total || node->reading * 4 >= node->total * 3;
     }
-    table_each (node, graph->nodes) {
+    table_each (node, graph->nodes)
         node->interest = interest_of(node);
-        if (node->lasting && node->main_caller && node->self * 4 < node->total)
-            node->main_caller->innermost = false;
-    }
 }
 
 void hot_graph_clear(struct hot_graph *graph) {

@@ -20,9 +20,8 @@ struct hot_node {
     uint64_t idle, reading;            // Those of `total` that were within each kind of wait.
 
     // Set by hot_graph_score().
-    bool lasting;   // No sample shows that it ever returns, as with main or an event loop.
-    bool innermost; // It is the last of a chain of those.
-    bool waits;     // Timed, it would show mostly time with nothing to do.
+    bool lasting; // No sample shows that it ever returns, as with main or an event loop.
+    bool waits;   // Timed, it would show mostly time with nothing to do.
     struct hot_node *wrapped; // The callee that has nearly all its time, if one has.
     double interest;          // In samples.
 
@@ -45,5 +44,7 @@ bool hot_graph_add(struct hot_graph *graph, const struct address_space *space,
                    const struct hot_stack *stack, uint64_t samples);
 void hot_graph_score(struct hot_graph *graph);
 void hot_graph_clear(struct hot_graph *graph);
+
+bool in_c_library(const struct hot_node *node);
 
 #endif

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/counter.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "feature/hot/candidates.h"
@@ -13,9 +14,12 @@
 #include "kernel/rows.h"
 #include "session/command.h"
 #include "session/reconciler.h"
+#include "session/targets.h"
 
-// Shares of the targets' time that the chosen probes may take, each and together.
-#define AFFORDABLE_EACH 0.02
+// What the chosen probes may take: each of its own function's time and of the targets', and
+// together. So the few functions that matter most are far from any limit, and are always chosen.
+#define AFFORDABLE_OF_OWN 0.10
+#define AFFORDABLE_EACH 0.04
 #define AFFORDABLE_IN_ALL 0.05
 // A target with time to spare is not harmed by a larger share.
 #define LEAST_BUSY_CPUS 0.2
@@ -32,7 +36,8 @@ struct hot {
     struct hot_graph graph;
     struct hot_functions candidates;
     LIST(uint32_t) rows; // For each candidate; NO_ROW if it was asked for anyway.
-    double trial_ns;     // The targets' own time: a part of a CPU affords a part of the probes.
+    double busy_cpus;
+    double trial_ns; // The targets' own time in the trial, of which the probes may take a share.
 };
 
 static int open_hot(const struct session *session, void **state, struct ebprof_error *error) {
@@ -60,14 +65,28 @@ static void configure(void *state, struct settings *settings, struct capacity *c
 
 static int sample(struct hot *hot, struct ebprof_error *error) {
     const struct session *session = hot->session;
-    double busy_cpus = 0;
     inform(session->journal, "sampling the CPU for a second, to choose functions");
     int status = listeners_flush(session->listeners, error)
-                     ?: hot_sample(session, &hot->graph, &busy_cpus, error);
-    if (status == 0 && !hot_tell_overview(session->journal, &hot->graph, busy_cpus))
+                     ?: hot_sample(session, &hot->graph, &hot->busy_cpus, error);
+    if (status == 0 && !hot_tell_overview(session->journal, &hot->graph, hot->busy_cpus))
         return fail_memory(error);
-    hot->trial_ns = (double)TRIAL_STEPS * TRIAL_STEP_US * 1000 * fmax(busy_cpus, LEAST_BUSY_CPUS);
-    return status ?: listeners_flush(session->listeners, error) ?: hot_choose(&hot->graph, &session->request->excluded, hot->wanted * CANDIDATES_PER_PICK, &hot->candidates, error);
+    return status ?: listeners_flush(session->listeners, error);
+}
+
+#define NOTHING_TO_TIME                                                                    \
+    "the target's time is in no function that can be timed: in main itself, in waits, in " \
+    "generated code, or in what -x leaves out; name functions with -f"
+
+static int choose(struct hot *hot, struct ebprof_error *error) {
+    const struct request *request = hot->session->request;
+    if (!hot_choose(&hot->graph, &request->excluded, hot->wanted * CANDIDATES_PER_PICK,
+                    &hot->candidates))
+        return fail_memory(error);
+    if (!hot->candidates.count && !request->options.sample)
+        return fail(error, -ENODATA, NOTHING_TO_TIME);
+    if (!hot->candidates.count)
+        inform(hot->session->journal, NOTHING_TO_TIME);
+    return 0;
 }
 
 static int add_candidate(const struct hot *hot, const struct hot_function *candidate,
@@ -89,17 +108,35 @@ static int add_candidates(struct hot *hot, struct ebprof_error *error) {
     return session_attach(hot->session, error);
 }
 
-// Takes out at once whatever proves too dear, so that the others are seen at their true rate.
-static int run_trial(const struct hot *hot, struct ebprof_error *error) {
+static double cost_of(const struct hot *hot, uint32_t row) {
+    return row == NO_ROW ? 0 : (double)rows_counters(hot->session->programs, row).cost_ns;
+}
+
+static void remove_too_dear(const struct hot *hot, double own_ns) {
+    for (size_t i = 0; i < hot->rows.count; i++) {
+        double share = hot->candidates.items[i].total_percent / 100;
+        if (cost_of(hot, hot->rows.items[i]) >
+            fmin(AFFORDABLE_EACH, AFFORDABLE_OF_OWN * share) * own_ns)
+            catalog_remove(hot->session->catalog, hot->rows.items[i]);
+    }
+}
+
+// Takes out at once whatever proves too dear, so that the others are seen at their true rate. Costs
+// are set against the work that was done meanwhile, which varies with the machine's other load.
+static int run_trial(struct hot *hot, struct ebprof_error *error) {
     const struct session *session = hot->session;
+    double leeway = fmax(1, LEAST_BUSY_CPUS / hot->busy_cpus);
+    double expected_ns = (double)TRIAL_STEPS * TRIAL_STEP_US * 1000 * hot->busy_cpus;
+    uint64_t start_ns = targets_cpu_ns(session->targets);
     run_clock_count(session->clock, session->programs, true);
     int status = 0;
-    for (int step = 0; status == 0 && step < TRIAL_STEPS; step++) {
+    for (int step = 1; status == 0 && step <= TRIAL_STEPS; step++) {
         usleep(TRIAL_STEP_US);
+        double own_ns = (double)counter_rise(start_ns, targets_cpu_ns(session->targets));
         list_each (row, &hot->rows)
-            if (*row != NO_ROW && (double)rows_counters(session->programs, *row).cost_ns >
-                                      AFFORDABLE_EACH * hot->trial_ns)
-                catalog_remove(session->catalog, *row);
+            own_ns -= cost_of(hot, *row);
+        hot->trial_ns = leeway * fmax(own_ns, step < TRIAL_STEPS ? expected_ns : expected_ns / 2);
+        remove_too_dear(hot, hot->trial_ns);
         status = reconciler_settle(session->reconciler, error);
     }
     run_clock_count(session->clock, session->programs, false);
@@ -131,11 +168,21 @@ static bool is_thin_wrapper(const struct hot *hot, size_t index, uint64_t entrie
     return false;
 }
 
+// Of two that are called too often, the better to time under the budget. A near tie goes to the
+// earlier, and the program's own function tells more than the system call that it makes.
+static const struct hot_function *better_of(const struct hot_function *earlier,
+                                            const struct hot_function *later) {
+    if (!earlier)
+        return later;
+    double margin = in_c_library(earlier->node) && !in_c_library(later->node) ? 0.5 : 1.25;
+    return later->total_percent > margin * earlier->total_percent ? later : earlier;
+}
+
 static int keep_the_best(const struct hot *hot, struct ebprof_error *error) {
     const struct session *session = hot->session;
     char chosen[700] = "", too_busy[250] = "";
     const struct hot_function *fallback = NULL;
-    double cost_ns = 0;
+    double cost_ns = 0, largest_percent = 0;
     size_t count = 0;
     for (size_t i = 0; i < hot->rows.count; i++) {
         const struct catalog_row *row = catalog_row(session->catalog, hot->rows.items[i]);
@@ -147,27 +194,31 @@ static int keep_the_best(const struct hot *hot, struct ebprof_error *error) {
                           cost_ns + (double)counters.cost_ns <= AFFORDABLE_IN_ALL * hot->trial_ns;
         if (!affordable && count < hot->wanted)
             append_name(too_busy, sizeof too_busy, candidate);
-        if (!fallback && (row->probed || row->removed))
-            fallback = candidate;
+        if (!affordable && counters.entries)
+            fallback = better_of(fallback, candidate);
         if (!affordable || !row->probed || count == hot->wanted ||
             is_thin_wrapper(hot, i, counters.entries) ||
-            (!counters.entries && candidate->self_percent < TELLING_SELF_PERCENT)) {
+            (!counters.entries &&
+             (candidate->doubtful || candidate->self_percent < TELLING_SELF_PERCENT))) {
             catalog_remove(session->catalog, row->index);
             continue;
         }
         count++;
+        largest_percent = fmax(largest_percent, candidate->total_percent);
         cost_ns += (double)counters.cost_ns;
         append_name(chosen, sizeof chosen, candidate);
     }
-    // Rather than nothing, the best of them is timed for as much of the time as the budget allows.
-    if (!count && fallback)
+    // Rather than only lesser ones, it is timed for as much of the time as the budget allows.
+    if (fallback && (count == hot->wanted || fallback->total_percent < 2 * largest_percent))
+        fallback = NULL;
+    if (fallback)
         append_name(chosen, sizeof chosen, fallback);
     if (chosen[0])
         inform(session->journal, "chose, with their share of the samples: %s", chosen);
     if (too_busy[0])
         inform(session->journal, "called too often to time %s: %s",
-               count ? "cheaply" : "all the time", too_busy);
-    return !count && fallback ? add_candidate(hot, fallback, error) : 0;
+               fallback ? "all the time" : "cheaply", too_busy);
+    return fallback ? add_candidate(hot, fallback, error) : 0;
 }
 
 static void warn_of_unmeasured_start(const struct session *session) {
@@ -181,7 +232,7 @@ static void warn_of_unmeasured_start(const struct session *session) {
 
 static int start(void *state, struct ebprof_error *error) {
     struct hot *hot = state;
-    int status = sample(hot, error) ?: add_candidates(hot, error) ?: run_trial(hot, error)
+    int status = sample(hot, error) ?: choose(hot, error) ?: add_candidates(hot, error) ?: run_trial(hot, error)
                                                                        ?: keep_the_best(hot, error);
     if (status >= 0 && hot->session->command)
         warn_of_unmeasured_start(hot->session);
