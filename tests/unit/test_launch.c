@@ -91,7 +91,8 @@ static void a_stopped_command_waits_for_sigcont(void **state) {
         kill(launch_pid(launch), SIGCONT);
     while (launch_wait(launch, 10, &status) == -ETIMEDOUT);
     assert_int_equal(read(ends[0], &word, 1), 1);
-    assert_int_equal(finish(launch).status, 0);
+    assert_int_equal(status, 0);
+    launch_free(launch);
     close(ends[0]);
 }
 
