@@ -387,8 +387,11 @@ static void clean_children(struct monitor *monitor, uint64_t deadline_ns) {
 // Returns whether a feature has changed the catalog.
 static bool review(const struct session *session) {
     uint64_t changes = catalog_changes(session->catalog).plan;
-    if (!reconciler_has_failed(session->reconciler) && reconciler_current_plan(session->reconciler))
-        features_call(session->features, review);
+    // After one has, the others wait until the probes have followed.
+    list_each (feature, session->features)
+        if (feature->table->review && !reconciler_has_failed(session->reconciler) &&
+            reconciler_current_plan(session->reconciler))
+            feature->table->review(feature->state);
     return changes != catalog_changes(session->catalog).plan;
 }
 

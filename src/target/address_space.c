@@ -229,7 +229,7 @@ int space_read(struct object_pool *pool, int pid, struct address_space **space,
 
 bool code_resembles(const uint8_t *bytes, const uint8_t *file, size_t size) {
     size_t equal = 0;
-    for (size_t i = 0; i < size; i++)
+    for (size_t i = 0; i < size && equal <= size / 2; i++)
         equal += bytes[i] == file[i];
     return equal > size / 2;
 }

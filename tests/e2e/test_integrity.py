@@ -68,6 +68,14 @@ class ChangedCode(CommandCase):
         report = self.profile([mover(), *steps], "-f", "lonely,work", output="waiting\nok\n")
         self.assertEqual(report.losses(), {"probes_displaced": 1})
 
+    def test_a_patch_during_the_run_takes_the_probes_out(self):
+        target = self.start(mover(), "wait", "patch", "calls", "wait")
+        ebprof = self.attach("-p", target.pid, "-f", "lonely,work")
+        target.send()
+        ebprof.wait_for_stderr("lonely is skipped: its code has been patched")
+        self.assertEqual(ebprof.stop().entries("work"), 2000)
+        self.finish(target, "waiting\nwaiting\nok\n")
+
     def test_a_patch_is_found_at_the_stop(self):
         target = self.start(mover(), "wait", "patch", "wait", "calls")
         ebprof = self.attach("-p", target.pid, "-f", "lonely")

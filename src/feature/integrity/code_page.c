@@ -84,9 +84,15 @@ static bool is_new_patch(const struct code_page *page, elf_address address) {
            !is_in_optimised_probe(page, address);
 }
 
+static bool is_same_word(const struct code_page *page, elf_address address) {
+    size_t at = address - page->code.start;
+    return page->code.end - address >= sizeof(uint64_t) &&
+           memcmp(page->now + at, page->file + at, sizeof(uint64_t)) == 0;
+}
+
 struct extent code_page_find_patch(const struct code_page *page, elf_address from) {
     while (from < page->code.end && !is_new_patch(page, from))
-        from++;
+        from += is_same_word(page, from) ? sizeof(uint64_t) : 1;
     struct extent patch = {from, from};
     while (patch.end < page->code.end && is_new_patch(page, patch.end))
         patch.end++;

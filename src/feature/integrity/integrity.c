@@ -14,7 +14,7 @@
 // At the start and the stop, and while a process waits at its exit.
 #define LONGEST_WAIT_NS (200 * NS_PER_MS)
 
-enum { REST_FACTOR = 30 }; // Rounds take at most one part in so many of the time.
+enum { REST_FACTOR = 20 }; // Rounds take at most one part in so many of the time.
 
 struct integrity {
     const struct session *session;
@@ -101,10 +101,12 @@ static void review(void *state) {
     struct integrity *self = state;
     uint64_t now = clock_now_ns();
     if (now >= self->next_slice_at && run_clock_is_counting(self->session->clock)) {
+        // By CPU time, or a busy machine would make rounds longer still.
+        uint64_t cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
         if (!self->place.pid && !self->waiting.count && now >= self->next_round_at)
             begin_round(self);
         go_on(self, now + SLICE_NS);
-        self->next_slice_at = now + (clock_now_ns() - now) * REST_FACTOR;
+        self->next_slice_at = now + (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns) * REST_FACTOR;
     }
     // A new link would write its breakpoints over the patches.
     if (self->audit.has_new_patches)
