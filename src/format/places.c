@@ -15,9 +15,31 @@ struct extent {
     bool ended; // At the place's function.
 };
 
+static bool starts_with_any(const char *text, const char *const *prefixes) {
+    for (; *prefixes; prefixes++)
+        if (text_starts_with(text, *prefixes))
+            return true;
+    return false;
+}
+
+static bool is_in_c_library(const struct ebprof_frame *frame) {
+    static const char *const files[] = {"libc.so", "libc-2.", "libpthread", "ld-musl", NULL};
+    return starts_with_any(object_name(frame->object), files);
+}
+
+size_t stack_depth_after_start(const struct ebprof_stack *stack) {
+    struct ebprof_frame *const *frames = stack->frames.items;
+    size_t depth = stack->frames.count;
+    while (
+        stack->complete && depth > 0 &&
+        (is_in_c_library(frames[depth - 1]) || strcmp(frames[depth - 1]->function, "_start") == 0))
+        depth--;
+    return depth > 0 && !frame_is_kernel(frames[depth - 1]) ? depth : stack->frames.count;
+}
+
 static struct extent extent_of(const struct place *place) {
     const struct ebprof_stack *stack = place->stack;
-    struct extent extent = {.end = stack->frames.count};
+    struct extent extent = {.end = stack_depth_after_start(stack)};
     while (extent.first < extent.end && frame_is_kernel(stack->frames.items[extent.first]))
         extent.first++;
     for (size_t i = extent.first; place->within && i < extent.end; i++)
@@ -26,22 +48,20 @@ static struct extent extent_of(const struct place *place) {
     return extent;
 }
 
-static bool starts_with_any(const char *text, const char *const *prefixes) {
-    for (; *prefixes; prefixes++)
-        if (text_starts_with(text, *prefixes))
-            return true;
-    return false;
-}
-
-// Every wait ends in the scheduler, so the frames before that tell them apart. CPU time is spread
-// over too many of the kernel's functions for one stack to stand for them.
+// Every wait and wakeup ends in the scheduler, so the frames before that tell them apart. Running,
+// and being preempted, are spread over too much of the kernel for one stack to stand for it.
 static struct extent telling_kernel_frames(const struct place *place) {
-    static const char *const scheduler[] = {"schedule", "__schedule",   "bpf_",
+    static const char *const scheduler[] = {"schedule", "__schedule",   "try_to_wake_up",
+                                            "wake_up",  "__wake_up",    "bpf_",
                                             "__bpf_",   "__traceiter_", NULL};
-    size_t first = 0, end = place->cause == EBPROF_CAUSE_CPU ? 0 : extent_of(place).first;
+    size_t first = 0, end = place->cause <= EBPROF_CAUSE_CPU_QUEUE ? 0 : extent_of(place).first;
     while (first < end && starts_with_any(place->stack->frames.items[first]->function, scheduler))
         first++;
     return (struct extent){first, counter_min(end, first + KERNEL_FRAMES), false};
+}
+
+static bool shows_kernel(const struct place *place, struct extent user) {
+    return user.first > 0 && (place->cause != EBPROF_CAUSE_CPU_QUEUE || user.first == user.end);
 }
 
 void places_add(struct places *places, struct place place) {
@@ -49,7 +69,7 @@ void places_add(struct places *places, struct place place) {
     struct extent user = extent_of(&place), kernel = telling_kernel_frames(&place);
     struct lookup *lookup = &places->lookup;
     lookup_key_number(lookup, place.cause);
-    lookup_key_number(lookup, user.first > 0);
+    lookup_key_number(lookup, shows_kernel(&place, user));
     for (size_t i = kernel.first; i < kernel.end; i++)
         lookup_key_text(lookup, frames[i]->function);
     for (size_t i = user.first; i < user.end; i++) {
@@ -98,10 +118,9 @@ static const char *source_of(struct output *output, const struct ebprof_frame *f
 
 // The C library's inner workings say less than the function by which it was entered.
 static size_t first_telling_frame(const struct place *place, struct extent user) {
-    static const char *const c_library[] = {"libc.so", "libc-2.", "libpthread", "ld-musl", NULL};
     struct ebprof_frame *const *frames = place->stack->frames.items;
     size_t outside = user.first;
-    while (outside < user.end && starts_with_any(object_name(frames[outside]->object), c_library))
+    while (outside < user.end && is_in_c_library(frames[outside]))
         outside++;
     bool whole = place->cause == EBPROF_CAUSE_CPU || outside == user.first || outside == user.end;
     return whole ? user.first : outside - 1;
@@ -110,7 +129,7 @@ static size_t first_telling_frame(const struct place *place, struct extent user)
 void place_write(struct table *table, const struct place *place, size_t indent, size_t most) {
     struct output *output = table->output;
     struct extent user = extent_of(place);
-    if (user.first > 0)
+    if (shows_kernel(place, user))
         table_name(table, indent, kernel_line(output, place), NULL);
     size_t first = first_telling_frame(place, user), end = counter_min(user.end, first + most);
     for (size_t i = first; i < end; i++) {

@@ -23,6 +23,9 @@ struct places {
     uint64_t causes[EBPROF_CAUSES];
 };
 
+// How many frames are left without the outermost ones, which only start the program or the thread.
+size_t stack_depth_after_start(const struct ebprof_stack *stack);
+
 // The first of those that read alike stands for all, so add the longest first.
 void places_add(struct places *places, struct place place);
 

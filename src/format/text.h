@@ -18,6 +18,7 @@ const char *text_cause_meaning(enum ebprof_cause cause);
 
 // A slow call's causes and waits, as notes. `in_full` gives the whole stacks of its longest wait.
 void text_explain_call(struct table *table, const struct ebprof_call *call, bool in_full);
+void text_note_callers(struct table *table, const struct ebprof_call *call, bool in_full);
 
 // What sets each row's slow calls apart from its others.
 void text_contrast_slow_calls(struct output *output);

@@ -2,12 +2,21 @@
 #include <inttypes.h>
 
 #include "base/counter.h"
+#include "format/places.h"
 #include "format/text.h"
 #include "model/causes.h"
 #include "model/lookup.h"
 #include "model/profile.h"
 
-enum { IN_REPORT = 20, IN_SUMMARY = 10, MOST_CALLERS = 10, LEAST_CALLER_PERCENT = 5 };
+enum {
+    IN_REPORT = 20,
+    IN_SUMMARY = 10,
+    ALWAYS_SHOWN = 5,
+    MOST_CALLERS = 10,
+    LEAST_CALLER_PERCENT = 5
+};
+
+#define LEAST_PERCENT 0.5 // Less is shown only with --top, or among the first few.
 
 struct sampled_function {
     const struct ebprof_frame *frame;
@@ -44,7 +53,7 @@ static bool add_sample(struct tally *tally, const struct ebprof_sample *sample) 
         return true;
     counter_add(&tally->cpu_ns, sample->ns);
     bool ok = sample->stack.frames.count > 0 || add_frame(tally, sample, &none, true);
-    for (size_t i = 0; ok && i < sample->stack.frames.count; i++)
+    for (size_t i = 0, depth = stack_depth_after_start(&sample->stack); ok && i < depth; i++)
         ok = add_frame(tally, sample, sample->stack.frames.items[i], i == 0);
     return ok;
 }
@@ -73,7 +82,25 @@ static void add_row(struct table *table, const struct sampled_function *function
                        : NULL);
 }
 
-// Those with the most time of their own, and then the callers that hold the most.
+// Of the functions that are left, the program's that hold the most. Returns how many of the others
+// have time of their own.
+static size_t add_callers(struct table *table, struct sampled_function *left, size_t count,
+                          double cpu_ns) {
+    size_t shown = 0, rest = 0;
+    qsort(left, count, sizeof *left, compare_totals);
+    for (size_t i = 0; i < count; i++) {
+        if (shown < MOST_CALLERS && !frame_is_kernel(left[i].frame) &&
+            percent_of((double)left[i].total_ns, cpu_ns) >= LEAST_CALLER_PERCENT) {
+            add_row(table, &left[i], cpu_ns);
+            shown++;
+        } else {
+            rest += left[i].self_ns > 0;
+        }
+    }
+    return rest;
+}
+
+// Those with the most time of their own come first.
 static void write_table(struct output *output, struct tally *tally) {
     struct table table = {.output = output};
     struct sampled_function *functions = tally->functions.items;
@@ -81,20 +108,15 @@ static void write_table(struct output *output, struct tally *tally) {
     size_t shown = 0;
     double cpu_ns = (double)tally->cpu_ns;
     list_sort(&tally->functions, compare_selves);
-    for (; shown < count && shown < limit && functions[shown].self_ns > 0; shown++)
+    for (; shown < count && shown < limit && functions[shown].self_ns > 0; shown++) {
+        if (!output->options->top && shown >= ALWAYS_SHOWN &&
+            percent_of((double)functions[shown].self_ns, cpu_ns) < LEAST_PERCENT)
+            break;
         add_row(&table, &functions[shown], cpu_ns);
-    if (!output->profile->interval && shown < count) {
-        qsort(functions + shown, count - shown, sizeof *functions, compare_totals);
-        for (size_t end = counter_min(count, shown + MOST_CALLERS);
-             shown < end &&
-             percent_of((double)functions[shown].total_ns, cpu_ns) >= LEAST_CALLER_PERCENT;
-             shown++)
-            add_row(&table, &functions[shown], cpu_ns);
-        size_t rest = 0;
-        for (size_t i = shown; i < count; i++)
-            rest += functions[i].self_ns > 0;
-        text_note_rest(&table, rest, "functions");
     }
+    if (!output->profile->interval && shown < count)
+        text_note_rest(&table, add_callers(&table, functions + shown, count - shown, cpu_ns),
+                       "functions");
     table_end(&table, "function");
 }
 

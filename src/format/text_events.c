@@ -144,13 +144,15 @@ static void add_slow_call(struct table *table, size_t place) {
              call->thread_name ? " on " : "",
              ebprof_printable(call->thread_name, thread, sizeof thread));
     table_name(table, 0, call_name(profile, call), remark);
-    text_explain_call(table, call, !profile->interval && is_slowest_of_its_row(profile, place));
+    bool in_full = !profile->interval && is_slowest_of_its_row(profile, place);
+    text_explain_call(table, call, in_full);
     if (profile->interval)
         return;
     note_registers(table, call);
-    if (call->has_causes || call->waits.count > 0)
-        table_note(table, "its own stack:");
-    text_stack(table, &call->stack, SLOW_FRAMES);
+    if (call->has_causes)
+        text_note_callers(table, call, in_full);
+    else
+        text_stack(table, &call->stack, SLOW_FRAMES);
 }
 
 static void write_slow_calls(struct output *output) {

@@ -8,7 +8,13 @@
 #include "model/causes.h"
 #include "model/profile.h"
 
-enum { MOST_WAITS = 3, MOST_FRAMES = 14, MOST_CONTRASTS = 5, LEAST_WAIT_PERCENT = 10 };
+enum {
+    MOST_WAITS = 3,
+    MOST_FRAMES = 14,
+    MOST_CALLERS = 32,
+    MOST_CONTRASTS = 5,
+    LEAST_WAIT_PERCENT = 15
+};
 
 const char *text_cause_meaning(enum ebprof_cause cause) {
     static const char *const meanings[EBPROF_CAUSES] = {
@@ -52,9 +58,9 @@ static const char *describe_waker(struct output *output, const struct ebprof_wak
 }
 
 // The frames as notes, like the call's own stack.
-static void note_place(struct table *table, const struct place *place) {
+static void note_place(struct table *table, const struct place *place, size_t most) {
     struct table frames = {.output = table->output};
-    place_write(&frames, place, 0, MOST_FRAMES);
+    place_write(&frames, place, 0, most);
     list_each (row, &frames.rows)
         table_note(table, "    %s%s", row->name, row->remark);
     list_free(&frames.rows);
@@ -68,11 +74,11 @@ static void note_wait(struct table *table, const struct ebprof_call *call,
                cause_name(wait->cause), in_full ? ":" : " ",
                in_full ? "" : place_brief(output, &place));
     if (in_full)
-        note_place(table, &place);
+        note_place(table, &place, MOST_FRAMES);
     if (wait->waker && in_full) {
         table_note(table, "  until woken by %s in:", waker_name(output, wait->waker, call->pid));
         place = waker_place(wait->waker);
-        note_place(table, &place);
+        note_place(table, &place, MOST_FRAMES);
     } else if (wait->waker) {
         table_note(table, "  until woken by %s", describe_waker(output, wait->waker, call->pid));
     }
@@ -85,6 +91,14 @@ void text_explain_call(struct table *table, const struct ebprof_call *call, bool
     for (size_t i = 0; i < call->waits.count && i < most; i++)
         if (call->waits.items[i]->ns >= call->duration_ns / 100 * LEAST_WAIT_PERCENT || i == 0)
             note_wait(table, call, call->waits.items[i], in_full && i == 0);
+}
+
+void text_note_callers(struct table *table, const struct ebprof_call *call, bool in_full) {
+    struct place place = {.cause = EBPROF_CAUSE_CPU, .stack = &call->stack};
+    table_note(table, "%s%s%s", call->span ? "ended in" : "called from", in_full ? ":" : " ",
+               in_full ? "" : place_brief(table->output, &place));
+    if (in_full)
+        note_place(table, &place, MOST_CALLERS);
 }
 
 static bool is_of_row(const struct ebprof_profile *profile, const struct ebprof_call *call,
@@ -111,8 +125,8 @@ static void write_usual_wait(struct output *output, const struct ebprof_row *row
     places_rank(&places);
     const struct place *place = places.list.items;
     if (place && place->ns >= cause_ns / 100 * LEAST_WAIT_PERCENT)
-        put_line(output, "  %.0f%% of that is in %s%s%s.",
-                 fmin(percent_of((double)place->ns, (double)cause_ns), 100),
+        put_line(output, "  %.0f%% of their %s time is in %s%s%s.",
+                 fmin(percent_of((double)place->ns, (double)cause_ns), 100), cause_name(cause),
                  place_brief(output, place), place->waker ? "; the slowest was woken by " : "",
                  place->waker ? describe_waker(output, place->waker, pid) : "");
     list_free(&places.list);
@@ -146,10 +160,11 @@ static bool write_contrast(struct output *output, const struct ebprof_row *row, 
     if (slow_ns <= other_ns)
         return false;
     put_line(output,
-             "%.200s: %" PRIu64 " slow call%s %s, and the other %.0f %s. The difference is %.0f%% "
+             "%.200s: %" PRIu64
+             " slow call%s %s, against %s for the other %.0f. The difference is %.0f%% "
              "%s: %s against %s.",
-             row->name, kept, kept == 1 ? " took" : "s averaged", in_time(slow_ns).text, others,
-             in_time(other_ns).text,
+             row->name, kept, kept == 1 ? " took" : "s averaged", in_time(slow_ns).text,
+             in_time(other_ns).text, others,
              fmin(percent_of(most.slow_ns - most.other_ns, slow_ns - other_ns), 100),
              cause_name(most.cause), in_time(most.slow_ns).text, in_time(most.other_ns).text);
     if (!output->profile->interval)

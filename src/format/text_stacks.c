@@ -37,6 +37,8 @@ static bool matters(const struct output *output, uint64_t ns, uint64_t whole_ns)
 // The longest stacks of one cause. The first is shown however short it is.
 static void add_stacks(struct table *table, const struct places *places, enum ebprof_cause cause,
                        uint64_t whole_ns, size_t most) {
+    // Where a thread was as it lost its CPU is mostly chance.
+    most = cause == EBPROF_CAUSE_CPU_QUEUE ? 1 : most;
     size_t shown = 0, rest = 0, limit = text_limit(table->output, most, most);
     uint64_t rest_ns = 0;
     list_each (place, &places->list) {
@@ -190,8 +192,7 @@ static void write_waits_outside(struct output *output) {
         table_name(&table, 0, cause_name(cause), text_cause_meaning(cause));
         if (matters(output, places.causes[cause],
                     counter_min(whole_ns, output->profile->duration_ns)))
-            add_stacks(&table, &places, cause, places.causes[cause],
-                       cause == EBPROF_CAUSE_CPU_QUEUE ? 1 : STACKS_OUTSIDE);
+            add_stacks(&table, &places, cause, places.causes[cause], STACKS_OUTSIDE);
     }
     if (output->profile->interval)
         add_briefs(&table, &places, whole_ns);

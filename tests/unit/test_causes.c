@@ -62,16 +62,17 @@ static struct ebprof_profile *requests(uint64_t slow) {
 static void text_goes_from_causes_to_stacks_to_wakers(void **state) {
     (void)state;
     struct ebprof_profile *profile = requests(10);
-    assert_written(
-        profile, EBPROF_FORMAT_TEXT,
-        WORDS("Time by cause:", "57.1%  42.9%  request", "Inside request:", "400 ms  57.1%  cpu",
-              "300 ms  42.9%    sum  app.c:10", "300 ms  42.9%  lock",
-              "300 ms  42.9%    [kernel] futex_wait\n", "commit  app.c:40", "Slow calls: 10",
-              "10 slow calls averaged 32.0 ms, and the other 190 2.00 ms",
-              "100% lock: 30.0 ms against 0 ns", "100% of that is in lock < commit < request",
-              "thread 8 (compactor) in unlock < compact", "lock 30.0 ms, cpu 2.00 ms",
-              "waited 30.0 ms (lock) in:", "woken by thread 8 (compactor)", "compact  app.c:20",
-              "Waits outside any probed call", "poll"));
+    assert_written(profile, EBPROF_FORMAT_TEXT,
+                   WORDS("Time by cause:", "57.1%  42.9%  request",
+                         "Inside request:", "400 ms  57.1%  cpu", "300 ms  42.9%    sum  app.c:10",
+                         "300 ms  42.9%  lock", "300 ms  42.9%    [kernel] futex_wait\n",
+                         "commit  app.c:40", "Slow calls: 10",
+                         "10 slow calls averaged 32.0 ms, against 2.00 ms for the other 190",
+                         "100% lock: 30.0 ms against 0 ns",
+                         "100% of their lock time is in lock < commit < request",
+                         "thread 8 (compactor) in unlock < compact", "lock 30.0 ms, cpu 2.00 ms",
+                         "waited 30.0 ms (lock) in:", "woken by thread 8 (compactor)",
+                         "compact  app.c:20", "Waits outside any probed call", "poll"));
     profile_free(profile);
 }
 
@@ -90,6 +91,18 @@ static void samples_alone_lead_with_the_cpu_and_end_with_waits(void **state) {
     assert_int_equal(ebprof_profile_interval(NULL, profile, &interval, NULL), 0);
     assert_written(interval, EBPROF_FORMAT_TEXT, expected);
     profile_free(interval);
+    profile_free(profile);
+}
+
+static void the_frames_that_start_a_program_are_left_out(void **state) {
+    (void)state;
+    struct ebprof_profile *profile = profile_new();
+    profile->has_samples = true;
+    sample_stack_time(profile, NULL, EBPROF_CAUSE_CPU, NS_PER_MS, "walk main _start");
+    char *text = sample_written(profile, (struct ebprof_write_options){0}, NULL);
+    assert_says(text, "main");
+    assert_null(strstr(text, "_start"));
+    free(text);
     profile_free(profile);
 }
 
@@ -189,6 +202,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(text_goes_from_causes_to_stacks_to_wakers),
         cmocka_unit_test(samples_alone_lead_with_the_cpu_and_end_with_waits),
+        cmocka_unit_test(the_frames_that_start_a_program_are_left_out),
         cmocka_unit_test(every_data_format_carries_them),
         cmocka_unit_test(they_are_added_and_subtracted),
         cmocka_unit_test(a_diff_names_the_cause_that_grew),
