@@ -1,5 +1,6 @@
 // The programs. The work is in the headers; this file only reads registers and dispatches.
 #include "bpf/calls/ptrace_stops.h"
+#include "bpf/feature/causes/sleepers.h"
 #include "bpf/feature/sampling/sampling.h"
 #include "bpf/probes/handlers.h"
 #include "bpf/probes/perform_return.h"
@@ -11,7 +12,7 @@ char program_license[] SEC("license") = "Dual MIT/GPL";
 enum { SESSION_URETPROBE, SESSION_NO_URETPROBE };
 
 INLINE int wants_registers(void) {
-    return settings.fetch_args || settings.slow_ns || settings.heap;
+    return settings.fetch_args || settings.slow_ns || settings.heap || settings.causes;
 }
 
 SHARED int find_jump_target(struct thread *thread, const struct probe *probe) {
@@ -205,6 +206,44 @@ int on_sample(void *context) {
     return 0;
 }
 
+SEC("perf_event")
+int on_cpu_clock(void *context) {
+    sample_cpu(context);
+    return 0;
+}
+
+SEC("tp_btf/sched_switch")
+int on_switch(__u64 *arguments) {
+    bool is_preempted = arguments[0];
+    __u32 state = arguments[3];
+    pass_context_switch(arguments, (void *)arguments[1], is_preempted ? TASK_RUNNING : state,
+                        (void *)arguments[2]);
+    return 0;
+}
+
+SEC("tp_btf/sched_waking")
+int on_waking(__u64 *arguments) {
+    struct thread *thread = watched_thread((void *)arguments[0]);
+    if (thread)
+        note_waking(arguments, &thread->timeline);
+    return 0;
+}
+
+// A thread's state is made here, since the scheduler's own programs must not allocate.
+SEC("tp_btf/sched_process_fork")
+int on_new_task(__u64 *arguments) {
+    watch_child((void *)arguments[0], (void *)arguments[1]);
+    return 0;
+}
+
+SEC("iter.s/task")
+int on_visit(struct bpf_iter__task *context) {
+    struct task_struct *task = context->task;
+    if (task)
+        visit_thread(task);
+    return 0;
+}
+
 SEC("raw_tp/sched_process_fork")
 int on_fork(struct bpf_raw_tracepoint_args *context) {
     const struct task_struct *child = (const void *)context->args[1];
@@ -261,11 +300,15 @@ int on_exec(struct bpf_raw_tracepoint_args *context) {
         bpf_map_delete_elem(&exit_checks, &pid);
         stacks_process_ended(pid);
         heap_process_ended(pid, 1);
+    } else if (settings.causes) {
+        stacks_process_ended(pid); // It may have been a waker.
     }
     struct process_record *record = current_record(pid);
     if (record)
         announce(record, CONTROL_EXECUTED, pid,
                  (int)context->args[1] != bpf_get_current_task_btf()->pid);
+    if (record && settings.causes)
+        renew_thread();
     return 0;
 }
 
@@ -287,6 +330,8 @@ int on_task_exit(void *context) {
         heap_process_ended(pid, 0);
         event.address = find_missing_probe(pid);
         send_control_event(event);
+    } else if (settings.causes) {
+        stacks_process_ended(pid);
     }
     return 0;
 }

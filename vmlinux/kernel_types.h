@@ -137,6 +137,8 @@ struct return_instance {
 };
 
 struct uprobe_task {
+    unsigned long vaddr;
+    struct uprobe *active_uprobe;
     unsigned int depth;
     struct return_instance *return_instances;
 };
@@ -191,6 +193,9 @@ struct signal_struct {
 struct task_struct {
     int pid;
     int tgid;
+    unsigned int __state;
+    int on_cpu;
+    unsigned int in_iowait : 1;
     int exit_code;
     char comm[16];
     struct mm_struct *mm;
@@ -207,6 +212,11 @@ struct task_struct {
     unsigned long nivcsw;
     __u64 self_exec_id;
     __u64 start_time;
+};
+
+struct bpf_iter__task {
+    void *meta;
+    struct task_struct *task;
 };
 
 #pragma clang attribute pop

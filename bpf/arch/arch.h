@@ -6,6 +6,7 @@
 #include "bpf/arch/x86_64/abi.h"
 #ifdef __bpf__
 #include "bpf/arch/x86_64/registers.h"
+#include "bpf/arch/x86_64/system_calls.h"
 #endif
 #endif
 

@@ -20,7 +20,9 @@ enum frame_flag {
     FRAME_UNTIMED = 1 << 6,  // Counted as such, for the reason in `loss`, until an exit is seen.
     FRAME_TALLIED = 1 << 14, // A feature wants to know, under `tally`, if it is abandoned.
 
-    FRAME_MET_UNWINDER = 1 << 15, // A throw, a panic or a longjmp began beneath it.
+    FRAME_MET_UNWINDER = 1 << 15,  // A throw, a panic or a longjmp began beneath it.
+    FRAME_CLOCKED = 1 << 24,       // It has `clock` and `waited`.
+    FRAME_COUNTED_WAITS = 1 << 25, // It has `counted_waits`.
 
     // Only on the first of the frames that tail calls have put at one position.
     FRAME_URETPROBE = 1 << 7,
@@ -65,6 +67,9 @@ struct frame {
     __u8 depth;
     __u8 loss;
     __u8 tally;
+    __u32 clock;
+    __u64 waited[CAUSES];        // Its clock's, at its entry.
+    __u64 counted_waits[CAUSES]; // Already in the row's causes, like `recursive_ns`.
 };
 
 // A frame goes in the slot that its key picks, or into a hash table if that is taken. In both,

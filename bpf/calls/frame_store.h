@@ -25,6 +25,10 @@ INLINE __u64 tail_key(__u64 first_key, __u32 tail_calls) {
     return tail_calls ? frame_key(first_key, tail_calls) : first_key;
 }
 
+INLINE __u64 thread_span_key(const struct cursor *cursor, __u32 span) {
+    return frame_key(mix(cursor->address_space, cursor->tid), span);
+}
+
 INLINE struct frame *frame_find(__u64 key) {
     struct frame_slot *slot = frame_slot_at(key % FRAME_SLOTS);
     if (!slot || !key)
@@ -82,10 +86,14 @@ INLINE __u64 goroutine_anchor_key(__u64 stack) {
     return frame_key(~stack, 0);
 }
 
+INLINE __u64 fiber_anchor_key(__u64 stack, __u64 position, __u32 pages_above) {
+    return frame_key(~stack, (position >> FIBER_PAGE_BITS) + pages_above);
+}
+
 INLINE __u64 anchor_key(const struct cursor *cursor, __u32 pages_above) {
     if (cursor->kind == STACK_GOROUTINE)
         return goroutine_anchor_key(cursor->stack);
-    return frame_key(~cursor->stack, (cursor->position >> FIBER_PAGE_BITS) + pages_above);
+    return fiber_anchor_key(cursor->stack, cursor->position, pages_above);
 }
 
 INLINE __u64 anchor_read(const struct cursor *cursor, __u32 pages_above) {

@@ -53,6 +53,13 @@ INLINE struct octave *histogram_count(__u32 epoch_row, __u16 category, int hot, 
                            value);
 }
 
+SHARED int count_waits(struct octave *octave, const struct timeline *timeline) {
+    for (int cause = FIRST_WAIT; octave && timeline && cause < CAUSES; cause++)
+        if (timeline->uncounted[cause])
+            __sync_fetch_and_add(&octave->waited[cause], timeline->uncounted[cause]);
+    return 0;
+}
+
 // Counts the thread's `timing` as a call of a row.
 INLINE int count_timing(struct thread *thread, struct frame *frame, __u32 row) {
     const struct timing *timing = &thread->timing;
@@ -80,6 +87,8 @@ INLINE int count_timing(struct thread *thread, struct frame *frame, __u32 row) {
         __sync_fetch_and_add(&octave->value_sum, frame->value);
     if (settings.slow_ns && timing->duration_ns > settings.slow_ns)
         __sync_fetch_and_add(&octave->slow_calls, 1);
+    if (settings.causes && thread->timeline.has_waits && row == frame->row)
+        count_waits(octave, &thread->timeline);
     return 1;
 }
 

@@ -39,6 +39,19 @@ INLINE void credit_outer_call(const struct frame *frame, __u64 amount) {
         outer->recursive_ns += amount;
 }
 
+// The same for its waits.
+INLINE void hand_on_waits(struct frame *frame) {
+    struct frame *outer = (frame->flags & FRAME_COUNTED_WAITS) ? frame_find(frame->outer_call) : 0;
+    if (!outer || outer->start > frame->start)
+        return;
+    __u64 kept = outer->flags & FRAME_COUNTED_WAITS ? ~0ULL : 0;
+    for (int cause = FIRST_WAIT; cause < CAUSES; cause++)
+        outer->counted_waits[cause] =
+            (outer->counted_waits[cause] & kept) + frame->counted_waits[cause];
+    outer->flags |= FRAME_COUNTED_WAITS;
+    frame->flags &= ~FRAME_COUNTED_WAITS;
+}
+
 // ---- Finding the caller
 
 // Hands the caller what happened beneath a call that will not return.
@@ -50,6 +63,7 @@ SHARED int abandon_frame(struct cursor *cursor, struct frame *frame) {
         parent->callees_ns += frame->callees_ns;
         parent->cost_ns += frame->cost_ns;
         credit_outer_call(frame, frame->recursive_ns);
+        hand_on_waits(frame);
     }
     frame->callees_ns = frame->cost_ns = frame->recursive_ns = 0;
     if (frame->flags & FRAME_TALLIED) {
@@ -324,6 +338,7 @@ INLINE void open_calls_pop(struct cursor *cursor, struct frame *frame, __u64 cos
     struct frame *parent = frame_parent(frame);
     if (parent)
         parent->cost_ns += cost_ns;
+    hand_on_waits(frame);
     const struct frame *above =
         frame->above == frame->parent ? parent : frame_find(key_above(frame));
     frame_release(frame->key);

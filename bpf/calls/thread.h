@@ -3,6 +3,7 @@
 #define EBPROF_BPF_CALLS_THREAD_H
 
 #include "bpf/calls/open_calls.h"
+#include "bpf/calls/timeline.h"
 #include "bpf/unwind/stacks.h"
 
 #define USUAL_STACK_SIZE (8ULL << 20)
@@ -35,6 +36,7 @@ struct thread {
     __u64 returns_to; // With PROBE_PERFORMS_RETURN; 0 if the `ret` is left to the kernel.
     struct stack_walk walk;
     __u64 scratch[3]; // For any feature, within one hit.
+    struct timeline timeline;
 };
 
 struct {

@@ -37,6 +37,8 @@ INLINE __u16 count_entry(struct thread *thread, const struct probe *probe, struc
                          __u32 epoch) {
     if (settings.span_count)
         pass_span_edges(thread, row, probe->flags & PROBE_GO_ARGUMENTS);
+    if (settings.causes && (row->flags & ROW_SWITCHES))
+        pass_switch(thread, row->flags);
     if (row->flags & ROW_MARK)
         send_event(thread, EVENT_MARK, probe->row, bpf_ktime_get_ns(), heap_live_bytes());
     struct counters *counts = counters_of(probe->row, epoch);
@@ -79,11 +81,12 @@ SHARED int prepare_extras(struct thread *thread, struct frame *frame) {
         prepare_slow_call(thread, frame);
     if (settings.heap)
         heap_frame_opened(thread, frame, parent);
+    read_clock(thread, frame);
     return 0;
 }
 
 INLINE int has_extras(void) {
-    return must_verify_callers() || settings.fetch_args || settings.slow_ns;
+    return must_verify_callers() || settings.fetch_args || settings.slow_ns || settings.causes;
 }
 
 SHARED int note_way_out(struct thread *thread, const struct probe *probe, struct frame *first) {
@@ -267,6 +270,8 @@ SHARED int close_frame(struct thread *thread, struct frame *frame, __u64 cost_ns
     if (frame->flags & FRAME_COUNTED) {
         if (settings.fetch_args)
             read_fetch_args(thread, frame, 1);
+        if (settings.causes)
+            settle_causes(thread, frame);
         if (count_call(thread, frame, frame->row) && (has_extras() || settings.shares))
             count_extras(thread, frame);
         if (thread->is_stepped)

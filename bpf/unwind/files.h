@@ -21,7 +21,8 @@ struct mapped_file {
 struct stack_walk {
     __u64 ip, sp, fp, fp2;
     __u64 skipped_sp; // SP at the entry of a call that is left out with its callees, or 0.
-    __u32 pid;        // Of the current process.
+    __u32 pid;        // Of the current process, or of the cursor's copy.
+    bool known_only;  // A new stack is not stored.
 
     struct unwind_cursor cursor;
     __u64 entry_sp; // `skipped_sp`, until the walk has passed it.
@@ -52,14 +53,15 @@ enum { VM_EXEC = 4, EBUSY = 16 };
 INLINE void note_layout(struct stack_walk *walk) {
     struct unwind_process *process = find_or_add(&unwind_spaces, ON_STACK(walk->pid));
     __u64 code_pages = code_pages_of(bpf_get_current_task_btf()->mm);
-    if (process && process->code_pages != code_pages) {
+    bool is_current = !walk->cursor.copy.size;
+    if (process && is_current && process->code_pages != code_pages) {
         process->layout = __sync_fetch_and_add(&last_layout, 1) + 1;
         barrier_release();
         process->code_pages = code_pages;
     }
     barrier_acquire();
     walk->space = process ? process->space : 0;
-    walk->layout = process ? process->layout : 0;
+    walk->layout = process && is_current ? process->layout : 0;
 }
 
 INLINE __u64 file_id_of(const struct inode *inode) {

@@ -20,7 +20,7 @@ enum {
 };
 
 INLINE int wants_stacks(void) {
-    return settings.heap || settings.slow_ns || settings.sampled_stacks;
+    return settings.heap || settings.slow_ns || settings.sampled_stacks || settings.causes;
 }
 
 INLINE __u32 search_candidate(struct stack_walk *walk, int bit) {
@@ -217,6 +217,8 @@ INLINE __u64 stack_take(struct stack_walk *walk) {
     struct stack_chunk *head = bpf_map_lookup_elem(&stack_chunks, ON_STACK(walk->id));
     if (head && head->ready)
         return walk->id;
+    if (walk->known_only)
+        return 0;
     stack_run(walk, 1);
     head = bpf_map_lookup_elem(&stack_chunks, ON_STACK(walk->id));
     if (!head)

@@ -17,6 +17,12 @@ enum {
     NO_WINDOW = 1,
 };
 
+// A part of the stack of a thread that is not the current one.
+struct stack_copy {
+    __u64 start, size; // The size is 0 for none.
+    __u64 address;     // Of the copy, in the kernel.
+};
+
 struct unwind_cursor {
     __u64 ip, sp;
     __u64 fp;  // The frame pointer, or with `fp_saved` where that is: most frames never need it.
@@ -24,19 +30,35 @@ struct unwind_cursor {
     bool fp_saved, fp2_saved;
     bool returning; // `ip` is a return address, which may lie past the end of its function.
 
+    struct stack_copy copy;
+
     // A copy of an aligned piece of the stack, since a read costs the same for one word as for all.
     __u64 window_at;
     __u64 window[UNWIND_WINDOW_WORDS];
 };
 
+// A read that fails leaves zeros.
+INLINE bool read_stack(const struct unwind_cursor *cursor, void *bytes, __u32 size, __u64 address) {
+#ifdef __bpf__
+    const struct stack_copy *copy = &cursor->copy;
+    __u64 offset = address - copy->start;
+    if (copy->size)
+        return bpf_probe_read_kernel(
+                   bytes, size,
+                   offset <= copy->size - size ? (const void *)(copy->address + offset) : 0) == 0;
+#endif
+    (void)cursor;
+    return read_user(bytes, size, address);
+}
+
 // Stores 0 if the word cannot be read.
 INLINE bool unwind_read(struct unwind_cursor *cursor, __u64 address, __u64 *word) {
     __u64 start = address & ~(sizeof cursor->window - 1);
     if (address % 8)
-        return read_user(word, sizeof *word, address);
+        return read_stack(cursor, word, sizeof *word, address);
     if (start != cursor->window_at)
         cursor->window_at =
-            read_user(cursor->window, sizeof cursor->window, start) ? start : NO_WINDOW;
+            read_stack(cursor, cursor->window, sizeof cursor->window, start) ? start : NO_WINDOW;
     *word = cursor->window[address / 8 % UNWIND_WINDOW_WORDS];
     return cursor->window_at == start;
 }

@@ -4,6 +4,7 @@
 
 #include "base/bucket.h"
 #include "bpf/arch/arch.h"
+#include "bpf/wire/causes.h"
 #include "bpf/wire/nesting.h"
 
 // User space hashes and compares these types as bytes, so implicit padding does not compile.
@@ -29,6 +30,7 @@ struct settings {
     __u64 slow_ns;
     __u64 cgroup_id;
     __u64 sampled_stacks; // Room for so many, of which a deep one counts as several. 0: no sampler.
+    __u64 causes;         // They can be switched on.
     __u32 pid_namespace;  // The inode of ebprof's own. Every PID here is as seen from it.
     __u32 own_pid;
     __u32 row_capacity;
@@ -186,6 +188,13 @@ enum row_flag {
     ROW_TELLS_END = 1 << 3,
     ROW_CALIBRATION = 1 << 4,
     ROW_AT_SITES = 1 << 5, // Its exits have no probes, or may soon have none.
+
+    // It changes what its thread runs, which the scheduler does not see.
+    ROW_RUNS_GOROUTINE = 1 << 12, // The one that is its first argument.
+    ROW_LEAVES_GOROUTINE = 1 << 13,
+    ROW_SWAPS_CONTEXT = 1 << 14,
+    ROW_SETS_CONTEXT = 1 << 15,
+    ROW_SWITCHES = ROW_RUNS_GOROUTINE | ROW_LEAVES_GOROUTINE | ROW_SWAPS_CONTEXT | ROW_SETS_CONTEXT,
 };
 
 #define ROW_DISABLED (~0ULL)
@@ -271,6 +280,7 @@ struct octave {
     __u64 value_sum;
     __u64 slow_calls;
     __u64 counts[BUCKETS_PER_OCTAVE];
+    __u64 waited[CAUSES]; // Parts of `sum` less `recursive_ns`.
 };
 
 struct category_key {
@@ -349,6 +359,7 @@ struct slow_event {
     __u64 stack;
     __u32 category, unused;
     char comm[COMM_SIZE];
+    struct explanation explanation; // Sent only with `settings.causes`.
 };
 
 // These ask user space to act, and have a ring of their own.

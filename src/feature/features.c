@@ -6,7 +6,8 @@
 #include "feature/integrity/integrity.h"
 #include "feature/latency/latency.h"
 #include "feature/tuning/tuning.h"
+#include "feature/why/why.h"
 
 const struct feature *const all_features[] = {
     &integrity_feature, &latency_feature, &heap_feature, &budget_feature,
-    &tuning_feature,    &hot_feature,     NULL};
+    &tuning_feature,    &hot_feature,     &why_feature,  NULL};

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "kernel/cause_maps.h"
 #include "kernel/heap_maps.h"
 #include "kernel/map.h"
 #include "kernel/silence.h"
@@ -169,6 +170,7 @@ int programs_load(struct programs *programs, const struct program_sizes *sizes,
                   struct ebprof_error *error) {
     size_maps(programs, sizes);
     choose_programs(programs);
+    cause_maps_configure(programs);
     silence_begin();
     int status = profiler_bpf__load(programs->skeleton);
     if (status == 0)

@@ -18,6 +18,18 @@ struct sampler {
 // Threads that these start are sampled too. Close the sampler also after a failure.
 int sampler_open(struct sampler *sampler, const struct programs *programs, const int *threads,
                  size_t thread_count, struct ebprof_error *error);
+
+struct cpu_clocks {
+    uint32_t period_ns;
+    bool by_cpu;           // One for each CPU, whatever the threads.
+    bool follows_children; // Processes that the threads start are sampled too.
+};
+
+// The same for the samples of `settings.causes`, which cause_maps.h controls.
+int sampler_open_for_causes(struct sampler *sampler, const struct programs *programs,
+                            struct cpu_clocks clocks, const int *threads, size_t thread_count,
+                            struct ebprof_error *error);
+
 void sampler_close(struct sampler *sampler);
 
 // Samples are counted, in MAP_SAMPLES, only while this is on.

@@ -80,7 +80,8 @@ static void add_to_row(const struct catalog *catalog, struct catalog_row *row,
     row->label.groups |= want->groups;
     row->spans_begun |= want->spans_begun;
     row->spans_ended |= want->spans_ended;
-    row->essential |= want->heap_role != 0;
+    row->switches |= want->switches;
+    row->essential |= want->heap_role || want->switches;
     row->no_uretprobe = row->no_uretprobe ?: want->no_uretprobe;
 }
 

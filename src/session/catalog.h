@@ -19,6 +19,7 @@ struct catalog_row {
     bool timed, marks, is_root;
     bool picked; // By ebprof, and asked for by no one.
     uint16_t spans_begun, spans_ended;
+    uint32_t switches;
     uint32_t heap_role;
     bool
         essential; // A missed call would spoil later figures, so its probes stay in during a pause.
@@ -68,6 +69,7 @@ struct want {
     bool timed, marks, is_root, is_picked;
     uint64_t groups;
     uint16_t spans_begun, spans_ended;
+    uint32_t switches; // Of ROW_SWITCHES.
 
     uint32_t heap_role; // With this it also gets a row of its allocator's.
     const char *allocator;

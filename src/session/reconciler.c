@@ -192,7 +192,7 @@ int reconciler_plan(struct reconciler *self, const struct features *features,
 static void define_row(struct reconciler *self, uint32_t index, bool enabled) {
     const struct catalog_row *row = catalog_row(self->catalog, index);
     struct row meaning = {
-        .flags = (row->timed ? ROW_TIMED : 0) | (row->marks ? ROW_MARK : 0) |
+        .flags = (row->timed ? ROW_TIMED : 0) | (row->marks ? ROW_MARK : 0) | row->switches |
                  (way_is_sites(row->way) || self->rows.items[index].lacks_exits ? ROW_AT_SITES : 0),
         .groups = row->label.groups,
         .heap_role = row->heap_role,

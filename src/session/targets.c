@@ -8,6 +8,13 @@
 
 enum { MAX_TIMED_TARGETS = 256, MAX_UNLOADED = 256 };
 
+enum { BYSTANDERS = 64 };
+
+struct bystander {
+    int pid;
+    struct address_space *space; // NULL if it could not be read.
+};
+
 struct targets {
     struct object_pool *pool;
     struct routines *routines;
@@ -15,6 +22,8 @@ struct targets {
     LIST(struct target *) ended;
     size_t long_ended; // The first so many had ended by the last targets_drop_ended().
     LIST(struct address_space *) files;
+    struct bystander bystanders[BYSTANDERS];
+    size_t bystanders_read;
     struct target_history history;
     uint64_t cpu_ns;
     struct process_io io;
@@ -44,6 +53,8 @@ void targets_free(struct targets *targets) {
         free_target(*target);
     list_each (file, &targets->files)
         space_free(*file);
+    for (int i = 0; i < BYSTANDERS; i++)
+        space_free(targets->bystanders[i].space);
     list_free(&targets->ended);
     list_free(&targets->files);
     routines_free(targets->routines);
@@ -227,6 +238,24 @@ bool targets_await(const struct targets *targets, const struct object *object) {
     return false;
 }
 
+const struct address_space *targets_read_bystander(struct targets *targets, int pid,
+                                                   int *forgotten) {
+    struct bystander *oldest = &targets->bystanders[targets->bystanders_read++ % BYSTANDERS];
+    *forgotten = oldest->pid;
+    space_free(oldest->space);
+    struct address_space *space = NULL;
+    *oldest =
+        (struct bystander){pid, space_read(targets->pool, pid, &space, NULL) < 0 ? NULL : space};
+    return oldest->space;
+}
+
+bool targets_know_process(const struct targets *targets, int pid) {
+    for (int i = 0; i < BYSTANDERS; i++)
+        if (targets->bystanders[i].pid == pid)
+            return true;
+    return targets_find(targets, pid);
+}
+
 bool targets_list_spaces(const struct targets *targets, bool with_files, struct spaces *spaces) {
     bool whole = true;
     list_each (target, &targets->ended)
@@ -267,4 +296,7 @@ void targets_mark_objects(const struct targets *targets) {
         object_pool_mark(targets->pool, targets->ended.items[i]->space);
     list_each (file, &targets->files)
         object_pool_mark(targets->pool, *file);
+    for (int i = 0; i < BYSTANDERS; i++)
+        if (targets->bystanders[i].space)
+            object_pool_mark(targets->pool, targets->bystanders[i].space);
 }

@@ -101,6 +101,13 @@ int targets_await_file(struct targets *targets, const char *path,
                        const struct address_space **space, struct ebprof_error *error);
 bool targets_await(const struct targets *targets, const struct object *object);
 
+// Reads a process that is no target, for the sake of its stacks; NULL if that fails. Only the
+// latest are kept: `*forgotten` is the PID of one that has made room, or 0.
+const struct address_space *targets_read_bystander(struct targets *targets, int pid,
+                                                   int *forgotten);
+// Whether it is a target, or one of those.
+bool targets_know_process(const struct targets *targets, int pid);
+
 struct spaces {
     const struct address_space **items;
     size_t count;

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "base/counter.h"
+#include "kernel/cause_maps.h"
 #include "stacks/code_maps.h"
+#include "stacks/kernel_frames.h"
 #include "stacks/symbolize.h"
 
 // A file that a walk met before its rules were loaded, by the number that the programs gave it.
@@ -19,6 +21,7 @@ struct stacks {
     struct code_maps code_maps;
     struct met_file *met_files;
     struct symbolizer symbolizer;
+    struct kernel_symbols kernel_symbols;
     struct stack last_read;
 };
 
@@ -35,6 +38,7 @@ void stacks_free(struct stacks *stacks) {
     if (!stacks)
         return;
     symbolizer_clear(&stacks->symbolizer);
+    kernel_symbols_clear(&stacks->kernel_symbols);
     table_free(stacks->met_files, free);
     code_maps_clear(&stacks->code_maps);
     objects_clear(&stacks->objects);
@@ -127,6 +131,12 @@ bool stacks_name(struct stacks *stacks, uint64_t id, struct ebprof_stack *named)
         if (!symbolize(&stacks->symbolizer, &stack->frames[i], named))
             return false;
     return true;
+}
+
+bool stacks_name_kernel(struct stacks *stacks, uint64_t id, struct ebprof_stack *named) {
+    struct kernel_stack stack;
+    return !id || !causes_kernel_stack(stacks->programs, id, &stack) ||
+           kernel_frames_name(&stacks->kernel_symbols, &stack, named);
 }
 
 static bool name_closing_frames(const void *key, const void *value, void *context) {

@@ -38,4 +38,7 @@ const struct stack *stacks_read(struct stacks *stacks, uint64_t id);
 // Appends the named frames. False when out of memory.
 bool stacks_name(struct stacks *stacks, uint64_t id, struct ebprof_stack *named);
 
+// The same for a stack of the kernel's, whose frames come before its thread's. The ID may be 0.
+bool stacks_name_kernel(struct stacks *stacks, uint64_t id, struct ebprof_stack *named);
+
 #endif

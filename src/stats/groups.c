@@ -30,6 +30,7 @@ static bool total_categories(const struct group_parts *parts, struct ebprof_row 
             counter_add(&group->categories.items[place]->total_ns, part->total_ns);
     }
     list_each (category, &group->categories) {
+        (*category)->has_causes = false;
         (*category)->total_ns = counter_max((*category)->total_ns, (*category)->self_ns);
         counter_add(&(*category)->estimated_total_ns, (*category)->total_ns);
     }
@@ -60,5 +61,6 @@ bool group_fill(struct ebprof_row *group, size_t number, const struct group_memb
     group->estimated_total_ns =
         counter_max(total_ns + unseen_ns(group, outermost), most_estimated_ns);
     group->total_ns = total_ns;
+    group->has_causes = false; // Those of nested members would count twice.
     return total_categories(parts, group, number, outermost);
 }

@@ -156,6 +156,8 @@ static bool tally_octave(struct tally *tally, unsigned number, const struct octa
     tally->recursive_ns += octave->recursive_ns;
     row->probe_cost_beneath_ns += octave->beneath_ns;
     row->slow_calls += octave->slow_calls;
+    for (int cause = FIRST_WAIT; cause < CAUSES; cause++)
+        row->causes[cause] += octave->waited[cause];
     row->value_sum +=
         is_signed(label->value) ? (double)(int64_t)octave->value_sum : (double)octave->value_sum;
     if (octave->last_at > tally->last_at) {

@@ -2,7 +2,7 @@
 #ifndef EBPROF_BPF_FEATURE_LATENCY_EVENTS_H
 #define EBPROF_BPF_FEATURE_LATENCY_EVENTS_H
 
-#include "bpf/calls/thread.h"
+#include "bpf/calls/clocks.h"
 
 INLINE void describe(struct event *event, const struct thread *thread, enum event_kind kind,
                      __u32 row, __u64 at) {
@@ -85,11 +85,21 @@ INLINE void take_slow_stack(struct thread *thread, const struct frame *first) {
     end_work(thread);
 }
 
+INLINE void explain(struct explanation *explanation, const struct thread *thread) {
+    const struct timeline *timeline = &thread->timeline;
+    explanation->is_known = timeline->is_explained;
+    explanation->clock = clock_id(thread);
+    bpf_probe_read_kernel(explanation->waited, sizeof explanation->waited, timeline->waited);
+    bpf_probe_read_kernel(explanation->waits, sizeof explanation->waits, timeline->kept);
+}
+
 SHARED int send_slow_call(struct thread *thread, struct frame *frame) {
     if (!settings.slow_ns || !thread || !frame)
         return 0;
     begin_work(thread);
-    struct slow_event *slow = reserve_event(sizeof *slow, SHARE_OF_SLOW_CALLS);
+    struct slow_event *slow = reserve_event(
+        settings.causes ? sizeof *slow : __builtin_offsetof(struct slow_event, explanation),
+        SHARE_OF_SLOW_CALLS);
     if (slow) {
         describe(&slow->event, thread, EVENT_SLOW_CALL, frame->row, frame->start);
         for (int i = 0; i < REGISTER_ARGUMENTS; i++)
@@ -99,6 +109,8 @@ SHARED int send_slow_call(struct thread *thread, struct frame *frame) {
         slow->stack = thread->walk.id;
         slow->category = settings.fetch_args ? frame->category : CATEGORY_NONE;
         bpf_get_current_comm(slow->comm, sizeof slow->comm);
+        if (settings.causes)
+            explain(&slow->explanation, thread);
         bpf_ringbuf_submit(slow, event_wakeup());
     } else {
         count_loss(LOSS_SLOW_DETAILS);

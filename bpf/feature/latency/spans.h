@@ -12,10 +12,6 @@ struct span_edges {
     __u32 go;
 };
 
-INLINE __u64 thread_span_key(const struct cursor *cursor, __u32 span) {
-    return frame_key(mix(cursor->address_space, cursor->tid), span);
-}
-
 INLINE __u64 span_key(const struct cursor *cursor, __u32 span) {
     return cursor->kind == STACK_GOROUTINE ? frame_key(cursor->stack, span)
                                            : thread_span_key(cursor, span);
@@ -42,6 +38,8 @@ SHARED int end_span(struct thread *thread, __u32 span) {
         thread->timing = (struct timing){
             time_less(time_less(thread->cursor.now, frame->start), correction(frame->cost_ns)), 0,
             0};
+        if (settings.causes)
+            settle_causes(thread, frame);
         count_call(thread, frame, frame->row);
         count_share(thread, frame);
         if (is_wanted_as_slow(row, thread->timing.duration_ns)) {
@@ -81,6 +79,7 @@ SHARED int begin_span(struct thread *thread, __u32 span, __u32 go) {
     frame->flags = (go ? FRAME_GO : 0) | (counts->entries > HOT_ENTRIES ? FRAME_HOT : 0);
     frame->start = thread->cursor.now;
     frame->cost_ns = thread->cost_ns;
+    read_clock(thread, frame);
     read_fetch_args(thread, frame, 0);
     if (settings.slow_ns)
         prepare_slow_call(thread, frame);

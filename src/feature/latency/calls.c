@@ -4,6 +4,7 @@
 
 #include "base/counter.h"
 #include "base/text.h"
+#include "feature/latency/explanation.h"
 #include "kernel/control.h"
 #include "kernel/rows.h"
 #include "model/profile.h"
@@ -36,7 +37,8 @@ static bool describe_slow_call(const struct calls *calls, const struct slow_even
     call->thread_name = strndup(slow->comm, COMM_SIZE);
     return call->thread_name &&
            text_copy(&call->span, label->kind == ROW_OF_SPAN ? label->name : NULL) &&
-           stacks_name(calls->session->stacks, slow->stack, &call->stack);
+           stacks_name(calls->session->stacks, slow->stack, &call->stack) &&
+           explain_slow_call(calls->session->stacks, slow, call);
 }
 
 static int slowest_first(const void *left, const void *right) {
@@ -81,7 +83,7 @@ static bool records_calls(const struct calls *calls) {
     return options->record_calls && calls->recorded.count < options->max_calls;
 }
 
-void calls_take(struct calls *calls, const struct event *raw) {
+void calls_take(struct calls *calls, const struct event *raw, size_t size) {
     const struct session *session = calls->session;
     uint32_t row = raw->epoch_row % MAX_ROWS;
     if (row >= catalog_row_count(session->catalog) || catalog_row(session->catalog, row)->removed)
@@ -97,9 +99,11 @@ void calls_take(struct calls *calls, const struct event *raw) {
                          (struct ebprof_mark){(char *)event.name, event.at_ns, raw->live_bytes,
                                               event.pid, event.tid});
     } else if (raw->kind == EVENT_SLOW_CALL) {
+        struct slow_event slow = {0};
+        memcpy(&slow, raw, counter_min(size, sizeof slow));
         if (current)
-            keep_slow_call(calls, row, (const struct slow_event *)raw);
-        tell_slow_call(calls, (const struct slow_event *)raw, &event);
+            keep_slow_call(calls, row, &slow);
+        tell_slow_call(calls, &slow, &event);
     } else if (raw->kind == EVENT_CALL_START || raw->kind == EVENT_CALL_END) {
         event.kind =
             raw->kind == EVENT_CALL_START ? EBPROF_EVENT_CALL_START : EBPROF_EVENT_CALL_END;

@@ -19,7 +19,7 @@ struct calls {
     LIST(struct slow_events) slow; // By row.
 };
 
-void calls_take(struct calls *calls, const struct event *raw);
+void calls_take(struct calls *calls, const struct event *raw, size_t size);
 
 // Has the programs send the records that someone wants.
 void calls_choose_events(const struct calls *calls);

@@ -65,8 +65,7 @@ static void configure(void *state, struct settings *settings, struct capacity *c
 }
 
 static void record(void *state, const struct event *event, size_t size) {
-    (void)size;
-    calls_take(&((struct latency *)state)->calls, event);
+    calls_take(&((struct latency *)state)->calls, event, size);
 }
 
 static void choose_events(void *state) {
