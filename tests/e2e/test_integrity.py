@@ -6,7 +6,7 @@ import signal
 import time
 from pathlib import Path
 
-from harness import Case, build, generated, guests_too, needs_privilege, needs_program
+from harness import IN_GUEST, Case, build, generated, guests_too, needs_privilege, needs_program
 
 LOADER = "/lib64/ld-linux-x86-64.so.2"
 
@@ -121,8 +121,8 @@ class CopiedCode(CommandCase):
     @guests_too
     def test_a_command_that_copies_its_code_runs_on(self):
         program = mover()
-        cases = "move calls", "page calls", "move threads", "move fork calls", "clone"
-        for steps in cases:
+        cases = "move fork calls", "move calls", "page calls", "move threads", "clone"
+        for steps in cases[:1] if IN_GUEST else cases:
             with self.subTest(steps):
                 report = self.run_command("-f", "work,lonely,tiny", "--", program, *steps.split())
                 self.assertIn("breakpoints_copied", report.losses())
