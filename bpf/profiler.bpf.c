@@ -1,7 +1,6 @@
 // The programs. The work is in the headers; this file only reads registers and dispatches.
 #include "bpf/calls/ptrace_stops.h"
 #include "bpf/feature/causes/sleepers.h"
-#include "bpf/feature/sampling/sampling.h"
 #include "bpf/probes/handlers.h"
 #include "bpf/probes/perform_return.h"
 #include "bpf/state/exit_check.h"
@@ -197,13 +196,6 @@ int on_session(struct pt_regs *regs) {
         return 0;
     }
     return handle_probe(regs, 1) ? SESSION_URETPROBE : SESSION_NO_URETPROBE;
-}
-
-SEC("perf_event")
-int on_sample(void *context) {
-    (void)context;
-    take_sample();
-    return 0;
 }
 
 SEC("perf_event")

@@ -20,7 +20,7 @@ enum {
 };
 
 INLINE int wants_stacks(void) {
-    return settings.heap || settings.slow_ns || settings.sampled_stacks || settings.causes;
+    return settings.heap || settings.slow_ns || settings.causes;
 }
 
 INLINE __u32 search_candidate(struct stack_walk *walk, int bit) {

@@ -29,9 +29,8 @@ struct settings {
     __u64 warmup;
     __u64 slow_ns;
     __u64 cgroup_id;
-    __u64 sampled_stacks; // Room for so many, of which a deep one counts as several. 0: no sampler.
-    __u64 causes;         // They can be switched on.
-    __u32 pid_namespace;  // The inode of ebprof's own. Every PID here is as seen from it.
+    __u64 causes;        // They can be switched on.
+    __u32 pid_namespace; // The inode of ebprof's own. Every PID here is as seen from it.
     __u32 own_pid;
     __u32 row_capacity;
     __u32 shards; // A power of two.

@@ -102,7 +102,6 @@ static void size_maps(struct programs *programs, const struct program_sizes *siz
     bpf_map__set_max_entries(maps->categories, categories ? categories : 1);
     bpf_map__set_max_entries(maps->shares, settings->shares ? MAX_SHARES : 1);
     bpf_map__set_max_entries(maps->tree_nodes, settings->tree ? MAX_TREE_NODES : 1);
-    bpf_map__set_max_entries(maps->samples, (uint32_t)settings->sampled_stacks ?: 1);
     uint32_t processes = sizes->many_processes ? MAX_PROCESSES : LISTED_PROCESSES;
     bpf_map__set_max_entries(maps->processes, processes);
     bpf_map__set_max_entries(maps->with_strays, processes);
@@ -120,7 +119,6 @@ static void choose_programs(struct programs *programs) {
     const struct features *features = &programs->features;
     bpf_program__set_autoload(all->on_return, !features->session_probes);
     bpf_program__set_autoload(all->on_session, features->session_probes);
-    bpf_program__set_autoload(all->on_sample, programs->settings->sampled_stacks > 0);
     struct bpf_program *probes[] = {all->on_probe, all->on_return, all->on_session};
     for (size_t i = 0; i < sizeof probes / sizeof(struct bpf_program *); i++) {
         bpf_program__set_autoattach(probes[i], false);
@@ -149,7 +147,6 @@ static int find_parts(struct programs *programs) {
         [MAP_STOP_SIGNALS] = skeleton->maps.stop_signals,
         [MAP_STOP_ENDS] = skeleton->maps.stop_ends,
         [MAP_EXIT_CHECKS] = skeleton->maps.exit_checks,
-        [MAP_SAMPLES] = skeleton->maps.samples,
         [MAP_EVENTS] = skeleton->maps.events,
         [MAP_CONTROL_EVENTS] = skeleton->maps.control_events,
     };

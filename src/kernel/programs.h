@@ -16,7 +16,6 @@ enum map_name {
     MAP_STOP_SIGNALS,
     MAP_STOP_ENDS,
     MAP_EXIT_CHECKS,
-    MAP_SAMPLES,
     MAP_EVENTS,
     MAP_CONTROL_EVENTS,
     MAP_COUNT,

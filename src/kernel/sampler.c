@@ -54,9 +54,8 @@ static int add_events(struct sampler *sampler, const struct bpf_program *program
     return sampler->count ? 0 : cause;
 }
 
-int sampler_open_for_causes(struct sampler *sampler, const struct programs *programs,
-                            struct cpu_clocks clocks, const int *threads, size_t thread_count,
-                            struct ebprof_error *error) {
+int sampler_open(struct sampler *sampler, const struct programs *programs, struct cpu_clocks clocks,
+                 const int *threads, size_t thread_count, struct ebprof_error *error) {
     int cause =
         add_events(sampler, programs->skeleton->progs.on_cpu_clock, clocks, threads, thread_count);
     if (cause == 0 || cause == -ESRCH)
@@ -65,31 +64,8 @@ int sampler_open_for_causes(struct sampler *sampler, const struct programs *prog
                 strerror(-cause));
 }
 
-int sampler_open(struct sampler *sampler, const struct programs *programs, const int *threads,
-                 size_t thread_count, struct ebprof_error *error) {
-    int cause =
-        add_events(sampler, programs->skeleton->progs.on_sample,
-                   (struct cpu_clocks){.period_ns = SAMPLER_PERIOD_NS}, threads, thread_count);
-    if (cause == 0)
-        return 0;
-    if (cause == -ESRCH)
-        return fail(error, cause, "no process is left to sample; name the functions with -f");
-    return fail(error, cause,
-                "cannot sample the CPU (perf_event_open: %s); run as root, or name the functions "
-                "with -f",
-                strerror(-cause));
-}
-
 void sampler_close(struct sampler *sampler) {
     list_each (event, sampler)
         close(*event);
     list_free(sampler);
-}
-
-void sampler_switch(struct programs *programs, bool on) {
-    programs->skeleton->bss->sampling = on;
-}
-
-uint64_t sampler_losses(const struct programs *programs) {
-    return programs->skeleton->bss->lost_samples;
 }

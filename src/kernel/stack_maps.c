@@ -18,16 +18,10 @@ static struct bpf_map *map_of(const struct programs *programs, enum stack_map ma
 }
 
 void stack_maps_configure(struct programs *programs, uint32_t max_stacks) {
-    max_stacks += (uint32_t)programs->settings->sampled_stacks;
     bpf_map__set_autocreate(programs->skeleton->maps.unwind_cache, max_stacks > 0);
     for (enum stack_map map = 0; map <= STACK_MAP_CHUNKS; map++)
         bpf_map__set_autocreate(map_of(programs, map), max_stacks > 0);
     bpf_map__set_max_entries(map_of(programs, STACK_MAP_CHUNKS), max_stacks * CHUNKS_PER_STACK);
-}
-
-void stack_maps_empty(const struct programs *programs) {
-    for (enum stack_map map = 0; map <= STACK_MAP_CHUNKS; map++)
-        map_delete_if(bpf_map__fd(map_of(programs, map)), NULL, NULL);
 }
 
 // A map that allocates on demand draws on a small reserve that an interrupt refills.

@@ -15,12 +15,8 @@ enum stack_map {
     STACK_MAP_CHUNKS,
 };
 
-// Before loading: sizes them for so many distinct stacks, besides those of the samples. With
-// neither they are not created.
+// Before loading: sizes them for so many distinct stacks. With none they are not created.
 void stack_maps_configure(struct programs *programs, uint32_t max_stacks);
-
-// Gives their contents' memory back, once no program walks stacks any more.
-void stack_maps_empty(const struct programs *programs);
 
 bool stack_map_put(const struct programs *programs, enum stack_map map, const void *key,
                    const void *value);

@@ -289,6 +289,8 @@ int request_read(const struct ebprof_options *options, struct request *request,
     if (status == 0 && !request->selectors.count && !request->options.heap &&
         !request->options.sample && !request->options.hot)
         request->options.hot = DEFAULT_HOT;
+    request->needs_hot = options->hot && !options->sample;
+    request->options.sample |= request->options.hot != 0;
     return status < 0 ? status : check_effects(request, options, error);
 }
 

@@ -39,6 +39,7 @@ struct names {
 
 struct request {
     struct ebprof_options options; // Its strings belong to the request.
+    bool needs_hot; // --hot was given without --sample, so samples alone are no result.
     LIST(struct selector) selectors;
     struct patterns excluded;
     struct names group_names, span_names;

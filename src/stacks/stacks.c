@@ -102,7 +102,7 @@ static struct stack_frame resolve(struct stacks *stacks, int pid, uint64_t word)
 static const struct stack *read_from(struct stacks *stacks, uint64_t id, struct stack_chunk chunk) {
     struct stack *stack = &stacks->last_read;
     size_t depth = chunk.ready ? counter_min(chunk.depth, STACK_MAX_DEPTH) : 0;
-    int pid = (int)chunk.pid;
+    stack->pid = (int)chunk.pid;
     stack->complete = chunk.ready && chunk.complete;
     for (stack->depth = 0; stack->depth < depth; stack->depth++) {
         size_t slot = stack->depth % STACK_CHUNK_FRAMES;
@@ -112,7 +112,7 @@ static const struct stack *read_from(struct stacks *stacks, uint64_t id, struct 
             stack->complete = false;
             break;
         }
-        stack->frames[stack->depth] = resolve(stacks, pid, chunk.frames[slot]);
+        stack->frames[stack->depth] = resolve(stacks, stack->pid, chunk.frames[slot]);
     }
     return stack;
 }

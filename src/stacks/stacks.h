@@ -30,6 +30,7 @@ struct stack {
     struct stack_frame frames[STACK_MAX_DEPTH]; // Innermost first.
     size_t depth;
     bool complete;
+    int pid; // The first process that had it.
 };
 
 // It lasts until the next call. An ID that the kernel does not know gives no frames.

@@ -19,6 +19,7 @@ class NoFunctionsNamed(Case):
         called = {row["name"] for row in report["functions"] if row["calls"]}
         self.assertEqual(called, {"heavy", "light"}, profiler)
         self.assertNotIn("main", report.names())
+        self.assertIn("heavy", {sample["function"] for sample in report["samples"]})
         self.assertRegex(profiler.stderr, r"(?m)^ebprof: chose, .*\bheavy\b")
 
     def test_hot_takes_the_first_that_is_not_left_out(self):
@@ -54,6 +55,7 @@ class NoFunctionsNamed(Case):
         self.assertRegex("\n".join(warnings), "ran while functions were being chosen.*-f")
 
     def test_neither_waits_nor_wrappers_are_timed(self):
+        self.assertEqual(len(self.hot(build("hot_waits.c", flags="-static -s"))[1].names()), 1)
         profiler, report = self.hot(build("hot_waits.c"))
         self.assertEqual(report.names(), ["work"], profiler)
         self.assertRegex(profiler.stderr, r"(?m)most of all in:\n(.*\n)?ebprof: +\d+%  work$")
@@ -73,7 +75,8 @@ class NoFunctionsNamed(Case):
                     }).listen(process.argv[1], () => require("http").get({socketPath: process.argv[1]}))"""
         target = self.spawn("node", "-e", script, self.tmp / "socket")
         target.wait_for_stdout("running")
-        stderr = self.ebprof("-p", target.pid, "--hot", 5, "-d", "0.1", status=1).stderr
+        self.ebprof("-p", target.pid, "--hot", 5, status=1)
+        stderr = self.ebprof("-p", target.pid, "-d", "0.1").stderr
         self.assertRegex(stderr, r"(9\d|100)% of the CPU time is in generated code")
         self.assertNotRegex(stderr, "Parser|llhttp")
 

@@ -27,7 +27,7 @@ static void add(uint64_t samples, const char *path) {
     struct hot_stack stack = {.depth = strlen(path), .complete = true};
     for (size_t i = 0; i < stack.depth; i++)
         stack.starts[stack.depth - 1 - i] = (struct code_location){object, (elf_address)path[i]};
-    assert_true(hot_graph_add(&graph, NULL, &stack, samples));
+    assert_true(hot_graph_add(&graph, &stack, samples));
 }
 
 static const struct hot_node *node_of(char letter) {

@@ -66,18 +66,17 @@ static int best_first(const void *left, const void *right) {
 }
 
 static bool consider(const struct hot_node *node, uint64_t samples, struct candidates *candidates) {
-    if (node->waits || node->total * 100 < LEAST_PERCENT * samples ||
+    if (node->waits || !node->space || node->total * 100 < LEAST_PERCENT * samples ||
         (node->total < 2 && samples >= 50))
         return true;
     const struct symbol *symbol = object_symbol_at(node->location.object, node->location.address);
     symbol = symbol && symbol->address == node->location.address ? symbol : NULL;
     // The trial shows whether such a function is called. One that ever waits is an event loop.
     bool doubtful = node->lasting && node->self * 4 < node->total;
-    // A process may have loaded the object since it was read.
     const struct loaded_object *loaded = space_find_object(node->space, node->location.object);
     if (node->outermost || is_main(symbol) || is_go_runtime(node->location.object, symbol) ||
-        (doubtful && (node->idle || node->reading)) || !is_called(node->location, symbol) ||
-        !loaded || !loaded->probeable)
+        (doubtful && (node->idle || node->blocked)) || !is_called(node->location, symbol) ||
+        !loaded->probeable)
         return true;
     // A name tells the user more than an address.
     double score = node->interest * (symbol ? 1 : 0.5);

@@ -4,6 +4,7 @@
 
 #include "base/counter.h"
 #include "base/text.h"
+#include "feature/hot/waits.h"
 
 struct hot_edge {
     struct call {
@@ -22,27 +23,38 @@ static bool count_call(struct hot_graph *graph, struct call call, uint64_t sampl
 
 static struct hot_node *node_at(struct hot_graph *graph, struct code_location location) {
     struct hot_node *node = table_find_or_add(graph->nodes, location, location);
-    if (node && !node->total)
-        node->wait = wait_kind_of(location);
+    if (node && !node->is_known) {
+        node->is_known = true;
+        node->is_wait = is_known_wait(location);
+    }
     return node;
 }
 
+bool hot_graph_add_wait(struct hot_graph *graph, const struct hot_stack *stack) {
+    for (size_t i = 0; i < stack->depth; i++) {
+        struct hot_node *node = node_at(graph, stack->starts[i]);
+        if (!node)
+            return false;
+        node->blocked = true;
+        node->is_wait |= i == 0;
+    }
+    return true;
+}
+
 // A function counts once in a sample, at its outermost call.
-bool hot_graph_add(struct hot_graph *graph, const struct address_space *space,
-                   const struct hot_stack *stack, uint64_t samples) {
+bool hot_graph_add(struct hot_graph *graph, const struct hot_stack *stack, uint64_t samples) {
     graph->samples += samples;
     graph->generated += stack->generated && !stack->depth ? samples : 0;
     struct hot_node *nodes[STACK_MAX_DEPTH], *caller = NULL;
-    enum wait_kind wait = WAIT_NONE;
+    bool in_wait = false;
     for (size_t i = 0; i < stack->depth; i++) {
         if (!(nodes[i] = node_at(graph, stack->starts[i])))
             return false;
-        wait = nodes[i]->wait > wait ? nodes[i]->wait : wait;
+        in_wait |= nodes[i]->is_wait;
     }
     for (size_t i = stack->depth; i-- > 0;) {
         struct hot_node *node = nodes[i];
         node->under_generated |= !caller && stack->generated;
-        node->space = node->space ?: space;
         node->outermost |= !caller && stack->complete;
         node->self += i == 0 ? samples : 0;
         if (node->last_stack == graph->samples) {
@@ -50,8 +62,7 @@ bool hot_graph_add(struct hot_graph *graph, const struct address_space *space,
         } else {
             node->last_stack = graph->samples;
             node->total += samples;
-            node->idle += wait == WAIT_IDLE ? samples : 0;
-            node->reading += wait == WAIT_INPUT ? samples : 0;
+            node->idle += in_wait ? samples : 0;
             if (caller && !count_call(graph, (struct call){caller, node}, samples))
                 return false;
         }
@@ -125,7 +136,7 @@ void hot_graph_score(struct hot_graph *graph) {
         node->lasting = lasts(node);
         node->wrapped = node->in_main_callee * 10 >= node->total * 9 ? node->main_callee : NULL;
         // Going to sleep takes little CPU time, so a small share of it means much waiting.
-        node->waits = node->idle * 5 >= node->total || node->reading * 4 >= node->total * 3;
+        node->waits = node->idle * 5 >= node->total;
     }
     table_each (node, graph->nodes)
         node->interest = interest_of(node);

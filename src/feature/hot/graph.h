@@ -3,7 +3,6 @@
 #define EBPROF_FEATURE_HOT_GRAPH_H
 
 #include "base/table.h"
-#include "feature/hot/waits.h"
 #include "stacks/stacks.h"
 
 struct hot_stack {
@@ -15,9 +14,10 @@ struct hot_stack {
 
 struct hot_node {
     struct code_location location;
-    const struct address_space *space; // One that it was seen in.
+    const struct address_space *space; // One that maps it, or NULL.
     uint64_t self, total;              // Samples.
-    uint64_t idle, reading;            // Those of `total` that were within each kind of wait.
+    uint64_t idle;                     // Those of `total` that were within a wait.
+    bool blocked;                      // A thread slept in it or beneath it, or waited for input.
 
     // Set by hot_graph_score().
     bool lasting; // No sample shows that it ever returns, as with main or an event loop.
@@ -26,7 +26,7 @@ struct hot_node {
     double interest;          // In samples.
 
     uint64_t last_stack, recursive;
-    enum wait_kind wait;
+    bool is_known, is_wait;
     bool outermost, under_generated;
     struct hot_node *main_caller, *main_callee;
     uint64_t from_main_caller, in_main_callee;
@@ -39,9 +39,9 @@ struct hot_graph {
     uint64_t samples, generated;
 };
 
-// False when out of memory.
-bool hot_graph_add(struct hot_graph *graph, const struct address_space *space,
-                   const struct hot_stack *stack, uint64_t samples);
+// Waits come first. These are false when out of memory.
+bool hot_graph_add_wait(struct hot_graph *graph, const struct hot_stack *stack);
+bool hot_graph_add(struct hot_graph *graph, const struct hot_stack *stack, uint64_t samples);
 void hot_graph_score(struct hot_graph *graph);
 void hot_graph_clear(struct hot_graph *graph);
 

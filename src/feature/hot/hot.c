@@ -26,7 +26,7 @@
 // A function that was not entered in the trial may be one of long calls, if it does work itself.
 #define TELLING_SELF_PERCENT 5.0
 
-enum { CANDIDATES_PER_PICK = 3, TRIAL_STEPS = 20, TRIAL_STEP_US = 10000, SAMPLED_STACKS = 1 << 14 };
+enum { CANDIDATES_PER_PICK = 3, TRIAL_STEPS = 20, TRIAL_STEP_US = 10000 };
 // A caller with fewer calls of its callee for each of its own is no loop.
 enum { LOOP_ROUNDS = 4 };
 
@@ -59,7 +59,7 @@ static void close_hot(void *state) {
 }
 
 static void configure(void *state, struct settings *settings, struct capacity *capacity) {
-    settings->sampled_stacks = SAMPLED_STACKS;
+    (void)settings;
     capacity->rows += ((struct hot *)state)->wanted * CANDIDATES_PER_PICK;
 }
 
@@ -82,7 +82,7 @@ static int choose(struct hot *hot, struct ebprof_error *error) {
     if (!hot_choose(&hot->graph, &request->excluded, hot->wanted * CANDIDATES_PER_PICK,
                     &hot->candidates))
         return fail_memory(error);
-    if (!hot->candidates.count && !request->options.sample)
+    if (!hot->candidates.count && request->needs_hot)
         return fail(error, -ENODATA, NOTHING_TO_TIME);
     if (!hot->candidates.count)
         inform(hot->session->journal, NOTHING_TO_TIME);

@@ -13,21 +13,12 @@ static const char *const idle[] = {
     "*_barrier", "*barrier_wait*", "kmp_wait*", "*SpinPause*",
     // Go, Rust and Abseil.
     "runtime.futex*", "runtime.usleep*", "runtime.netpoll", "time.Sleep", "*futex_wait*",
-    "*FutexWaiter4Wait*", NULL};
-static const char *const input[] = {"read",    "readv",    "recv",    "recvfrom",
-                                    "recvmsg", "recvmmsg", "syscall", "internal/poll.(?FD).Read",
-                                    NULL};
+    "*FutexWaiter4Wait*"};
 
-static bool is_among(const char *name, const char *const *globs) {
-    while (*globs && fnmatch(*globs, name, 0) != 0)
-        globs++;
-    return *globs != NULL;
-}
-
-enum wait_kind wait_kind_of(struct code_location function) {
+bool is_known_wait(struct code_location function) {
     const struct symbol *symbol = object_symbol_at(function.object, function.address);
-    if (!symbol)
-        return WAIT_NONE;
-    const char *name = symbol->raw_name + strspn(symbol->raw_name, "_");
-    return is_among(name, idle) ? WAIT_IDLE : is_among(name, input) ? WAIT_INPUT : WAIT_NONE;
+    for (size_t i = 0; symbol && i < COUNT_OF(idle); i++)
+        if (fnmatch(idle[i], symbol->raw_name + strspn(symbol->raw_name, "_"), 0) == 0)
+            return true;
+    return false;
 }

@@ -4,12 +4,7 @@
 
 #include "target/address_space.h"
 
-enum wait_kind {
-    WAIT_NONE,
-    WAIT_INPUT, // It works if there is input, and otherwise may wait for it.
-    WAIT_IDLE,  // It sleeps or spins until there is work.
-};
-
-enum wait_kind wait_kind_of(struct code_location function);
+// By its name, since one that spins or always finds work is never seen to sleep.
+bool is_known_wait(struct code_location function);
 
 #endif

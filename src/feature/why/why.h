@@ -17,4 +17,9 @@ void why_allow_switch(const struct session *session);
 // busy.
 int why_switch_on(const struct session *session, struct ebprof_error *error);
 
+// From another feature's start, in a run with --sample: samples for at least `*duration_ns`, and
+// sets that to how long it was. The places (kernel/cause_maps.h) last until the run begins.
+int why_sample_ahead(const struct session *session, uint32_t hz, uint64_t *duration_ns,
+                     struct ebprof_error *error);
+
 #endif
