@@ -116,9 +116,10 @@ bool why_add_losses(const struct session *session, struct ebprof_profile *profil
         [CAUSE_LOSS_EARLY_CALLS] = {"calls_before_causes",
                                     "these calls began before causes were switched on, so their "
                                     "time is `other`; reset, or start with --why"},
-        [CAUSE_LOSS_UNSEEN_SWITCHES] = {"unseen_stack_switches",
-                                        "these calls ran on fibers or goroutines whose switches "
-                                        "were not seen, so their time is `other`"},
+        [CAUSE_LOSS_UNSEEN_SWITCHES] =
+            {"unseen_stack_switches",
+             "these calls ran on fibers or goroutines whose switches "
+             "were not seen, so their time is `other`; with no -f, only --why looks for them"},
         [CAUSE_LOSS_STACKS] = {"sample_stacks_full",
                                "these samples and waits are counted, but their stacks found no "
                                "room; sample fewer processes, for less long, or at a lower rate"},
