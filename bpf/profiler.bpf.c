@@ -1,6 +1,7 @@
 // The programs. The work is in the headers; this file only reads registers and dispatches.
 #include "bpf/calls/ptrace_stops.h"
 #include "bpf/feature/causes/sleepers.h"
+#include "bpf/feature/latency/pointer_calls.h"
 #include "bpf/probes/handlers.h"
 #include "bpf/probes/perform_return.h"
 #include "bpf/state/exit_check.h"
@@ -103,6 +104,10 @@ INLINE int handle_probe(struct pt_regs *regs, int can_decline) {
         save_registers(&thread->registers, regs, flags & PROBE_GO_ARGUMENTS);
     if (thread->stopped_at)
         charge_ptrace_stop(thread);
+    if (flags & PROBE_POINTER_CALL) {
+        bpf_probe_read_kernel(&thread->saved, sizeof thread->saved, regs);
+        note_pointer_call(thread, probe);
+    }
     if (flags & PROBE_LOADER) {
         place_cursor(thread, regs, flags, regs_sp(regs) + probe->entry_distance);
         stop_for_tracer(thread);

@@ -107,6 +107,7 @@ enum probe_flag {
     PROBE_UNWINDER = 1 << 18,        // The entry of a throw, a panic or a longjmp.
     PROBE_STEPPED_RETURN = 1 << 19,  // It is single-stepped, and is no entry.
     PROBE_PERFORMS_RETURN = 1 << 24, // It is on a `ret`, which the program may perform.
+    PROBE_POINTER_CALL = 1 << 25,    // User space wants to know where `jump` leads.
     PROBE_MAY_CONTINUE = PROBE_PART | PROBE_DESTRUCTOR,
 };
 

@@ -92,6 +92,11 @@ struct ebprof_row {
 
     bool has_causes;
     uint64_t causes[EBPROF_CAUSES]; /**< `total_ns` by cause. */
+
+    /** The time profiled before it was added to the run, or after it was removed. */
+    uint64_t absent_ns;
+    uint64_t since_ns; /**< The `at_ns` at which it began to count, if it was added later. */
+    bool removed;      /**< It is no longer timed. */
 };
 
 /** One path among the probed functions. A parent comes before its children. */
@@ -207,6 +212,7 @@ struct ebprof_heap {
     EBPROF_LIST(struct ebprof_heap_point *) timeline;
     uint64_t short_lived_ns;
     uint64_t sample_bytes; /**< Above 0, the sites are estimates from a stack per so many bytes. */
+    uint64_t absent_ns;    /**< The time profiled before it was switched on. */
 };
 
 /** Something that was not measured. */

@@ -124,10 +124,14 @@ EBPROF_API int ebprof_add_functions(struct ebprof *profiler, const char *pattern
 EBPROF_API int ebprof_add_callees(struct ebprof *profiler, const char *patterns,
                                   struct ebprof_error *error);
 
-/** Stops timing the functions whose rows fit, and the callees that were timed only for their sake.
+/** Stops timing the functions that fit, and the callees that were timed only for their sake.
  * The rows keep what they have counted, and go on from there if they are added again. */
 EBPROF_API int ebprof_remove_functions(struct ebprof *profiler, const char *patterns,
                                        struct ebprof_error *error);
+
+/** Undoes ebprof_add_callees(), but goes on timing the functions themselves. */
+EBPROF_API int ebprof_remove_callees(struct ebprof *profiler, const char *patterns,
+                                     struct ebprof_error *error);
 
 enum ebprof_switch {
     EBPROF_SWITCH_TREE,       /**< As --tree. */
@@ -136,7 +140,11 @@ enum ebprof_switch {
     EBPROF_SWITCH_HEAP,       /**< As --heap. */
 };
 
-/** Records one more thing from now on. Succeeds if that is on already. */
+/** Records one more thing from now on. Succeeds if that is on already.
+ *
+ * It loads the programs again and replaces every probe before it returns, with no gap in the
+ * counts. The profile's options say from when it was recorded, as in "tree_since_ns".
+ */
 EBPROF_API int ebprof_switch_on(struct ebprof *profiler, enum ebprof_switch what,
                                 struct ebprof_error *error);
 

@@ -109,6 +109,39 @@ int ebprof_mark(struct ebprof *profiler, const char *name, struct ebprof_error *
     return status;
 }
 
+static int change(struct ebprof *profiler, enum change_kind kind, const char *patterns,
+                  struct ebprof_error *error) {
+    if (!patterns || !patterns[0])
+        return fail_usage(error, "name at least one function");
+    return check_live(profiler, error) ?: run_change(profiler->run, kind, patterns, error);
+}
+
+int ebprof_add_functions(struct ebprof *profiler, const char *patterns,
+                         struct ebprof_error *error) {
+    return change(profiler, CHANGE_ADD, patterns, error);
+}
+
+int ebprof_add_callees(struct ebprof *profiler, const char *patterns, struct ebprof_error *error) {
+    return change(profiler, CHANGE_ADD_CALLEES, patterns, error)
+               ?: ebprof_switch_on(profiler, EBPROF_SWITCH_TREE, error);
+}
+
+int ebprof_remove_functions(struct ebprof *profiler, const char *patterns,
+                            struct ebprof_error *error) {
+    return change(profiler, CHANGE_REMOVE, patterns, error);
+}
+
+int ebprof_remove_callees(struct ebprof *profiler, const char *patterns,
+                          struct ebprof_error *error) {
+    return change(profiler, CHANGE_REMOVE_CALLEES, patterns, error);
+}
+
+int ebprof_switch_on(struct ebprof *profiler, enum ebprof_switch what, struct ebprof_error *error) {
+    if ((unsigned)what > EBPROF_SWITCH_HEAP)
+        return fail_usage(error, "libebprof " EBPROF_VERSION " has no switch %d; upgrade it", what);
+    return check_live(profiler, error) ?: run_switch_on(profiler->run, what, error);
+}
+
 void ebprof_stop(struct ebprof *profiler) {
     run_stop(profiler->run);
 }

@@ -23,7 +23,7 @@ static const char *live_word(const struct output *output) {
 
 static void write_totals(struct output *output) {
     const struct ebprof_heap_totals *totals = &output->profile->heap->totals;
-    uint64_t ns = output->profile->duration_ns;
+    uint64_t ns = counter_rise(output->profile->heap->absent_ns, output->profile->duration_ns);
     text_title(output, "Heap: %s %s in %" PRIu64 " blocks; peak %s, mean %s",
                in_bytes((double)totals->live_bytes).text, live_word(output), totals->live_blocks,
                in_bytes((double)totals->peak_bytes).text,

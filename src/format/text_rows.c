@@ -199,6 +199,26 @@ static void explain_uncertainty(struct output *output, const struct footnotes *f
              profile_is_throttled(output->profile) ? "" : ", or use --budget");
 }
 
+static void explain_absences(struct output *output) {
+    enum { MOST_NAMED = 5 };
+    const struct ebprof_profile *profile = output->profile;
+    size_t count = 0;
+    struct ranking ranking = rank_rows(output, &profile->functions, output->options->sort);
+    list_each (item, &ranking) {
+        const struct ebprof_row *row = item->row;
+        if (!row->absent_ns || !row_is_active(row) || count++ >= MOST_NAMED)
+            continue;
+        put_line(output, "%.100s was timed for %s of the run%s%s%s.", row->name,
+                 in_time((double)counter_rise(row->absent_ns, profile->duration_ns)).text,
+                 row->since_ns ? ", from " : "",
+                 row->since_ns ? in_time((double)row->since_ns).text : "",
+                 row->removed ? ", and was removed" : "");
+    }
+    if (count > MOST_NAMED)
+        put_line(output, "%zu more were timed for only a part of it.", count - MOST_NAMED);
+    list_free(&ranking);
+}
+
 void text_write_rows(struct output *output) {
     const struct ebprof_profile *profile = output->profile;
     struct footnotes footnotes = {0};
@@ -219,6 +239,7 @@ void text_write_rows(struct output *output) {
                  "unfinished: not seen to return (unwound, jumped out of or still running)");
     if (footnotes.untimed)
         put_line(output, "untimed: entered, but the return could not be watched");
+    explain_absences(output);
     if (profile->warmup > 0)
         put_line(output, "Each function's first %" PRIu64 " calls were skipped as warm-up.",
                  profile->warmup);

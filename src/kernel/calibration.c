@@ -352,13 +352,27 @@ void calibration_detach(struct calibration *calibration) {
         list_free(&calibration->links);
 }
 
-void calibration_free(struct calibration *calibration) {
-    if (!calibration)
-        return;
+static void unmap_specimens(struct calibration *calibration) {
     calibration_detach(calibration);
     if (calibration->code)
         munmap(calibration->code, sizeof specimens);
     if (calibration->file >= 0)
         close(calibration->file);
+}
+
+// The old probes may linger, but only on specimens that are never run again.
+int calibration_renew(struct calibration *calibration, struct ebprof_error *error) {
+    unmap_specimens(calibration);
+    struct calibration old = *calibration;
+    *calibration = (struct calibration){.programs = old.programs};
+    int status = map_specimens(calibration, error) ?: measure_emulated(calibration, error);
+    for (int kind = 0; status == 0 && kind < TRAP_KINDS; kind++)
+        status = old.attached[kind] ? calibration_include(calibration, kind, error) : 0;
+    return status;
+}
+
+void calibration_free(struct calibration *calibration) {
+    if (calibration)
+        unmap_specimens(calibration);
     free(calibration);
 }

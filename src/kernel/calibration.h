@@ -51,4 +51,7 @@ bool calibration_describe(const struct calibration *calibration, struct ebprof_p
 void calibration_detach(struct calibration *calibration);
 void calibration_free(struct calibration *calibration);
 
+// Measures everything afresh, after the programs have been loaded again.
+int calibration_renew(struct calibration *calibration, struct ebprof_error *error);
+
 #endif

@@ -19,6 +19,7 @@ enum {
 struct uprobe {
     struct wanted_uprobe is;
     enum handler handler;
+    uint32_t edition;    // Of the programs that it runs.
     struct probe_id *id; // Once a link has it; `is.wire` is then the ID's.
     bool attached;       // Of a wanted one: a link that stays has it already.
     bool overridden;     // Of one in a link: a later link acts in its place.
@@ -41,7 +42,7 @@ struct links {
     struct backend *backend;
     struct probe_ids ids;
     LIST(struct link) all;
-    uint32_t generation;
+    uint32_t generation, edition;
     size_t cleaned;
     bool detaching_uretprobes;
     bool has_undone; // Links of a change that was undone may still be closing.
@@ -108,16 +109,21 @@ bool links_have_uretprobes(const struct links *links) {
     return false;
 }
 
+void links_note_reload(struct links *links) {
+    links->edition++;
+}
+
 // ---- What differs
 
 bool links_want(struct links *links, struct wanted_uprobe wanted) {
-    struct uprobe uprobe = {.is = wanted, .handler = HANDLER_PROBE};
+    struct uprobe uprobe = {.is = wanted, .handler = HANDLER_PROBE, .edition = links->edition};
+    struct uprobe on_return = uprobe;
+    on_return.handler = links->backend->features.session_probes ? HANDLER_SESSION : HANDLER_RETURN;
     if (!(wanted.wire->flags & PROBE_URETPROBE))
         return list_push(&links->wanted, uprobe);
     if (links->backend->features.session_probes)
-        return list_push(&links->wanted, (struct uprobe){.is = wanted, .handler = HANDLER_SESSION});
-    return list_push(&links->wanted, uprobe) &&
-           list_push(&links->wanted, (struct uprobe){.is = wanted, .handler = HANDLER_RETURN});
+        return list_push(&links->wanted, on_return);
+    return list_push(&links->wanted, uprobe) && list_push(&links->wanted, on_return);
 }
 
 static int compare_keys(const void *left, const void *right) {
@@ -135,6 +141,8 @@ static struct uprobe *find_wanted(const struct links *links, const struct uprobe
 
 // The return program reads nothing from the probe's meaning.
 static bool acts_as(const struct uprobe *uprobe, const struct uprobe *wanted) {
+    if (uprobe->edition != wanted->edition)
+        return false;
     return uprobe->handler == HANDLER_RETURN ||
            (!uprobe->overridden &&
             memcmp(uprobe->is.wire, wanted->is.wire, sizeof *wanted->is.wire) == 0);

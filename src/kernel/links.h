@@ -28,6 +28,9 @@ struct wanted_uprobe {
 struct links *links_new(struct backend *backend);
 void links_free(struct links *links);
 
+// After the programs have been loaded again: the next change replaces every link.
+void links_note_reload(struct links *links);
+
 // A change begins with the whole of the wanted set. False when out of memory.
 bool links_want(struct links *links, struct wanted_uprobe wanted);
 

@@ -35,6 +35,23 @@ static uint32_t power_of_two_from(uint32_t least) {
     return power;
 }
 
+static int open_skeleton(struct programs *programs, struct ebprof_error *error) {
+    struct profiler_bpf *skeleton = NULL;
+    silence_begin();
+#ifndef __clang_analyzer__ // It cannot see that libbpf frees what the skeleton allocates.
+    skeleton = profiler_bpf__open();
+#endif
+    int status = -errno;
+    silence_end();
+    if (!skeleton)
+        return fail(error, status, "cannot open the BPF programs: %s", strerror(-status));
+    programs->skeleton = skeleton;
+    programs->settings = &skeleton->rodata->settings;
+    heap_maps_configure(programs, (struct heap_limits){0}, (struct heap_settings){0});
+    stack_maps_configure(programs, 0);
+    return 0;
+}
+
 int programs_new(const struct features *features, struct programs **made,
                  struct ebprof_error *error) {
     struct programs *programs = *made = calloc(1, sizeof *programs);
@@ -44,23 +61,14 @@ int programs_new(const struct features *features, struct programs **made,
     struct stat pid_namespace;
     if (stat("/proc/self/ns/pid", &pid_namespace) != 0)
         return fail(error, -errno, "cannot read /proc/self: mount /proc for this PID namespace");
-    silence_begin();
-#ifndef __clang_analyzer__ // It cannot see that libbpf frees what the skeleton allocates.
-    programs->skeleton = profiler_bpf__open();
-#endif
-    int status = -errno, cpus = libbpf_num_possible_cpus();
-    silence_end();
-    if (!programs->skeleton)
-        return fail(error, status, "cannot open the BPF programs: %s", strerror(-status));
-
-    programs->settings = &programs->skeleton->rodata->settings;
+    int status = open_skeleton(programs, error), cpus = libbpf_num_possible_cpus();
+    if (status < 0)
+        return status;
     programs->settings->pid_namespace = (uint32_t)pid_namespace.st_ino;
     programs->settings->own_pid = (uint32_t)getpid();
     programs->settings->performs_returns = features->writes_registers;
     programs->settings->shards =
         cpus < 1 || cpus > MAX_SHARDS ? MAX_SHARDS : power_of_two_from((uint32_t)cpus);
-    heap_maps_configure(programs, (struct heap_limits){0}, (struct heap_settings){0});
-    stack_maps_configure(programs, 0);
     return 0;
 }
 
@@ -105,10 +113,9 @@ static void size_maps(struct programs *programs, const struct program_sizes *siz
     uint32_t processes = sizes->many_processes ? MAX_PROCESSES : LISTED_PROCESSES;
     bpf_map__set_max_entries(maps->processes, processes);
     bpf_map__set_max_entries(maps->with_strays, processes);
-    if (settings->heap) {
-        extend_values(maps->frame_slots, sizeof(struct heap_frame));
-        extend_values(maps->spilled_frames, sizeof(struct heap_frame));
-    }
+    // Also while the heap is off, so that open calls outlast its being switched on.
+    extend_values(maps->frame_slots, sizeof(struct heap_frame));
+    extend_values(maps->spilled_frames, sizeof(struct heap_frame));
     uint32_t page = (uint32_t)sysconf(_SC_PAGESIZE);
     programs->ring_bytes = power_of_two_from(sizes->ring_bytes < page ? page : sizes->ring_bytes);
     bpf_map__set_max_entries(maps->events, programs->ring_bytes);
@@ -147,6 +154,7 @@ static int find_parts(struct programs *programs) {
         [MAP_STOP_SIGNALS] = skeleton->maps.stop_signals,
         [MAP_STOP_ENDS] = skeleton->maps.stop_ends,
         [MAP_EXIT_CHECKS] = skeleton->maps.exit_checks,
+        [MAP_POINTER_CALLS] = skeleton->maps.pointer_calls,
         [MAP_EVENTS] = skeleton->maps.events,
         [MAP_CONTROL_EVENTS] = skeleton->maps.control_events,
     };
@@ -155,6 +163,8 @@ static int find_parts(struct programs *programs) {
     programs->on_probe = bpf_program__fd(skeleton->progs.on_probe);
     programs->on_return = bpf_program__fd(skeleton->progs.on_return);
     programs->on_session = bpf_program__fd(skeleton->progs.on_session);
+    if (programs->control)
+        return 0;
     programs->control = &skeleton->bss->control;
     programs->losses = skeleton->bss->losses;
     programs->rows = share_map(skeleton->maps.rows);
@@ -163,13 +173,30 @@ static int find_parts(struct programs *programs) {
     return programs->rows && programs->counters && programs->probe_hits ? 0 : -ENOMEM;
 }
 
-int programs_load(struct programs *programs, const struct program_sizes *sizes,
-                  struct ebprof_error *error) {
-    size_maps(programs, sizes);
+// Every map is kept, but for the settings and those that were too small to be of use.
+static int reuse_maps(const struct profiler_bpf *from, const struct profiler_bpf *to) {
+    int status = 0;
+    for (int i = 0; status == 0 && i < from->skeleton->map_cnt; i++) {
+        struct bpf_map *old = *from->skeleton->maps[i].map, *new = *to->skeleton->maps[i].map;
+        bool was_unused = !bpf_map__autocreate(old) ||
+                          (bpf_map__max_entries(old) == 1 && bpf_map__max_entries(new) > 1);
+        if (!was_unused && !(bpf_map__map_flags(old) & BPF_F_RDONLY_PROG) &&
+            bpf_map__value_size(old) == bpf_map__value_size(new))
+            status = bpf_map__reuse_fd(new, bpf_map__fd(old));
+    }
+    return status;
+}
+
+// `old` is NULL the first time.
+static int load(struct programs *programs, const struct profiler_bpf *old,
+                struct ebprof_error *error) {
+    size_maps(programs, &programs->sizes);
     choose_programs(programs);
     cause_maps_configure(programs);
     silence_begin();
-    int status = profiler_bpf__load(programs->skeleton);
+    int status = old ? reuse_maps(old, programs->skeleton) : 0;
+    if (status == 0)
+        status = profiler_bpf__load(programs->skeleton);
     if (status == 0)
         status = profiler_bpf__attach(programs->skeleton);
     silence_end();
@@ -189,6 +216,51 @@ int programs_load(struct programs *programs, const struct program_sizes *sizes,
     return 0;
 }
 
+int programs_load(struct programs *programs, const struct program_sizes *sizes,
+                  struct ebprof_error *error) {
+    programs->sizes = *sizes;
+    return load(programs, NULL, error);
+}
+
+// Each hook gets the new program before it loses the old. If that fails, the old stays.
+static void replace_hooks(struct profiler_bpf *old, struct profiler_bpf *new) {
+    silence_begin();
+    for (int i = 0; i < old->skeleton->prog_cnt; i++) {
+        struct bpf_link **from = old->skeleton->progs[i].link, **to = new->skeleton->progs[i].link;
+        if (*from && !*to)
+            *to = bpf_program__attach(*new->skeleton->progs[i].prog);
+        if (*to)
+            bpf_link__destroy(*from);
+        else
+            *to = *from;
+        *from = NULL;
+    }
+    silence_end();
+}
+
+int programs_reload(struct programs *programs, void (*configure)(void *context), void *context,
+                    struct ebprof_error *error) {
+    struct profiler_bpf *old = programs->skeleton;
+    if (!list_push(&programs->replaced, old))
+        return fail_memory(error);
+    int status = open_skeleton(programs, error);
+    if (status == 0) {
+        *programs->settings = old->rodata->settings;
+        configure(context);
+        status = load(programs, old, error);
+    }
+    if (status == 0) {
+        replace_hooks(old, programs->skeleton);
+        return 0;
+    }
+    if (programs->skeleton != old)
+        profiler_bpf__destroy(programs->skeleton);
+    programs->skeleton = old;
+    programs->settings = &old->rodata->settings;
+    programs->replaced.count--;
+    return status;
+}
+
 size_t programs_wait_detached(struct programs *programs, int timeout_ms) {
     return closer_wait(programs->closer, timeout_ms);
 }
@@ -196,6 +268,11 @@ size_t programs_wait_detached(struct programs *programs, int timeout_ms) {
 int programs_each(const struct programs *programs, enum map_name map, map_visit_fn *visit,
                   void *context) {
     return map_each(programs->maps[map], visit, context);
+}
+
+int programs_drain(const struct programs *programs, enum map_name map, map_visit_fn *take,
+                   void *context) {
+    return map_delete_if(programs->maps[map], take, context);
 }
 
 void programs_free(struct programs *programs) {
@@ -211,6 +288,9 @@ void programs_free(struct programs *programs) {
         munmap((void *)programs->counters,
                counter_count(programs->settings) * sizeof(struct counters));
     profiler_bpf__destroy(programs->skeleton);
+    list_each (old, &programs->replaced)
+        profiler_bpf__destroy(*old);
+    list_free(&programs->replaced);
     free(programs);
 }
 

@@ -16,6 +16,7 @@ enum map_name {
     MAP_STOP_SIGNALS,
     MAP_STOP_ENDS,
     MAP_EXIT_CHECKS,
+    MAP_POINTER_CALLS,
     MAP_EVENTS,
     MAP_CONTROL_EVENTS,
     MAP_COUNT,
@@ -42,6 +43,11 @@ struct settings *programs_settings(const struct programs *programs);
 int programs_load(struct programs *programs, const struct program_sizes *sizes,
                   struct ebprof_error *error);
 
+// Loads them again over the same maps, with the settings as `configure` leaves them. Probes go on
+// running the old ones until they are attached anew. After a failure all is as it was.
+int programs_reload(struct programs *programs, void (*configure)(void *context), void *context,
+                    struct ebprof_error *error);
+
 // Waits up to `timeout_ms` (-1 for ever) for detached probes to come out, and returns how many are
 // still in.
 size_t programs_wait_detached(struct programs *programs, int timeout_ms);
@@ -51,6 +57,10 @@ typedef bool map_visit_fn(const void *key, const void *value, void *context);
 // Visits every entry of a map. Stops, with -ENOMEM, if `visit` fails.
 int programs_each(const struct programs *programs, enum map_name map, map_visit_fn *visit,
                   void *context);
+
+// The same, and deletes each entry for which `take` is true.
+int programs_drain(const struct programs *programs, enum map_name map, map_visit_fn *take,
+                   void *context);
 
 // Begins a new epoch with empty stats.
 void programs_reset(struct programs *programs);

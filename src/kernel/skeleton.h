@@ -2,6 +2,7 @@
 #ifndef EBPROF_KERNEL_SKELETON_H
 #define EBPROF_KERNEL_SKELETON_H
 
+#include "base/list.h"
 #include "bpf/wire/heap.h"
 #include "kernel/closer.h"
 #include "kernel/programs.h"
@@ -10,6 +11,8 @@
 
 struct programs {
     struct profiler_bpf *skeleton;
+    LIST(struct profiler_bpf *) replaced; // Pointers into their memory stay good.
+    struct program_sizes sizes;
     struct features features;
     struct closer *closer;
     struct settings *settings;

@@ -220,12 +220,17 @@ static double per_run(const struct ebprof_profile *profile, uint64_t amount) {
     return ratio_of((double)amount, profile->runs);
 }
 
+static double heap_time_per_run(const struct ebprof_profile *profile) {
+    return per_run(
+        profile, counter_rise(profile->heap ? profile->heap->absent_ns : 0, profile->duration_ns));
+}
+
 // What a running program allocates grows with the time watched, so there its rate must agree.
 static bool rate_agrees(const struct diff *diff, const struct shift *shift, double percent) {
     if (diff->before->targets_exited && diff->after->targets_exited)
         return true;
-    double before = ratio_of(shift->before, per_run(diff->before, diff->before->duration_ns));
-    double after = ratio_of(shift->after, per_run(diff->after, diff->after->duration_ns));
+    double before = ratio_of(shift->before, heap_time_per_run(diff->before));
+    double after = ratio_of(shift->after, heap_time_per_run(diff->after));
     return (after > before) == (shift->after > shift->before) &&
            differ_by(before, after, percent, 0);
 }

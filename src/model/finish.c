@@ -36,23 +36,30 @@ bool profile_is_throttled(const struct ebprof_profile *profile) {
     return throttled;
 }
 
+// Brings a figure of a row that was there for only a part of the run up to the whole.
+static double over_whole_run(uint64_t figure, const struct ebprof_row *row, double duration_ns) {
+    double present_ns = duration_ns - (double)row->absent_ns;
+    return (double)figure * (present_ns > 0 ? duration_ns / present_ns : 1);
+}
+
 static struct wholes wholes_of(const struct ebprof_profile *profile, struct ebprof_row *const *rows,
                                size_t count) {
-    uint64_t largest_ns = 0;
+    double largest_ns = 0, duration_ns = (double)profile->duration_ns;
     // Wide enough to be exact, so that the sums do not depend on the order of the rows.
     unsigned __int128 self_ns = 0;
     long double value = 0;
     for (size_t i = 0; i < count; i++) {
         self_ns += rows[i]->self_ns;
         value += rows[i]->has_value ? rows[i]->value_sum : 0;
-        largest_ns = counter_max(largest_ns, row_true_total_ns(rows[i]));
+        largest_ns =
+            fmax(largest_ns, over_whole_run(row_true_total_ns(rows[i]), rows[i], duration_ns));
     }
     const struct ebprof_row *root = profile_root(profile);
     return (struct wholes){
         .self_ns = (double)self_ns,
-        .duration_ns = (double)profile->duration_ns,
-        .root_ns = (double)(root ? row_true_total_ns(root) : largest_ns),
-        .loops = root ? (double)row_true_calls(root) : 0,
+        .duration_ns = duration_ns,
+        .root_ns = root ? over_whole_run(row_true_total_ns(root), root, duration_ns) : largest_ns,
+        .loops = root ? over_whole_run(row_true_calls(root), root, duration_ns) : 0,
         .value = (double)value,
     };
 }
@@ -117,20 +124,25 @@ static void finish_row(struct ebprof_row *row, const struct wholes *wholes) {
     row->doubtful = row->times.count > 0 && row->uncertainty_ns >= row->median_ns / 2 &&
                     (!row->too_short || row_is_disturbed(row));
     row->percent = percent_of((double)row->self_ns, wholes->self_ns);
-    row->wall_percent = percent_of(total_ns, wholes->duration_ns);
+    double present_ns = fmax(wholes->duration_ns - (double)row->absent_ns, 0);
+    row->wall_percent = percent_of(total_ns, present_ns);
     row->estimated_calls = row_true_calls(row);
     row->estimated_total_ns = row_true_total_ns(row);
-    row->root_percent = percent_of((double)row->estimated_total_ns, wholes->root_ns);
-    row->calls_per_loop = ratio_of((double)row->estimated_calls, wholes->loops);
-    row->ns_per_loop = ratio_of((double)row->estimated_total_ns, wholes->loops);
+    double whole_ns = over_whole_run(row->estimated_total_ns, row, wholes->duration_ns);
+    row->root_percent = percent_of(whole_ns, wholes->root_ns);
+    row->calls_per_loop =
+        ratio_of(over_whole_run(row->estimated_calls, row, wholes->duration_ns), wholes->loops);
+    row->ns_per_loop = ratio_of(whole_ns, wholes->loops);
     row->value_mean = ratio_of(row->value_sum, calls);
     row->value_percent = percent_of(row->value_sum, wholes->value);
-    row->value_per_second = ratio_of(row->value_sum * 1e9, wholes->duration_ns);
+    row->value_per_second = ratio_of(row->value_sum * 1e9, present_ns);
 
     struct wholes within = *wholes;
     within.value = row->value_sum;
-    list_each (category, &row->categories)
+    list_each (category, &row->categories) {
+        (*category)->absent_ns = row->absent_ns;
         finish_row(*category, &within);
+    }
     list_sort(&row->categories, compare_rows);
     list_sort(&row->processes, compare_shares);
 }
@@ -165,5 +177,5 @@ void profile_finish(struct ebprof_profile *profile) {
     list_sort(&profile->samples, compare_samples);
     list_sort(&profile->lost, compare_losses);
     if (profile->heap)
-        finish_heap(profile->heap, profile->duration_ns);
+        finish_heap(profile->heap, counter_rise(profile->heap->absent_ns, profile->duration_ns));
 }

@@ -71,6 +71,16 @@ static bool subtract_rows(void *list, const void *earlier, const void *later) {
     return index_end(&index, NULL) && ok;
 }
 
+// A row that the earlier snapshot lacks was absent for all of that one's time.
+static void settle_absences(struct ebprof_profile *profile, const struct ebprof_profile *earlier) {
+    for (size_t i = earlier->functions.count; i < profile->functions.count; i++) {
+        struct ebprof_row *row = profile->functions.items[i];
+        row->absent_ns = counter_rise(earlier->duration_ns, row->absent_ns);
+    }
+    if (profile->heap && !earlier->heap)
+        profile->heap->absent_ns = counter_rise(earlier->duration_ns, profile->heap->absent_ns);
+}
+
 static bool subtract_site(struct ebprof_heap *heap, const struct ebprof_heap *earlier,
                           const struct ebprof_heap_site *later) {
     struct ebprof_heap_site before = {0};
@@ -182,6 +192,7 @@ struct ebprof_profile *profile_interval(const struct ebprof_profile *earlier,
         profile_free(profile);
         return NULL;
     }
+    settle_absences(profile, earlier);
     profile_finish(profile);
     return profile;
 }

@@ -222,6 +222,7 @@ const struct layout heap_layout = {sizeof(STRUCT), {
     {.fields = FIELDS(
         MEMBER(short_lived_ns, U64, EXTREME),
         MEMBER(sample_bytes, U64, EXTREME),
+        MEMBER(absent_ns, U64, SUM),
         MEMBER(allocators, RECORDS, NO_RULE, .layout = &allocator_layout, .most = 256),
         LIST_OF(latencies, row_layout, DETAIL),
         LIST_OF(functions, heap_function_layout, DETAIL),

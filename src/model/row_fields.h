@@ -23,7 +23,8 @@ FIELD("causes", causes, CAUSES, SUM, IF_KNOWN, "`total_ns` by cause. Null withou
       KNOWN(has_causes))
 FIELD("percent", percent, REAL, NO_RULE, DERIVED,
       "`self_ns` over that of all functions; for a span, of all spans.")
-FIELD("wall_percent", wall_percent, REAL, NO_RULE, DERIVED, "`total_ns` over `duration_ns`.")
+FIELD("wall_percent", wall_percent, REAL, NO_RULE, DERIVED,
+      "`total_ns` over `duration_ns` less `absent_ns`.")
 COUNTER(warmup_calls, warmup_calls, "Skipped by --warmup.")
 FIELD("slow_calls", slow_calls, U64, SUM, 0, "Longer than --slow.")
 FIELD("root_percent", root_percent, REAL, NO_RULE, DERIVED,
@@ -43,6 +44,10 @@ FIELD("throttled", throttled, BOOL, EXTREME, 0,
 FIELD("estimated_calls", estimated_calls, U64, SUM, 0, "Equal to `calls` unless throttled.")
 FIELD("estimated_total_ns", estimated_total_ns, U64, NO_RULE, 0,
       "Equal to `total_ns` unless throttled.")
+FIELD("absent_ns", absent_ns, U64, SUM, 0,
+      "The time profiled before it was added to the run, or after it was removed.")
+FIELD("since_ns", since_ns, U64, EXTREME, 0, "When it began to count, if it was added later.")
+FIELD("removed", removed, BOOL, EXTREME, 0, "It was taken out during the run.")
 FIELD("too_short", too_short, BOOL, NO_RULE, DERIVED, "The median is under `resolution_ns`.")
 FIELD("resolution_ns", resolution_ns, U64, EXTREME, 0,
       "Shorter times cannot be told from the probes' noise.")

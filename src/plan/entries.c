@@ -125,6 +125,29 @@ static void plan_fall_through(struct planning *planning, struct planned_probe *e
             entry->wire.edges[taken] = (struct edge_action){outline->entry.distance, EDGE_TAIL, 0};
 }
 
+static bool is_quiet(const struct probe_spec *spec, elf_address call) {
+    list_each (quiet, &spec->quiet_calls)
+        if (quiet->object == spec->location.object && quiet->address == call)
+            return true;
+    return false;
+}
+
+static void plan_pointer_calls(struct planning *planning, const struct probe_spec *spec,
+                               const struct outline *outline) {
+    list_each (call, &outline->pointer_calls) {
+        if (is_quiet(spec, call->point.address) ||
+            (planning->avoid_calls && flow_is_call(call->point.flow)))
+            continue;
+        struct planned_probe *probe =
+            planning_probe(planning, spec->location.object, call->point, spec->row);
+        if (!probe)
+            return;
+        probe->wire.flags |= PROBE_POINTER_CALL;
+        probe->wire.row = spec->row;
+        probe->wire.jump = call->operand;
+    }
+}
+
 bool function_needs_safety(const struct planning *planning, const struct probe_spec *spec) {
     return spec->heap_row || planning->input->returns == EBPROF_RETURNS_TRAMPOLINE;
 }
@@ -173,6 +196,8 @@ void function_begin(struct planning *planning, struct probe_spec *spec) {
     spec->entry_identity = probe->wire.identity;
     planning->function.entry = probe;
     plan_return(planning, spec, outline);
+    if (spec->watches_pointers)
+        plan_pointer_calls(planning, spec, outline);
     if (outline->falls_into)
         plan_fall_through(planning, probe, outline);
 }

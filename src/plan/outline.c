@@ -44,6 +44,21 @@ static bool add_tail(const struct body *body, int32_t vertex, struct outline *ou
     return list_push(&outline->tails, tail);
 }
 
+static bool add_pointer_call(const struct body *body, int32_t vertex, struct outline *outline) {
+    const struct vertex *at = &body->vertices.items[vertex];
+    bool through_slot = false;
+    if (body->flaw || at->instruction.trap == TRAP_REFUSED ||
+        !(flow_is_call(at->instruction.flow) || at->leaves) || at->instruction.flow == FLOW_CALL ||
+        flow_jumps_directly(at->instruction.flow) ||
+        (!flow_is_computed(at->instruction.flow) &&
+         target_of(body->object, &at->instruction, &through_slot)))
+        return true;
+    return list_push(
+        &outline->pointer_calls,
+        (struct tail_jump){point_at(body, vertex, 0),
+                           .operand = jump_operand_at(body->object, at->instruction.address)});
+}
+
 static bool hides_an_exit(const struct body *body, size_t i) {
     const struct vertex *all = body->vertices.items;
     // A return to a label that has just been pushed is a jump, to code that was not followed.
@@ -80,6 +95,8 @@ static bool outline_function(struct routines *routines, const struct body *body,
             vertex->instruction.flow == FLOW_RETURN && vertex->instruction.immediate;
         outline->has_exits &= !hides_an_exit(body, (size_t)i);
         if (vertex->leaves && !resumes_goroutine(routines, body, i) && !add_tail(body, i, outline))
+            return false;
+        if (!add_pointer_call(body, i, outline))
             return false;
         if (!body_may_restart_at(body, vertex))
             continue;
@@ -142,6 +159,7 @@ static void free_outline(struct outline *outline) {
     list_free(&outline->loops);
     list_free(&outline->exits);
     list_free(&outline->tails);
+    list_free(&outline->pointer_calls);
     list_free(&outline->calls);
     free(outline);
 }

@@ -51,7 +51,8 @@ struct outline {
     bool has_exits; // All can be probed.
     struct probe_points loops, exits;
     LIST(struct tail_jump) tails;
-    LIST(struct call_site) calls; // By address.
+    LIST(struct tail_jump) pointer_calls; // With the tail jumps through pointers.
+    LIST(struct call_site) calls;         // By address.
     UT_hash_handle hh;
 };
 

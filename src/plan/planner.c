@@ -91,7 +91,8 @@ static struct spec_input input_of(const struct probe_spec *spec) {
     // A new specification may have the address of one that was freed, but was not planned before.
     uint32_t flags = spec->planned_before | spec->wants_result << 1 | spec->entry_only << 2 |
                      spec->is_part << 3 | spec->is_destructor << 4 | spec->stops_for_loader << 5 |
-                     spec->is_unwinder << 6 | spec->way << 7;
+                     spec->is_unwinder << 6 | spec->watches_pointers << 7 | spec->way << 8 |
+                     (uint32_t)spec->quiet_calls.count << 12;
     return (struct spec_input){spec,
                                spec->location,
                                spec->no_uretprobe,

@@ -39,6 +39,8 @@ struct probe_spec {
     bool is_part;
     bool is_destructor; // So its first argument is read, to tell objects apart.
     bool stops_for_loader, is_unwinder;
+    bool watches_pointers;        // Its calls and jumps through pointers get probes,
+    struct locations quiet_calls; // except these.
     enum way way;
     struct locations callers; // Return addresses that its calls were seen to have.
     uint32_t caller_limit;    // How many more return sites to look for in the code.

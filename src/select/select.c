@@ -260,6 +260,18 @@ int select_for_listing(const struct address_space *space, struct object *object,
     return select_in(true, space, object, patterns, excluded, matched, selection, error);
 }
 
+int select_at(const struct address_space *space, struct code_location location,
+              const struct patterns *excluded, struct selection *selection,
+              struct ebprof_error *error) {
+    struct pattern pattern = {.text = "", .address = location.address};
+    struct matches matches = {0};
+    int result = match_address(location.object, &pattern, false, &matches, error)
+                     ?: find_matches(space, location.object, excluded, true, &matches, error)
+                     ?: select_matches(location.object, &matches, false, selection, error);
+    list_free(&matches);
+    return result;
+}
+
 void selection_free(struct selection *selection) {
     list_each (selected, selection)
         free(selected->name);

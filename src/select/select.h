@@ -73,6 +73,10 @@ int select_functions(const struct address_space *space, struct object *object,
 int select_for_listing(const struct address_space *space, struct object *object,
                        const struct patterns *patterns, const struct patterns *excluded,
                        bool *matched, struct selection *selection, struct ebprof_error *error);
+// Appends the function that starts at a location, unless it is excluded. Fails if none does.
+int select_at(const struct address_space *space, struct code_location location,
+              const struct patterns *excluded, struct selection *selection,
+              struct ebprof_error *error);
 void selection_free(struct selection *selection);
 
 // The name of the function that starts at a location, or OBJECT+0xADDRESS. The caller frees it;

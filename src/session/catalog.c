@@ -47,6 +47,7 @@ struct catalog *catalog_new(const struct request *request, struct journal *journ
 static void free_function(struct catalog_function *function) {
     free(function->told);
     list_free(&function->spec.callers);
+    list_free(&function->spec.quiet_calls);
     free(function);
 }
 
@@ -69,12 +70,25 @@ void catalog_connect(struct catalog *catalog, const struct programs *programs, s
 
 // ---- Changing it
 
-static void add_to_row(const struct catalog *catalog, struct catalog_row *row,
-                       const struct want *want) {
+struct want want_to_time(const struct selected *selected) {
+    return (struct want){.location = selected->location,
+                         .name = selected->name,
+                         .skipped = selected->skipped,
+                         .is_part = selected->clone == CLONE_PART,
+                         .is_destructor =
+                             selected->raw_name && name_is_destructor(selected->raw_name),
+                         .timed = true};
+}
+
+static void add_to_row(struct catalog *catalog, struct catalog_row *row, const struct want *want) {
     if (want->timed) {
         row->picked = want->is_picked && (row->picked || !row->timed);
+        catalog_row_arrive(catalog, row, want->is_late || want->is_picked);
         time_row(catalog, row, ROW_OF_FUNCTION);
     }
+    row->with_callees |= want->with_callees;
+    catalog->expects_suspensions |= want->with_callees;
+    row->removed &= !want->heap_role;
     row->marks |= want->marks;
     row->is_root |= want->is_root;
     row->label.groups |= want->groups;
@@ -134,6 +148,7 @@ int catalog_add(struct catalog *catalog, const struct want *want, struct ebprof_
     spec->arguments |= want->arguments;
     spec->wants_result |= want->wants_result;
     function->unusable = function->unusable ?: want->skipped;
+    file->announced |= catalog->hides_arrivals && !file->has_rows && row->index != NO_ROW;
     file->has_rows |= row->index != NO_ROW;
     if (row->index != NO_ROW)
         add_to_row(catalog, row, want);
@@ -145,6 +160,7 @@ void catalog_remove(struct catalog *catalog, uint32_t index) {
     struct catalog_row *row = catalog->rows.items[index];
     catalog->changes.plan += !row->removed;
     row->removed = true;
+    row->timed = false;
     row->probed = false;
     row->label.kind = ROW_HIDDEN;
 }
@@ -269,6 +285,17 @@ const struct catalog_row *catalog_row(const struct catalog *catalog, size_t inde
     return catalog->rows.items[index];
 }
 
+const struct catalog_row *catalog_row_at(const struct catalog *catalog,
+                                         struct code_location location) {
+    const struct catalog_function *function;
+    HASH_FIND(hh, catalog->functions, &location, sizeof location, function);
+    return catalog->rows.items[function ? function->spec.row : NO_ROW];
+}
+
+size_t catalog_spare_rows(const struct catalog *catalog) {
+    return catalog->row_limit - catalog->rows.count;
+}
+
 uint32_t catalog_span_row(const struct catalog *catalog, size_t span) {
     return (uint32_t)(FIRST_GROUP_ROW + catalog->request->group_names.count + span);
 }
@@ -381,6 +408,7 @@ static void settle_needs(const struct catalog *catalog, struct probe_spec *spec)
     const struct catalog_row *row = catalog->rows.items[spec->row];
     spec->entry_only = !row->timed && !spec->heap_row;
     spec->no_uretprobe = row->no_uretprobe;
+    spec->watches_pointers = row->with_callees;
     // A row's other functions have not had their callers learnt.
     spec->way = way_is_sites(row->way) && !spec->is_movable ? WAY_EXITS : row->way;
     spec->caller_limit = row->caller_limit;
@@ -399,9 +427,9 @@ bool catalog_list_specs(struct catalog *catalog, struct specs *specs) {
         settle_needs(catalog, &function->spec);
         const struct probe_spec *spec = &function->spec;
         function->unusable = function->unusable ?: catalog->halted ?: object_why_function_off_limits(spec->location.object, spec->location.address);
-        bool has_use = spec->row != NO_ROW || spec->stops_for_loader || spec->is_unwinder;
-        if (has_use && !function->unusable && !catalog->rows.items[spec->row]->removed &&
-            !list_push(specs, &function->spec))
+        bool has_use = (spec->row != NO_ROW && !catalog->rows.items[spec->row]->removed) ||
+                       spec->stops_for_loader || spec->is_unwinder;
+        if (has_use && !function->unusable && !list_push(specs, &function->spec))
             return false;
     }
     return true;

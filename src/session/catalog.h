@@ -9,6 +9,13 @@
 #include "session/request.h"
 #include "stats/rows.h"
 
+// The time profiled in which a function's row was not timed, having come late or been removed.
+struct absence {
+    bool is_current;
+    uint64_t began_ns, earlier_ns; // Of the time profiled.
+    uint64_t first_end_at;         // An `at_ns`; 0 if it was there at the start.
+};
+
 // What is known of a row. Several functions may share one: clones, and statics of one name.
 struct catalog_row {
     uint32_t index;
@@ -18,6 +25,9 @@ struct catalog_row {
 
     bool timed, marks, is_root;
     bool picked; // By ebprof, and asked for by no one.
+    bool with_callees;
+    uint32_t rank; // Functions stand in a profile in this order, so that a new one moves no other.
+    struct absence absence;
     uint16_t spans_begun, spans_ended;
     uint32_t switches;
     uint32_t heap_role;
@@ -56,6 +66,9 @@ void catalog_free(struct catalog *catalog);
 // Once the programs are loaded, with room for so many rows.
 void catalog_connect(struct catalog *catalog, const struct programs *programs, size_t row_limit);
 
+// At the start and at each reset, when no time has been profiled.
+void catalog_restart(struct catalog *catalog, const struct run_clock *clock);
+
 // ---- Changing it
 
 // What a feature asks of one function. What several ask of the same one adds up.
@@ -66,7 +79,8 @@ struct want {
     const char *no_uretprobe;
     bool is_part, is_destructor, stops_for_loader, is_unwinder;
 
-    bool timed, marks, is_root, is_picked;
+    bool timed, marks, is_root, is_picked, with_callees;
+    bool is_late; // It may have been called earlier in the run, as may any that is picked.
     uint64_t groups;
     uint16_t spans_begun, spans_ended;
     uint32_t switches; // Of ROW_SWITCHES.
@@ -77,11 +91,21 @@ struct want {
     bool wants_result;
 };
 
+struct want want_to_time(const struct selected *selected);
+
 // Returns the row's index, or a negative errno. Not while the reconciler is busy.
 int catalog_add(struct catalog *catalog, const struct want *want, struct ebprof_error *error);
 
 // Takes a row's probes out, and the row out of the profile, until it is added again.
 void catalog_remove(struct catalog *catalog, uint32_t index);
+
+// The same, but it stays in the profile with what it has counted, and keeps its other uses.
+void catalog_stop_timing(struct catalog *catalog, uint32_t index);
+
+// These take out the probes on a row's calls through pointers: all, or one. Not while the
+// reconciler is busy. The second is false when out of memory.
+void catalog_drop_callees(struct catalog *catalog, uint32_t row);
+bool catalog_add_quiet_call(struct catalog *catalog, uint32_t row, struct code_location call);
 
 // These take probes out, and leave them planned: one row's, or all but the essential ones.
 void catalog_suspend(struct catalog *catalog, uint32_t index, bool suspended);
@@ -113,6 +137,9 @@ void catalog_replan(struct catalog *catalog);
 // Keeps only those roots that lie in one of these programs, if any does.
 void catalog_prefer_root(struct catalog *catalog, const struct spaces *programs);
 
+// While this is on, a file that gets its first function is not taken to have been loaded just now.
+void catalog_hide_arrivals(struct catalog *catalog, bool hidden);
+
 // How many names are still being looked for.
 void catalog_set_awaited(struct catalog *catalog, size_t names);
 
@@ -123,6 +150,13 @@ void catalog_forget(struct catalog *catalog, const struct object *object);
 
 size_t catalog_row_count(const struct catalog *catalog);
 const struct catalog_row *catalog_row(const struct catalog *catalog, size_t index);
+// Its index is NO_ROW if the function has none.
+const struct catalog_row *catalog_row_at(const struct catalog *catalog,
+                                         struct code_location location);
+size_t catalog_spare_rows(const struct catalog *catalog);
+uint64_t catalog_absent_ns(const struct catalog *catalog, const struct catalog_row *row);
+// A row's place among the profile's functions.
+size_t catalog_function_index(const struct catalog *catalog, uint32_t index);
 uint32_t catalog_span_row(const struct catalog *catalog, size_t span);
 size_t catalog_function_count(const struct catalog *catalog);
 size_t catalog_awaited(const struct catalog *catalog);
@@ -178,5 +212,8 @@ bool catalog_list_specs(struct catalog *catalog, struct specs *specs);
 // After a plan: notes each row's method, and tells listeners what has changed, what was skipped,
 // what is unsafe and what cannot be seen.
 void catalog_report_plan(struct catalog *catalog);
+
+// After a change: the rows that it has brought count from now on.
+void catalog_note_attached(struct catalog *catalog);
 
 #endif

@@ -21,16 +21,18 @@ struct catalog {
     const struct request *request;
     struct journal *journal;
     const struct programs *programs;
+    const struct run_clock *clock; // NULL until the run has started.
 
     LIST(struct catalog_row *) rows;
     struct catalog_row *rows_by_key;
     size_t row_limit, last_reused;
+    uint32_t last_rank;
 
     struct catalog_function *functions; // By location, in the order found.
     struct catalog_object *objects;     // Those that have any.
     size_t awaited;
     const char *halted; // Why no function gets a probe any more; or NULL.
-    bool all_suspended, expects_suspensions;
+    bool all_suspended, expects_suspensions, hides_arrivals;
     struct catalog_changes changes;
 };
 
@@ -40,6 +42,9 @@ int catalog_row_for(struct catalog *catalog, enum row_kind kind, const struct ob
                     uint32_t role, const char *name, struct catalog_row **found,
                     struct ebprof_error *error);
 void catalog_row_free(struct catalog_row *row);
+
+// Just before it is timed as a function.
+void catalog_row_arrive(struct catalog *catalog, struct catalog_row *row, bool is_late);
 
 // Copies what it needs of its object, which is about to be closed.
 void catalog_row_outlive(struct catalog_row *row);

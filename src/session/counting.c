@@ -49,6 +49,8 @@ void run_reset(struct run *run) {
     programs_reset(session->programs);
     features_call(&run->features, reset);
     programs_sweep(session->programs);
+    if (run->has_started)
+        catalog_restart(session->catalog, session->clock);
     journal_reset(session->journal);
     if (reconciler_has_failed(session->reconciler))
         journal_note_gap(session->journal, GAP_FAILED_CHANGE);

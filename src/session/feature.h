@@ -24,9 +24,12 @@ enum { BUSY_RING_BYTES = 4 << 20, SEARCH_AGAIN_LATER = 1 };
 // A feature that asks for a tick this soon is timing something, and upkeep waits for it.
 #define URGENT_TICK_NS UINT64_C(1000000)
 
+enum change_kind { CHANGE_ADD, CHANGE_ADD_CALLEES, CHANGE_REMOVE, CHANGE_REMOVE_CALLEES };
+
 struct feature {
     // Checks its options, touching nothing. Leaves `*state` NULL if it has no part in this run;
-    // any other is closed, also after a failure.
+    // any other is closed, also after a failure. One that has none is asked again when the request
+    // has changed.
     int (*open)(const struct session *session, void **state, struct ebprof_error *error);
     void (*close)(void *state);
 
@@ -46,6 +49,8 @@ struct feature {
     // Before the programs are loaded, and after.
     void (*configure)(void *state, struct settings *settings, struct capacity *capacity);
     int (*start)(void *state, struct ebprof_error *error);
+    // Once every probe runs the programs that were loaded for a changed request.
+    int (*reloaded)(void *state, struct ebprof_error *error);
 
     // Every record of the ring of events goes to every feature.
     void (*record)(void *state, const struct event *event, size_t size);
@@ -60,6 +65,12 @@ struct feature {
     // Whenever the probes are as the catalog has them.  So, unlike at a tick, its functions may be
     // changed.
     void (*review)(void *state);
+
+    // During a run: checks and keeps a change that the user asks for; and makes those that it has
+    // kept, when the catalog's functions may be changed.
+    int (*queue_change)(void *state, enum change_kind kind, const char *patterns,
+                        struct ebprof_error *error);
+    void (*make_changes)(void *state);
 
     // Just before counting begins or ends; just after a reset; once nothing is recorded any more.
     void (*switch_counting)(void *state, bool on);

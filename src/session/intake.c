@@ -88,7 +88,7 @@ static bool analyse(const struct session *session, struct target *target) {
                                   session->kernel.seccomp_blocks_uretprobes};
     if (!probed && request_matches_processes(session->request))
         return true;
-    return targets_analyse(session->targets, target, kernel) &&
+    return (target->analysis || targets_analyse(session->targets, target, kernel)) &&
            (!probed || !session->stacks || target->starting ||
             stacks_add_process(session->stacks, target->space));
 }
@@ -112,6 +112,26 @@ int intake_read(struct intake *intake, struct target *target, struct ebprof_erro
     features_call(session->features, process_came, target);
     if (session->events && changes != catalog_changes(session->catalog).plan)
         features_call(session->features, choose_events);
+    return status;
+}
+
+static int refresh(struct intake *intake, struct target *target, struct ebprof_error *error) {
+    const struct session *session = intake->session;
+    int status = 0;
+    list_each (loaded, &target->space->objects)
+        status = status ?: search_object(intake, target, loaded, error);
+    bool was_analysed = target->analysis;
+    if (!analyse(session, target))
+        return fail_memory(error);
+    features_call(session->features, process_came, target);
+    return status ?: !was_analysed && target->analysis ? intake_publish(intake, target, error) : 0;
+}
+
+int intake_refresh(struct intake *intake, struct ebprof_error *error) {
+    int status = 0;
+    each_target (target, intake->session->targets)
+        if (status == 0 && target->space && !target->starting)
+            status = refresh(intake, target, error);
     return status;
 }
 

@@ -17,6 +17,10 @@ void intake_clear(struct intake *intake);
 // -ESRCH if it is gone. Not while the reconciler is busy.
 int intake_read(struct intake *intake, struct target *target, struct ebprof_error *error);
 
+// After the features or the catalog have changed: takes in every process again, as it was last
+// read. Not while the reconciler is busy.
+int intake_refresh(struct intake *intake, struct ebprof_error *error);
+
 // Once the probes fit its code: from now on the programs count it.
 int intake_publish(const struct intake *intake, const struct target *target,
                    struct ebprof_error *error);

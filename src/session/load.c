@@ -89,3 +89,27 @@ int run_load(struct run *run, size_t planned_probes, struct ebprof_error *error)
                ?: calibration_start(session->programs, &session->calibration, error)
                ?: connect_parts(run, &capacity, error);
 }
+
+// Only the maps that were not in use can still be sized.
+static void configure_again(void *context) {
+    struct run *run = context;
+    struct programs *programs = run->session.programs;
+    struct capacity capacity = {0};
+    features_call(&run->features, configure, programs_settings(programs), &capacity);
+    stack_maps_configure(programs, capacity.stacks);
+    run->wants_stacks = capacity.stacks;
+}
+
+int run_reload(struct run *run, struct ebprof_error *error) {
+    struct session *session = &run->session;
+    int status = programs_reload(session->programs, configure_again, run, error);
+    if (status < 0)
+        return status;
+    reconciler_note_reload(session->reconciler);
+    struct ebprof_error reason;
+    if (calibration_renew(session->calibration, &reason) < 0)
+        warn(session->journal, "the probes' cost is no longer measured: %s", reason.message);
+    if (run->wants_stacks && !session->stacks && !make_stacks(session))
+        return fail_memory(error);
+    return 0;
+}

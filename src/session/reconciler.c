@@ -254,14 +254,18 @@ static int compare_uses(const void *left, const void *right) {
                ?: ORDER_OF((uintptr_t)a->probe, (uintptr_t)b->probe) ?: b->active - a->active;
 }
 
-// A probe is suspended unless some active row uses it.
+static bool is_needed(const struct reconciler *self, const struct probe_use *use) {
+    return self->rows.items[use->row].active ||
+           (use->probe->wire.flags & (PROBE_UNWINDER | PROBE_LOADER));
+}
+
+// A probe is suspended unless some active row uses it, or the run itself does.
 static bool want_plan(struct reconciler *self, const struct plan *plan) {
     LIST(struct use) uses = {0};
     struct uprobe_keys keys = {0};
     bool whole = true;
     list_each (use, &plan->uses)
-        whole =
-            whole && list_push(&uses, (struct use){use->probe, self->rows.items[use->row].active});
+        whole = whole && list_push(&uses, (struct use){use->probe, is_needed(self, use)});
     list_sort(&uses, compare_uses);
     const struct planned_probe *last = NULL;
     for (size_t i = 0; whole && i < uses.count; last = uses.items[i++].probe) {
@@ -358,6 +362,8 @@ static void commit(struct reconciler *self) {
         define_row(self, index,
                    self->rows.items[index].active && is_active(self, index) && !lacks_probes(row));
     }
+    if (changes == catalog_changes(self->catalog).plan)
+        catalog_note_attached(self->catalog);
 }
 
 // The old probes stay and their rows go on counting, unless they might now harm the target.
@@ -508,6 +514,11 @@ void reconciler_forget(struct reconciler *self, const struct object *object) {
         breakpoints_forget(self->breakpoints, object);
     self->has_plan = false;
     self->has_stale_sites = true;
+    self->own_changes++;
+}
+
+void reconciler_note_reload(struct reconciler *self) {
+    links_note_reload(self->links);
     self->own_changes++;
 }
 

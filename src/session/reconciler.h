@@ -73,6 +73,9 @@ void reconciler_learn_return_site(struct reconciler *self, const struct target *
 // For an object that is about to be closed. Not while it is busy.
 void reconciler_forget(struct reconciler *self, const struct object *object);
 
+// After the programs have been loaded again. Not while it is busy.
+void reconciler_note_reload(struct reconciler *self);
+
 // As links_clean_children(), unless links are still closing. Not while it is busy.
 bool reconciler_clean_children(struct reconciler *self, uint64_t deadline_ns);
 

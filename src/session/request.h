@@ -37,6 +37,8 @@ struct names {
     size_t count;
 };
 
+enum { SWITCHES = EBPROF_SWITCH_HEAP + 1 };
+
 struct request {
     struct ebprof_options options; // Its strings belong to the request.
     bool needs_hot; // --hot was given without --sample, so samples alone are no result.
@@ -46,6 +48,8 @@ struct request {
     LIST(struct fetch_rule) fetch_rules;
     LIST(const char *) warnings; // Of options that can have no effect.
     LIST(void *) owned;
+    uint64_t switched_on_at[SWITCHES]; // By the monotonic clock; 0 unless that was during the run.
+    bool has_changed;                  // Functions have been added or removed during the run.
 };
 
 int request_read(const struct ebprof_options *options, struct request *request,

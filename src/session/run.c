@@ -67,6 +67,14 @@ static int open_feature(struct run *run, const struct feature *table, struct ebp
     return fail_memory(error);
 }
 
+int run_open_features(struct run *run, struct ebprof_error *error) {
+    int status = 0;
+    for (const struct feature *const *table = run->known_features; status == 0 && *table; table++)
+        if (!feature_state(&run->session, *table))
+            status = open_feature(run, *table, error);
+    return status;
+}
+
 int run_new(const struct ebprof_options *options, const struct feature *const *features,
             struct run **made, struct ebprof_error *error) {
     struct run *run = calloc(1, sizeof *run);
@@ -76,8 +84,8 @@ int run_new(const struct ebprof_options *options, const struct feature *const *f
     int status = request_read(options, &run->request, error) ?: open_descriptors(run, error);
     if (status == 0 && !make_parts(run))
         status = fail_memory(error);
-    for (; status == 0 && *features; features++)
-        status = open_feature(run, *features, error);
+    run->known_features = features;
+    status = status ?: run_open_features(run, error);
     if (status < 0)
         run_free(run);
     else
@@ -190,6 +198,7 @@ static bool work(struct run *run) {
     // Its descriptor is readable until it has been reaped.
     if (session->command)
         command_has_ended(session->command);
+    run_make_changes(run);
     uint64_t now = clock_now_ns();
     if (now >= run->next_tick_at)
         tick(run, now);

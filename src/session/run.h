@@ -26,6 +26,10 @@ int run_resume(struct run *run, struct ebprof_error *error);
 void run_reset(struct run *run);
 void run_mark(struct run *run, const char *name);
 
+int run_change(struct run *run, enum change_kind kind, const char *patterns,
+               struct ebprof_error *error);
+int run_switch_on(struct run *run, enum ebprof_switch what, struct ebprof_error *error);
+
 // After a listener has come or gone.
 void run_choose_events(struct run *run);
 

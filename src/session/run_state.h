@@ -10,6 +10,7 @@
 struct run {
     struct session session;
     struct request request;
+    const struct feature *const *known_features;
     struct feature_set features;
     struct intake intake;
     struct monitor *monitor;
@@ -18,6 +19,8 @@ struct run {
 
     enum ebprof_state state;
     bool has_started;
+    bool has_changes; // That wait for the reconciler.
+    bool wants_stacks;
     bool probes_are_out; // After a long pause.
     uint64_t file_limit; // From before the caller could raise it.
     int epoll, timer, control_fd;
@@ -26,6 +29,15 @@ struct run {
 
 // Loads the programs, with room for the plan and for what may come, and connects the parts to them.
 int run_load(struct run *run, size_t planned_probes, struct ebprof_error *error);
+
+// Loads them again, for a request that has changed. Not while the reconciler is busy.
+int run_reload(struct run *run, struct ebprof_error *error);
+
+// Opens the features that have a part in the run, and are not open yet.
+int run_open_features(struct run *run, struct ebprof_error *error);
+
+// Makes the changes that are waiting, unless the reconciler is busy.
+void run_make_changes(struct run *run);
 
 void run_count(struct run *run, bool on);
 

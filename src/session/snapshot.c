@@ -1,7 +1,9 @@
 // Reads the programs' maps into a profile.
+#include <stdio.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/counter.h"
 #include "base/text.h"
 #include "kernel/control.h"
 #include "kernel/rings.h"
@@ -48,21 +50,43 @@ void run_retell_losses(struct run *run) {
 
 // ---- Profiles
 
+static bool add_row(const struct session *session, const struct catalog_row *row,
+                    struct stats *stats) {
+    struct row_label label = row->label;
+    struct probe_error error = calibration_error(session->calibration, row->entry_trap);
+    label.resolution_ns = error.resolution_ns;
+    label.own_uncertainty_ns = error.own_ns;
+    label.cost_error_percent = error.beneath_percent;
+    label.waiting_percent = error.waiting_percent;
+    label.nesting = rows_nesting(session->programs, row->index);
+    label.throttled = row->was_suspended;
+    label.absent_ns = catalog_absent_ns(session->catalog, row);
+    label.since_ns = row->absence.first_end_at;
+    label.removed = row->label.kind == ROW_OF_FUNCTION && !row->timed;
+    return stats_add_row(stats, row->index, &label);
+}
+
+static int by_rank(const void *left, const void *right) {
+    const struct catalog_row *const *a = left, *const *b = right;
+    return ORDER_OF((*a)->rank, (*b)->rank) ?: ORDER_OF((*a)->index, (*b)->index);
+}
+
+static bool add_rows(const struct session *session, struct stats *stats) {
+    LIST(const struct catalog_row *) rows = {0};
+    bool whole = true;
+    for (size_t index = 0; whole && index < catalog_row_count(session->catalog); index++)
+        whole = list_push(&rows, catalog_row(session->catalog, index));
+    list_sort(&rows, by_rank);
+    list_each (row, &rows)
+        whole = whole && add_row(session, *row, stats);
+    list_free(&rows);
+    return whole;
+}
+
 static bool add_times(const struct session *session, struct stats *stats) {
     size_t count = catalog_row_count(session->catalog);
-    for (uint32_t index = 0; index < count; index++) {
-        const struct catalog_row *row = catalog_row(session->catalog, index);
-        struct row_label label = row->label;
-        struct probe_error error = calibration_error(session->calibration, row->entry_trap);
-        label.resolution_ns = error.resolution_ns;
-        label.own_uncertainty_ns = error.own_ns;
-        label.cost_error_percent = error.beneath_percent;
-        label.waiting_percent = error.waiting_percent;
-        label.nesting = rows_nesting(session->programs, index);
-        label.throttled = row->was_suspended;
-        if (!stats_add_row(stats, index, &label))
-            return false;
-    }
+    if (!add_rows(session, stats))
+        return false;
     for (uint32_t index = CALIBRATION_ROWS_END; index < count; index++) {
         struct counters counters = rows_counters(session->programs, index);
         stats_add_counters(stats, index, &counters);
@@ -91,13 +115,32 @@ static bool describe_run(const struct session *session, struct ebprof_profile *p
            text_copy(&profile->root, catalog_root(session->catalog));
 }
 
+static bool describe_switches(const struct session *session, struct ebprof_profile *profile) {
+    static const struct {
+        const char *setting, *subject;
+    } switches[SWITCHES] = {[EBPROF_SWITCH_TREE] = {"tree_since_ns", "the call tree"},
+                            [EBPROF_SWITCH_SLOW_CALLS] = {"slow_since_ns", "slow calls"},
+                            [EBPROF_SWITCH_CAUSES] = {"why_since_ns", "causes"},
+                            [EBPROF_SWITCH_HEAP] = {"heap_since_ns", "the heap"}};
+    for (size_t i = 0; i < SWITCHES; i++) {
+        double at_ns = (double)run_clock_at(session->clock, session->request->switched_on_at[i]);
+        char at[32], warning[128];
+        snprintf(warning, sizeof warning, "the figures of %s begin %s into the run",
+                 switches[i].subject, ebprof_format_ns(at_ns, at, sizeof at));
+        if (at_ns > 0 && !(settings_record_number(profile, switches[i].setting, at_ns) &&
+                           profile_add_warning(profile, warning)))
+            return false;
+    }
+    return true;
+}
+
 static bool add_the_rest(const struct run *run, struct stats *stats,
                          struct ebprof_profile *profile) {
     const struct session *session = &run->session;
     return programs_each(session->programs, MAP_CATEGORIES, stats_add_category, stats) == 0 &&
            programs_each(session->programs, MAP_SHARES, stats_add_share, stats) == 0 &&
            programs_each(session->programs, MAP_TREE, stats_add_tree_node, stats) == 0 &&
-           settings_record(&run->request.options, profile) &&
+           settings_record(&run->request.options, profile) && describe_switches(session, profile) &&
            features_try(&run->features, true, collect, stats, profile) &&
            journal_fill(session->journal, profile) && add_losses(run, profile) &&
            stats_finish(stats) &&

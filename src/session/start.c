@@ -136,6 +136,7 @@ int run_start(struct run *run, struct ebprof_error *error) {
         continue;
     targets_skip_cpu(session->targets);
     run_clock_reset(session->clock);
+    catalog_restart(session->catalog, session->clock);
     run_clock_run(session->clock, !session->command || !command_is_stopped(session->command));
     run->has_started = true;
     run->paused_at = clock_now_ns();

@@ -28,6 +28,8 @@ struct row_label {
     uint32_t cost_error_percent, waiting_percent; // See struct probe_error.
     struct nesting nesting;
     bool throttled;
+    uint64_t absent_ns, since_ns;
+    bool removed;
 };
 
 #endif

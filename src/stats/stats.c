@@ -103,6 +103,9 @@ bool stats_add_row(struct stats *stats, uint32_t index, const struct row_label *
     if (!row)
         return false;
     row->resolution_ns = label->resolution_ns;
+    row->absent_ns = label->absent_ns;
+    row->since_ns = label->since_ns;
+    row->removed = label->removed;
     row->has_value = label->value.source != FETCH_NONE;
 
     return text_copy(&row->name, label->name) && text_copy(&row->method, label->method) &&
@@ -311,6 +314,16 @@ void stats_add_counters(struct stats *stats, uint32_t index, const struct counte
 
 void stats_excuse_unfinished(struct stats *stats, uint32_t index, uint64_t calls) {
     stats->slots[index].entries = counter_rise(calls, stats->slots[index].entries);
+}
+
+void stats_add_unexplained(struct stats *stats, const struct octave_key *key, uint64_t ns) {
+    const struct slot *slot = slot_of(stats, key->epoch_row);
+    if (!slot || (key->disturbed && slot->leaves_out_disturbed))
+        return;
+    slot->tally.row->causes[EBPROF_CAUSE_OTHER] += ns;
+    const struct category_slot *category = find_category(stats, slot, key->category);
+    if (category)
+        category->tally.row->causes[EBPROF_CAUSE_OTHER] += ns;
 }
 
 // Calls may have been made since the counters were read.

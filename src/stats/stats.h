@@ -11,7 +11,7 @@ struct stats;
 struct stats *stats_new(struct ebprof_profile *profile, uint32_t epoch, size_t row_count);
 void stats_free(struct stats *stats);
 
-// First, each row in order.
+// First each row, in the order that the profile is to have.
 bool stats_add_row(struct stats *stats, uint32_t index, const struct row_label *label);
 
 // Then each row's counters. They are read before the maps, or every call made in between would
@@ -28,6 +28,9 @@ bool stats_add_tree_node(const void *key, const void *value, void *context);
 
 // Up to so many of a row's calls were not seen to return only because its probes were taken out.
 void stats_excuse_unfinished(struct stats *stats, uint32_t index, uint64_t calls);
+
+// Gives time that an octave had counted before causes were on to the cause `other`.
+void stats_add_unexplained(struct stats *stats, const struct octave_key *key, uint64_t ns);
 
 // Last. The allocators' rows go to the profile's heap, if it has one.
 bool stats_finish(struct stats *stats);

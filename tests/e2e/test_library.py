@@ -44,6 +44,27 @@ class Scenarios(Case):
     def listeners(self, scenario):
         self.check("listeners", scenario, "-fsanitize=leak")
 
+    def changes(self, scenario):
+        self.check("changes", scenario, "-fsanitize=leak")
+
+    def test_add_and_remove(self):
+        self.changes("add_and_remove")
+
+    def test_a_late_row_has_its_own_time_and_moves_no_other(self):
+        self.changes("late_rows")
+
+    def test_wrong_changes_are_refused(self):
+        self.changes("refusals")
+
+    def test_down_to_callees_and_back(self):
+        self.changes("down_and_back")
+
+    def test_switch_on(self):
+        self.changes("switch_on")
+
+    def test_switch_on_causes(self):
+        self.changes("causes_on")
+
     def test_a_program_built_for_a_release_still_runs(self):
         releases = sorted(ROOT.glob("tests/abi/*/include"))
         self.assertTrue(releases)

@@ -42,9 +42,9 @@ static int open_budget(const struct session *session, void **state, struct ebpro
         return fail_memory(error);
     budget->session = budget->ledger.session = session;
     const struct ebprof_options *options = &session->request->options;
-    budget->ledger.budget = options->budget_percent > 0 ? options->budget_percent / 100
-                            : options->hot              ? BUDGET_OF_PICKED
-                                                        : 0;
+    budget->ledger.budget = options->budget_percent > 0              ? options->budget_percent / 100
+                            : options->hot || options->callees.count ? BUDGET_OF_PICKED
+                                                                     : 0;
     budget->ledger.meter.estimates = budget->ledger.budget > 0;
     if (budget->ledger.budget)
         catalog_expect_suspensions(session->catalog);
@@ -276,6 +276,24 @@ static void tell_disturbed_levels(struct budget *budget) {
 
 // ---- Ticks
 
+// For a run that had no budget until ebprof began to pick callees.
+static void begin_default_budget(struct ledger *ledger) {
+    ledger->budget = BUDGET_OF_PICKED;
+    ledger->meter.estimates = true;
+    ledger->credit_ns = ledger->credit_before_removals_ns = ledger->budget * MEMORY_NS;
+}
+
+// A row that has been removed misses no calls.
+static void freeze_removed(struct ledger *ledger) {
+    each_throttled(row, ledger) {
+        struct estimate *estimate = &ledger->rows.items[row].estimate;
+        if (catalog_row(ledger->session->catalog, row)->absence.is_current)
+            *estimate = (struct estimate){.out = estimate->out,
+                                          .since = ledger->meter.latest,
+                                          .settled_calls = unseen_calls(ledger, row)};
+    }
+}
+
 static uint64_t tick(void *state) {
     struct budget *budget = state;
     struct ledger *ledger = &budget->ledger;
@@ -285,8 +303,11 @@ static uint64_t tick(void *state) {
     double debt_before_ns = -ledger->credit_before_removals_ns;
     ledger_read(ledger);
     ledger_warn_of_cost(ledger);
+    if (!ledger->budget && catalog_expects_suspensions(budget->session->catalog))
+        begin_default_budget(ledger);
     if (!ledger->budget)
         return UINT64_MAX;
+    freeze_removed(ledger);
     bool took_more = ledger->credit_ns < 0 && throttle_more(budget, debt_before_ns);
     if (took_more || (ledger->credit_ns < 0 && ledger->throttled_overspend))
         took_more |= throttle_sharers(budget);

@@ -225,6 +225,7 @@ static bool fill_heap(struct collection *collection) {
     struct ebprof_heap *result = collection->result;
     result->short_lived_ns = HEAP_SHORT_LIVED_NS;
     result->sample_bytes = heap->options->heap_sample_bytes;
+    result->absent_ns = heap->absent_ns;
     for (unsigned i = 0; i < HEAP_MAX_ALLOCATORS; i++)
         if (!add_allocator(collection, i))
             return false;

@@ -17,6 +17,8 @@ struct ended_process {
 
 struct heap {
     const struct session *session;
+    uint64_t absent_ns; // The time profiled before it was switched on.
+    bool was_reset;
     const struct ebprof_options *options;
     struct heap_limits limits;
     struct allocators allocators;

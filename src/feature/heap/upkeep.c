@@ -166,6 +166,9 @@ void heap_upkeep(void *state) {
 
 void heap_reset(void *state) {
     struct heap *heap = state;
+    // Its first reset is when it starts, which may be during the run.
+    heap->absent_ns = heap->was_reset ? 0 : run_clock_profiled_ns(heap->session->clock);
+    heap->was_reset = true;
     uint64_t now_ns = clock_now_ns();
     for (unsigned i = 0; i <= HEAP_WHOLE; i++) {
         struct heap_gauge *gauge = heap_gauge_of(heap, i);

@@ -70,9 +70,9 @@ static void tell_slow_call(const struct calls *calls, const struct slow_event *s
     event->kind = EBPROF_EVENT_SLOW_CALL;
     event->slow_call = call;
     if (describe_slow_call(calls, slow, call)) {
-        for (uint32_t row = 0; row < slow->event.epoch_row % MAX_ROWS; row++)
-            call->function += label_of(calls, row)->kind == ROW_OF_FUNCTION;
-        call->function = call->span ? SIZE_MAX : call->function;
+        call->function = call->span ? SIZE_MAX
+                                    : catalog_function_index(calls->session->catalog,
+                                                             slow->event.epoch_row % MAX_ROWS);
         listeners_queue(listeners, event);
     }
     call_free(call);
@@ -86,7 +86,8 @@ static bool records_calls(const struct calls *calls) {
 void calls_take(struct calls *calls, const struct event *raw, size_t size) {
     const struct session *session = calls->session;
     uint32_t row = raw->epoch_row % MAX_ROWS;
-    if (row >= catalog_row_count(session->catalog) || catalog_row(session->catalog, row)->removed)
+    if (row >= catalog_row_count(session->catalog) ||
+        (catalog_row(session->catalog, row)->removed && label_of(calls, row)->kind == ROW_HIDDEN))
         return;
     bool current = raw->epoch_row == EPOCH_ROW(control_epoch(session->programs), row);
     struct ebprof_event event = {.at_ns = run_clock_at(session->clock, raw->at),
@@ -101,6 +102,9 @@ void calls_take(struct calls *calls, const struct event *raw, size_t size) {
     } else if (raw->kind == EVENT_SLOW_CALL) {
         struct slow_event slow = {0};
         memcpy(&slow, raw, counter_min(size, sizeof slow));
+        // Nothing was noted at its entry.
+        if (raw->at < session->request->switched_on_at[EBPROF_SWITCH_SLOW_CALLS])
+            return;
         if (current)
             keep_slow_call(calls, row, &slow);
         tell_slow_call(calls, &slow, &event);

@@ -3,6 +3,7 @@
 #include "base/counter.h"
 #include "base/error.h"
 #include "feature/latency/calls.h"
+#include "feature/latency/changes.h"
 #include "feature/latency/selectors.h"
 #include "session/catalog.h"
 
@@ -11,6 +12,8 @@ enum { SLOW_STACKS = 1 << 14 };
 struct latency {
     const struct session *session;
     struct selectors selectors;
+    struct callees callees;
+    struct changes changes;
     struct calls calls;
 };
 
@@ -19,12 +22,17 @@ static int open_latency(const struct session *session, void **state, struct ebpr
     if (!latency || !selectors_open(&latency->selectors, session))
         return fail_memory(error);
     latency->session = latency->calls.session = session;
+    latency->callees =
+        (struct callees){session, .is_used = session->request->options.callees.count};
+    latency->changes = (struct changes){session, .callees = &latency->callees};
     return 0;
 }
 
 static void close_latency(void *state) {
     struct latency *latency = state;
     selectors_close(&latency->selectors);
+    callees_clear(&latency->callees);
+    changes_clear(&latency->changes);
     calls_clear(&latency->calls);
     free(latency);
 }
@@ -34,7 +42,27 @@ static int search(void *state, const struct target *target, struct object *objec
     // Nothing but the loader runs until it has finished, and the rest cannot be analysed before.
     if (target->starting && object == target->space->objects.items[0].object)
         return SEARCH_AGAIN_LATER;
-    return selectors_search(&((struct latency *)state)->selectors, target->space, object, error);
+    struct latency *latency = state;
+    return selectors_search(&latency->selectors, target->space, object, error)
+               ?: changes_repeat(&latency->changes, target->space, object, error);
+}
+
+static void process_came(void *state, const struct target *target) {
+    if (!target->starting)
+        callees_add_direct(&((struct latency *)state)->callees, target->space);
+}
+
+static void review(void *state) {
+    callees_learn(&((struct latency *)state)->callees);
+}
+
+static int queue_change(void *state, enum change_kind kind, const char *patterns,
+                        struct ebprof_error *error) {
+    return changes_queue(&((struct latency *)state)->changes, kind, patterns, error);
+}
+
+static void make_changes(void *state) {
+    changes_make(&((struct latency *)state)->changes);
 }
 
 static int check(void *state, struct ebprof_error *error) {
@@ -88,10 +116,14 @@ const struct feature latency_feature = {
     .open = open_latency,
     .close = close_latency,
     .search = search,
+    .process_came = process_came,
     .check = check,
     .configure = configure,
     .record = record,
     .choose_events = choose_events,
+    .review = review,
+    .queue_change = queue_change,
+    .make_changes = make_changes,
     .reset = reset,
     .stop = stop,
     .collect = collect,

@@ -52,19 +52,16 @@ void selectors_close(struct selectors *selectors) {
 
 static struct want want_of(const struct selector *selector, const struct selected *selected) {
     enum purpose purpose = selector->purpose;
-    return (struct want){.location = selected->location,
-                         .name = selected->name,
-                         .skipped = selected->skipped,
-                         .is_part = selected->clone == CLONE_PART,
-                         .is_destructor =
-                             selected->raw_name && name_is_destructor(selected->raw_name),
-                         .timed = purpose != PURPOSE_SPAN_BEGIN && purpose != PURPOSE_SPAN_END &&
-                                  purpose != PURPOSE_MARK,
-                         .marks = purpose == PURPOSE_MARK,
-                         .is_root = purpose == PURPOSE_ROOT,
-                         .groups = purpose == PURPOSE_GROUP ? UINT64_C(1) << selector->number : 0,
-                         .spans_begun = purpose == PURPOSE_SPAN_BEGIN ? 1U << selector->number : 0,
-                         .spans_ended = purpose == PURPOSE_SPAN_END ? 1U << selector->number : 0};
+    struct want want = want_to_time(selected);
+    want.timed =
+        purpose != PURPOSE_SPAN_BEGIN && purpose != PURPOSE_SPAN_END && purpose != PURPOSE_MARK;
+    want.marks = purpose == PURPOSE_MARK;
+    want.is_root = purpose == PURPOSE_ROOT;
+    want.with_callees = purpose == PURPOSE_CALLEES;
+    want.groups = purpose == PURPOSE_GROUP ? UINT64_C(1) << selector->number : 0;
+    want.spans_begun = purpose == PURPOSE_SPAN_BEGIN ? 1U << selector->number : 0;
+    want.spans_ended = purpose == PURPOSE_SPAN_END ? 1U << selector->number : 0;
+    return want;
 }
 
 int selectors_search(struct selectors *selectors, const struct address_space *space,

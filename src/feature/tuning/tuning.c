@@ -50,7 +50,8 @@ struct round {
 };
 
 static int open_tuning(const struct session *session, void **state, struct ebprof_error *error) {
-    if (!session->request->selectors.count && !session->request->options.hot)
+    if (!session->request->selectors.count && !session->request->options.hot &&
+        !session->request->has_changed)
         return 0;
     struct tuning *tuning = *state = calloc(1, sizeof *tuning);
     if (!tuning)

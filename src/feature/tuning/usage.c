@@ -48,6 +48,9 @@ bool usage_measure(const struct plan *plan, probe_usage_fn *usage_of, void *cont
     bool whole = true;
     list_each (use, &plan->uses) {
         struct probe_usage usage = usage_of(use->probe, context);
+        // It comes out by itself if it is busy.
+        if (use->probe->wire.flags & PROBE_POINTER_CALL)
+            continue;
         whole =
             whole && (!usage.hits || list_push(&uses, (struct use){use->probe, use->row, usage}));
     }

@@ -109,7 +109,8 @@ bool why_collect(const struct session *session, struct stats *stats,
     return whole;
 }
 
-bool why_add_losses(const struct session *session, struct ebprof_profile *profile) {
+bool why_add_losses(const struct session *session, uint64_t early_calls,
+                    struct ebprof_profile *profile) {
     static const struct {
         const char *reason, *advice;
     } labels[CAUSE_LOSSES] = {
@@ -127,7 +128,9 @@ bool why_add_losses(const struct session *session, struct ebprof_profile *profil
                                                 "causes are exact; probe fewer functions"},
     };
     for (enum cause_loss loss = 0; loss < CAUSE_LOSSES; loss++)
-        if (!profile_add_loss(profile, labels[loss].reason, causes_loss(session->programs, loss),
+        if (!profile_add_loss(profile, labels[loss].reason,
+                              causes_loss(session->programs, loss) +
+                                  (loss == CAUSE_LOSS_EARLY_CALLS ? early_calls : 0),
                               labels[loss].advice))
             return false;
     return true;

@@ -8,6 +8,7 @@
 // Both return false when out of memory.
 bool why_collect(const struct session *session, struct stats *stats,
                  struct ebprof_profile *profile);
-bool why_add_losses(const struct session *session, struct ebprof_profile *profile);
+bool why_add_losses(const struct session *session, uint64_t early_calls,
+                    struct ebprof_profile *profile);
 
 #endif

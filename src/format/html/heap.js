@@ -9,7 +9,7 @@ function liveLabel(report) {
 /** @param {Heap} heap @param {Report} report */
 function heapTiles(heap, report) {
   /** @param {number} count */
-  const rate = (count) => perSecond(count, report.duration_ns);
+  const rate = (count) => perSecond(count, report.duration_ns - (heap.absent_ns ?? 0));
   return html("div", { class: "tiles" },
     tile(liveLabel(report), asBytes(heap.live_bytes), `in ${counted(heap.live_blocks, "block")}`),
     tile("Peak", asBytes(heap.peak_bytes), `mean ${asBytes(heap.mean_bytes)}`),

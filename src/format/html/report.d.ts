@@ -19,7 +19,7 @@ type Causes = Partial<Record<Cause, number>>;
 
 interface Row {
   name: string; key?: string; object?: string | null; method?: string | null;
-  allocator?: string;
+  allocator?: string; absent_ns?: number;
   calls: number; unfinished: number; untimed: number; warmup_calls?: number; slow_calls?: number;
   min_ns: Figure; median_ns: Figure; mean_ns: Figure; p90_ns: Figure; p99_ns: Figure;
   max_ns: Figure; last_ns: Figure; total_ns: number; self_ns: number;
@@ -77,7 +77,7 @@ interface HeapPoint { at_ns: number; live_bytes: number; peak_bytes: number; }
 
 interface Heap extends HeapTotals {
   allocators: Allocator[]; sites: Site[]; latencies: Row[]; functions: HeapFunction[];
-  timeline: HeapPoint[]; short_lived_ns: number; sample_bytes: number;
+  timeline: HeapPoint[]; short_lived_ns: number; sample_bytes: number; absent_ns?: number;
 }
 
 interface Target {

@@ -82,7 +82,8 @@ function rowFacts(row, report) {
   const ifAny = (count) => !!count && asCount(count);
   const hasValue = row.value_sum != null, hasRoot = !!report.root;
   return facts([
-    ["Calls per second", asAmount(perSecond(row.calls, report.duration_ns))],
+    ["Calls per second",
+      asAmount(perSecond(row.calls, report.duration_ns - (row.absent_ns ?? 0)))],
     ["Of wall time", asPercent(row.wall_percent)],
     ["Last call", asTime(row.last_ns)],
     ["Uncertainty of the median", row.calls > 0 && `±${asTime(row.uncertainty_ns)}`],
