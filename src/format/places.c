@@ -64,18 +64,46 @@ static bool shows_kernel(const struct place *place, struct extent user) {
     return user.first > 0 && (place->cause != EBPROF_CAUSE_CPU_QUEUE || user.first == user.end);
 }
 
+// The C library's inner workings say less than the function by which it was entered.
+static size_t first_telling_frame(const struct place *place, struct extent user) {
+    struct ebprof_frame *const *frames = place->stack->frames.items;
+    size_t outside = user.first;
+    while (outside < user.end && is_in_c_library(frames[outside]))
+        outside++;
+    bool whole = place->cause == EBPROF_CAUSE_CPU || outside == user.first || outside == user.end;
+    return whole ? user.first : outside - 1;
+}
+
+static struct extent brief_frames(const struct place *place) {
+    struct extent user = extent_of(place);
+    if (user.first == user.end)
+        return telling_kernel_frames(place);
+    size_t first = first_telling_frame(place, user);
+    return (struct extent){first, counter_min(user.end, first + BRIEF_FRAMES), false};
+}
+
+static void key_names(struct lookup *lookup, const struct place *place, struct extent extent) {
+    for (size_t i = extent.first; i < extent.end; i++)
+        lookup_key_text(lookup, place->stack->frames.items[i]->function);
+}
+
+// The innermost frame's line is left out, or a loop would be as many places as it has lines.
+static void key_in_full(struct lookup *lookup, const struct place *place) {
+    struct extent user = extent_of(place);
+    lookup_key_number(lookup, shows_kernel(place, user));
+    key_names(lookup, place, telling_kernel_frames(place));
+    key_names(lookup, place, user);
+    for (size_t i = user.first + 1; i < user.end; i++)
+        lookup_key_number(lookup, place->stack->frames.items[i]->line);
+}
+
 void places_add(struct places *places, struct place place) {
-    struct ebprof_frame *const *frames = place.stack->frames.items;
-    struct extent user = extent_of(&place), kernel = telling_kernel_frames(&place);
     struct lookup *lookup = &places->lookup;
     lookup_key_number(lookup, place.cause);
-    lookup_key_number(lookup, shows_kernel(&place, user));
-    for (size_t i = kernel.first; i < kernel.end; i++)
-        lookup_key_text(lookup, frames[i]->function);
-    for (size_t i = user.first; i < user.end; i++) {
-        lookup_key_text(lookup, frames[i]->function);
-        lookup_key_number(lookup, i > user.first ? frames[i]->line : 0);
-    }
+    if (places->output->profile->interval)
+        key_names(lookup, &place, brief_frames(&place));
+    else
+        key_in_full(lookup, &place);
     counter_add(&places->causes[place.cause], place.ns);
     place.order = places->list.count;
     size_t known = lookup_place(lookup, place.order);
@@ -116,16 +144,6 @@ static const char *source_of(struct output *output, const struct ebprof_frame *f
     return frame->object ? output_format(output, "  (%s)", object_name(frame->object)) : NULL;
 }
 
-// The C library's inner workings say less than the function by which it was entered.
-static size_t first_telling_frame(const struct place *place, struct extent user) {
-    struct ebprof_frame *const *frames = place->stack->frames.items;
-    size_t outside = user.first;
-    while (outside < user.end && is_in_c_library(frames[outside]))
-        outside++;
-    bool whole = place->cause == EBPROF_CAUSE_CPU || outside == user.first || outside == user.end;
-    return whole ? user.first : outside - 1;
-}
-
 void place_write(struct table *table, const struct place *place, size_t indent, size_t most) {
     struct output *output = table->output;
     struct extent user = extent_of(place);
@@ -148,8 +166,8 @@ const char *place_brief(struct output *output, const struct place *place) {
     struct extent user = extent_of(place);
     if (user.first == user.end)
         return user.first > 0 ? kernel_line(output, place) : "(no stack)";
-    size_t first = first_telling_frame(place, user);
-    return join_frames(output, place->stack, first, counter_min(user.end, first + BRIEF_FRAMES));
+    struct extent brief = brief_frames(place);
+    return join_frames(output, place->stack, brief.first, brief.end);
 }
 
 const char *waker_name(struct output *output, const struct ebprof_waker *waker, int pid) {

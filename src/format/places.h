@@ -26,7 +26,8 @@ struct places {
 // How many frames are left without the outermost ones, which only start the program or the thread.
 size_t stack_depth_after_start(const struct ebprof_stack *stack);
 
-// The first of those that read alike stands for all, so add the longest first.
+// The first of those that read alike stands for all, so add the longest first. In a live summary,
+// it is their briefs that are compared.
 void places_add(struct places *places, struct place place);
 
 // Ends the adding, and puts the longest first. Free the list afterwards.

@@ -13,6 +13,15 @@ size_t text_limit(const struct output *output, size_t in_report, size_t in_summa
     return output->options->top ?: output->profile->interval ? in_summary : in_report;
 }
 
+size_t text_brief_limit(const struct output *output, size_t in_report, size_t in_summary) {
+    size_t limit = text_limit(output, in_report, in_summary);
+    return output->profile->interval ? counter_min(limit, in_summary) : limit;
+}
+
+bool text_wants_all(const struct output *output) {
+    return output->options->top && !output->profile->interval;
+}
+
 void text_note_rest(struct table *table, size_t rest, const char *what) {
     if (rest > 0)
         table_note(table, "... and %zu more %s (--top N shows more)", rest, what);

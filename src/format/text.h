@@ -34,6 +34,12 @@ void text_contrast_slow_calls(struct output *output);
 // The most rows that a table shows: the user's choice, or one of these.
 size_t text_limit(const struct output *output, size_t in_report, size_t in_summary);
 
+// The same for a further part, which a summary keeps brief however many rows were asked for.
+size_t text_brief_limit(const struct output *output, size_t in_report, size_t in_summary);
+
+// Whether a report is to show even what has little time.
+bool text_wants_all(const struct output *output);
+
 // Says how many rows were left out, if any.
 void text_note_rest(struct table *table, size_t rest, const char *what);
 

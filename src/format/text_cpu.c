@@ -109,7 +109,7 @@ static void write_table(struct output *output, struct tally *tally) {
     double cpu_ns = (double)tally->cpu_ns;
     list_sort(&tally->functions, compare_selves);
     for (; shown < count && shown < limit && functions[shown].self_ns > 0; shown++) {
-        if (!output->options->top && shown >= ALWAYS_SHOWN &&
+        if (!text_wants_all(output) && shown >= ALWAYS_SHOWN &&
             percent_of((double)functions[shown].self_ns, cpu_ns) < LEAST_PERCENT)
             break;
         add_row(&table, &functions[shown], cpu_ns);

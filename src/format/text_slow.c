@@ -174,7 +174,7 @@ static bool write_contrast(struct output *output, const struct ebprof_row *row, 
 
 static void write_contrasts(struct output *output, const void *list, bool spans) {
     struct ranking ranking = rank_rows(output, list, output->options->sort);
-    size_t left = text_limit(output, MOST_CONTRASTS, 1);
+    size_t left = text_brief_limit(output, MOST_CONTRASTS, 1);
     list_each (item, &ranking)
         if (left > 0 && item->row->has_causes && item->row->slow_calls > 0)
             left -= write_contrast(output, item->row, spans);

@@ -13,7 +13,7 @@ enum {
     ROWS_IN_SUMMARY = 2,
     STACKS_IN_ROW = 3,
     STACKS_OUTSIDE = 6,
-    STACKS_IN_SUMMARY = 4,
+    STACKS_IN_SUMMARY = 5,
     MOST_FRAMES = 14,
     LEAST_PERCENT = 1, // Less is shown only with --top.
 };
@@ -31,7 +31,7 @@ static void time_cells(struct table *table, uint64_t ns, uint64_t whole_ns) {
 }
 
 static bool matters(const struct output *output, uint64_t ns, uint64_t whole_ns) {
-    return ns > 0 && (output->options->top || ns >= whole_ns / 100 * LEAST_PERCENT);
+    return ns > 0 && (text_wants_all(output) || ns >= whole_ns / 100 * LEAST_PERCENT);
 }
 
 // The longest stacks of one cause. The first is shown however short it is.
@@ -39,7 +39,7 @@ static void add_stacks(struct table *table, const struct places *places, enum eb
                        uint64_t whole_ns, size_t most) {
     // Where a thread was as it lost its CPU is mostly chance.
     most = cause == EBPROF_CAUSE_CPU_QUEUE ? 1 : most;
-    size_t shown = 0, rest = 0, limit = text_limit(table->output, most, most);
+    size_t shown = 0, rest = 0, limit = text_brief_limit(table->output, most, most);
     uint64_t rest_ns = 0;
     list_each (place, &places->list) {
         if (place->cause != cause)
@@ -59,12 +59,14 @@ static void add_stacks(struct table *table, const struct places *places, enum eb
     table_name(table, 2, short_format("(%zu more stack%s)", rest, rest == 1 ? "" : "s").text, NULL);
 }
 
-// A line for each of the longest, whatever their causes.
-static void add_briefs(struct table *table, const struct places *places, uint64_t whole_ns) {
-    size_t limit = text_limit(table->output, STACKS_IN_SUMMARY, STACKS_IN_SUMMARY);
-    for (size_t i = 0; i < places->list.count && i < limit; i++) {
-        const struct place *place = &places->list.items[i];
-        if (!matters(table->output, place->ns, whole_ns))
+// A line for each of the longest, whatever their causes. Waits for a CPU would crowd out the rest.
+static void add_briefs(struct table *table, const struct places *places) {
+    uint64_t whole_ns = causes_sum(places->causes);
+    size_t left = text_brief_limit(table->output, STACKS_IN_SUMMARY, STACKS_IN_SUMMARY);
+    list_each (place, &places->list) {
+        if (place->cause == EBPROF_CAUSE_CPU_QUEUE)
+            continue;
+        if (left-- == 0 || !matters(table->output, place->ns, whole_ns))
             break;
         time_cells(table, place->ns, whole_ns);
         table_cell(table, "cause", cause_name(place->cause));
@@ -93,7 +95,7 @@ static void write_row(struct output *output, const char *name, const struct ebpr
         add_stacks(&table, &places, order[i], whole_ns, STACKS_IN_ROW);
     }
     if (output->profile->interval)
-        add_briefs(&table, &places, whole_ns);
+        add_briefs(&table, &places);
     if (table.rows.count > 0)
         text_title(output, "Inside %.200s%s:", name,
                    has_callees ? ", less the probed functions that it calls" : "");
@@ -147,7 +149,8 @@ void text_write_stacks_inside(struct output *output) {
     }
     output->failed |= !lookup_end(&known);
     list_sort(&rows, compare_sampled_rows);
-    size_t shown = counter_min(rows.count, text_limit(output, ROWS_IN_REPORT, ROWS_IN_SUMMARY));
+    size_t shown =
+        counter_min(rows.count, text_brief_limit(output, ROWS_IN_REPORT, ROWS_IN_SUMMARY));
     for (size_t i = 0; i < shown; i++)
         write_row(output, rows.items[i].name, only_row_named(profile, rows.items[i].name));
     if (shown < rows.count && !profile->interval)
@@ -195,7 +198,7 @@ static void write_waits_outside(struct output *output) {
             add_stacks(&table, &places, cause, places.causes[cause], STACKS_OUTSIDE);
     }
     if (output->profile->interval)
-        add_briefs(&table, &places, whole_ns);
+        add_briefs(&table, &places);
     if (table.rows.count > 0)
         text_title(output, "Waits%s, summed over threads, which may have had nothing to do:",
                    outside_calls(output->profile));

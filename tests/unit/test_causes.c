@@ -106,6 +106,23 @@ static void the_frames_that_start_a_program_are_left_out(void **state) {
     profile_free(profile);
 }
 
+static void a_summary_has_a_line_for_each_of_a_few_stacks(void **state) {
+    (void)state;
+    struct ebprof_profile *profile = requests(0), *interval;
+    sample_stack_time(profile, "request", EBPROF_CAUSE_CPU, 100 * NS_PER_MS, "!fault sum request");
+    for (int i = 0; i < 9; i++)
+        sample_stack_time(profile, "request", EBPROF_CAUSE_DISK, (20 - i) * NS_PER_MS,
+                          short_format("read_%d request", i).text);
+    assert_int_equal(ebprof_profile_interval(NULL, profile, &interval, NULL), 0);
+    char *text = sample_written(interval, (struct ebprof_write_options){.top = 20}, NULL);
+    assert_says(text, "400 ms  62.1%    cpu  sum < request\n");
+    assert_says(text, "read_2 < request");
+    assert_null(strstr(text, "read_3"));
+    free(text);
+    profile_free(interval);
+    profile_free(profile);
+}
+
 static void every_data_format_carries_them(void **state) {
     (void)state;
     struct ebprof_profile *profile = requests(1);
@@ -203,6 +220,7 @@ int main(void) {
         cmocka_unit_test(text_goes_from_causes_to_stacks_to_wakers),
         cmocka_unit_test(samples_alone_lead_with_the_cpu_and_end_with_waits),
         cmocka_unit_test(the_frames_that_start_a_program_are_left_out),
+        cmocka_unit_test(a_summary_has_a_line_for_each_of_a_few_stacks),
         cmocka_unit_test(every_data_format_carries_them),
         cmocka_unit_test(they_are_added_and_subtracted),
         cmocka_unit_test(a_diff_names_the_cause_that_grew),
