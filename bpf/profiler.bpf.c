@@ -178,15 +178,27 @@ INLINE void handle_return(struct pt_regs *regs) {
     heap_count_abandoned(&thread->cursor);
 }
 
+const volatile bool never = false;
+
+// From Linux 6.13 the JIT may give a program one stack for each CPU. Probes can be preempted, so
+// two threads would share it, and corrupt each other's pointers. A program that has a tail call
+// keeps the thread's own stack, even if that is never reached.
+INLINE void keep_own_stack(struct pt_regs *regs) {
+    if (never)
+        bpf_tail_call(regs, 0, 0);
+}
+
 // The probes may sleep, so that a string in a page that is not resident can be read.
 SEC("uprobe.s")
 int on_probe(struct pt_regs *regs) {
+    keep_own_stack(regs);
     handle_probe(regs, 0);
     return 0;
 }
 
 SEC("uretprobe.s")
 int on_return(struct pt_regs *regs) {
+    keep_own_stack(regs);
     handle_return(regs);
     return 0;
 }
@@ -196,6 +208,7 @@ int on_return(struct pt_regs *regs) {
 // since the planner never puts a uretprobe at a return address.
 SEC("uprobe.s")
 int on_session(struct pt_regs *regs) {
+    keep_own_stack(regs);
     if (regs_ip(regs) != bpf_get_func_ip(regs)) {
         handle_return(regs);
         return 0;

@@ -1,10 +1,29 @@
 """Probes on `ret`, which the programs perform where the kernel lets them write registers."""
 
+import ctypes
 import os
+import re
+import struct
 
 from harness import Case, build, guests_too, needs_privilege
 
 CALLS = 1000
+SYS_BPF, BPF_PROG_GET_FD_BY_ID, BPF_OBJ_GET_INFO_BY_FD = 321, 13, 15
+
+
+def jitted_code(program_id):
+    def bpf(command, attributes):
+        result = ctypes.CDLL(None).syscall(SYS_BPF, command, attributes, len(attributes))
+        assert result >= 0, f"bpf({command}) failed"
+        return result
+
+    code = ctypes.create_string_buffer(1 << 20)
+    info = ctypes.create_string_buffer(struct.pack("16xI4xQ", len(code), ctypes.addressof(code)))
+    fd = bpf(BPF_PROG_GET_FD_BY_ID, struct.pack("I8x", program_id))
+    bpf(BPF_OBJ_GET_INFO_BY_FD, struct.pack("IIQ", fd, len(info) - 1, ctypes.addressof(info)))
+    os.close(fd)
+    assert any(code.raw), "the program's code cannot be read"
+    return code.raw
 
 
 @needs_privilege
@@ -61,6 +80,16 @@ class Returns(Case):
             self.assertCounts(report, "getter", calls=rounds * CALLS)
             if performs:
                 self.assertEqual(report.row("plain")["stepped_returns"], CALLS)
+
+    def test_no_probe_shares_a_stack_with_other_threads(self):
+        target = self.start(self.program)
+        profiler = self.attach("-p", target.pid, "-f", "plain")
+        facts = self.execute("grep", "-rhs", "^prog_", f"/proc/{profiler.pid}/fdinfo", status=None)
+        probes = re.findall(r"(?s)prog_type:\t2\n.*?prog_id:\t(\d+)", facts.stdout)
+        self.assertEqual(len(probes), 2)
+        for probe in probes:
+            # movabs $STACK,%r9; add %gs:OFFSET,%r9
+            self.assertIsNone(re.search(rb"(?s)\x49\xb9.{8}\x65\x4c\x03", jitted_code(int(probe))))
 
     def test_a_return_to_no_address_still_faults(self):
         self.profile([self.program, "bad"], "-f", "to_nowhere", output="fault\n")
