@@ -117,6 +117,35 @@ static void save(struct run *run, const char *path) {
     ebprof_profile_free(profile);
 }
 
+static void change_functions(struct run *run, enum tui_request request, const char *pattern) {
+    static const struct {
+        int (*call)(struct ebprof *profiler, const char *patterns, struct ebprof_error *error);
+        const char *done;
+    } changes[] = {
+        [TUI_ADD] = {ebprof_add_functions, "added"},
+        [TUI_ADD_CALLEES] = {ebprof_add_callees, "timing its callees; b goes back"},
+        [TUI_REMOVE_CALLEES] = {ebprof_remove_callees,
+                                "went back: its callees are no longer timed"},
+        [TUI_REMOVE] = {ebprof_remove_functions, "went back: it is no longer timed"},
+    };
+    struct ebprof_error error;
+    int result = changes[request].call(run->profiler, pattern, &error);
+    tui_settle(request, result >= 0);
+    confirm(run, result, changes[request].done, &error);
+}
+
+static void switch_on(struct run *run) {
+    static const char *const done[] = {
+        [EBPROF_SWITCH_TREE] = "the call tree is on",
+        [EBPROF_SWITCH_SLOW_CALLS] = "slow calls are on",
+        [EBPROF_SWITCH_CAUSES] = "causes are on",
+        [EBPROF_SWITCH_HEAP] = "the heap is on",
+    };
+    struct ebprof_error error;
+    enum ebprof_switch feature = tui_feature();
+    confirm(run, ebprof_switch_on(run->profiler, feature, &error), done[feature], &error);
+}
+
 void live_handle_keys(struct run *run) {
     const char *argument;
     enum tui_request request;
@@ -125,8 +154,12 @@ void live_handle_keys(struct run *run) {
             live_toggle_pause(run);
         else if (request == TUI_RESET)
             live_reset(run);
-        else
+        else if (request == TUI_MARK || request == TUI_SAVE)
             (request == TUI_MARK ? mark : save)(run, argument);
+        else if (request == TUI_SWITCH_ON)
+            switch_on(run);
+        else
+            change_functions(run, request, argument);
     }
     run->ending |= request == TUI_QUIT;
 }

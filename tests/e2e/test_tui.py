@@ -145,11 +145,81 @@ class LiveView(Case):
         terminal.press("3")
         terminal.wait_for(r"(?s)~ partial.*(parse|store) ~")
 
-    def test_panes_name_the_missing_option(self):
-        terminal = self.view()
-        for key, option in ("2", "--tree"), ("3", "--slow"), ("4", "--heap"):
+    def calls(self, terminal, name):
+        row = rf"(?m)^ {name}\D+([1-9]\d*) "
+        return int(re.search(row, terminal.wait_for(row))[1])
+
+    def test_panes_switch_on_and_rows_keep_their_figures(self):
+        terminal = self.view(columns=100)
+        terminal.press("i")
+        terminal.wait_for(r"(?ms)whole run.*^ serve\D+\d{3}")
+        before = self.calls(terminal, "serve")
+        shown = {"2": "▾ serve", "3": r"(?s)off CPU.* \d main", "4": "keep_entry <", "5": "usleep"}
+        for key, pattern in shown.items():
             terminal.press(key)
-            terminal.wait_for(f"Run with {option}")
+            terminal.wait_for("Press o to start")
+            terminal.press("o")
+            terminal.wait_for(pattern)
+        terminal.press("1")
+        terminal.wait_for(r"(?s)median.* causes .*S sleep")
+        self.assertGreater(self.calls(terminal, "serve"), before)
+
+    def test_goes_down_and_back(self):
+        terminal = self.view("-f", "serve", columns=100)
+        terminal.press("i", "b")
+        terminal.wait_for("nothing to go back from")
+        terminal.press("c")
+        terminal.wait_for(r"(?ms)↓ serve.*^ ▾ serve [^\n]*\n +store .*parse ")
+        terminal.enter("/store")
+        terminal.press("End", "c")
+        terminal.wait_for(r"(?s)↓ store.*▾ store .*keep_entry")
+        terminal.press("b")
+        terminal.wait_for("↓ serve")
+        terminal.press("1")
+        self.assertStopped(terminal, "keep_entry", counting="store")
+        terminal.press("b")
+        terminal.wait(lambda screen: "↓" not in screen, "the top")
+        self.assertStopped(terminal, "store", counting="serve")
+
+    def assertStopped(self, terminal, name, counting):
+        """The row gains no calls in the last interval, and keeps those that it had."""
+        terminal.press("i")
+        terminal.wait_for(rf"(?ms)last .*^ {counting}\D+[1-9].*^ {name}\D+0 ")
+        terminal.press("i")
+        terminal.wait_for("whole run")
+        self.assertGreater(self.calls(terminal, name), 0)
+
+    def test_adds_a_function_by_name(self):
+        terminal = self.view("-f", "serve")
+        terminal.enter("astoer")
+        terminal.wait_for(r"(?s)stoer.*store")
+        terminal.enter("astore")
+        self.assertGreater(self.calls(terminal, "store"), 0)
+
+    def test_a_row_and_a_slow_call_show_their_causes(self):
+        options = "-f", "handle", "--why", "--slow", "35ms"
+        terminal = self.view(*options, program=build("handler.c"), prefix="NO_COLOR=1", columns=120)
+        terminal.press("i")
+        terminal.wait_for(r"(?ms)^ handle [^\n]*% [CQ]*L+S+ .*L lock \d")
+        terminal.press("3")
+        terminal.enter("/handle")
+        terminal.wait_for(r"waited .* lock in .*take_lock < handle.*\n +woken by handler .*hold_lock")
+        terminal.press("Enter", "End")
+        terminal.wait_for(r"(?s)waited .*\d (take_lock|pause_briefly) +handler.c:\d+")
+
+    def test_opens_on_the_samples_and_goes_down_from_a_frame(self):
+        terminal = self.view("--sample", program=build("handler.c"), columns=100, lines=30)
+        terminal.wait_for(r"(?s)▶all work .*▏other waits .*▏cpu .*digest < handle < main")
+        terminal.press("c")
+        terminal.wait_for("select a function")
+        terminal.press("Right")
+        terminal.wait_for(r"(?s)▶other waits .*nothing to do.*pause_briefly < handle")
+        terminal.press("Left", "/", *"digest", "Enter", "End", "Up")
+        terminal.wait_for(r"(?s)▶handle.*▏digest.*── handle ─")
+        terminal.press("c")
+        terminal.wait_for(r"(?s)▾ handle .*pause_briefly")
+        terminal.press("b")
+        terminal.wait_for("all work")
 
     def test_pause_mark_save_and_reset(self):
         terminal = self.view()

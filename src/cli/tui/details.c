@@ -53,6 +53,8 @@ static void draw_stats(struct sheet *sheet, const struct ebprof_row *row,
     }
 
     pen = sheet_line(sheet);
+    if (row->since_ns)
+        pen_fact(&pen, "since", UNIT_CLOCK, (double)row->since_ns);
     if (row->too_short)
         pen_text(&pen, STYLE_WARNING, "* too short to resolve  ");
     add_count(&pen, "estimated calls", row->throttled ? row->estimated_calls : 0);

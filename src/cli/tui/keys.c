@@ -55,6 +55,8 @@ static enum tui_request press_in_prompt(struct view *view, int key, const char *
     if (prompt == PROMPT_FILTER || !is_enter(key))
         return TUI_NONE;
     *argument = view->input[0] ? view->input : view->suggestion;
+    if (prompt == PROMPT_ADD)
+        return view->input[0] ? TUI_ADD : TUI_NONE;
     view->marks += prompt == PROMPT_MARK;
     return prompt == PROMPT_MARK ? TUI_MARK : TUI_SAVE;
 }
@@ -160,6 +162,8 @@ static void change_view(struct view *view, int key) {
         open_prompt(view, PROMPT_FILTER);
     } else if (key == 'm' || key == 's') {
         open_prompt(view, key == 'm' ? PROMPT_MARK : PROMPT_SAVE);
+    } else if (key == 'a') {
+        open_prompt(view, PROMPT_ADD);
     } else if (key == 'i' || key == 'w') {
         view->whole_run = !view->whole_run;
     } else if (key == 't') {
@@ -184,6 +188,12 @@ enum tui_request view_press(struct view *view, int key, const char **argument) {
         return TUI_PAUSE;
     if (key == 'r')
         return TUI_RESET;
+    if (key == 'c')
+        return view_go_down(view, argument);
+    if (key == 'b' || key == KEY_BACKSPACE || key == KEY_RUBOUT)
+        return view_go_back(view, argument);
+    if (key == 'o' && view_pane(view->tab))
+        return TUI_SWITCH_ON;
     if (move_in_flame(view, key))
         return TUI_NONE;
     int distance = distance_of(key, view->page);

@@ -15,6 +15,9 @@ void draw_help(struct sheet *sheet) {
         {"Up Down j k", "select a line; also PgUp, PgDn, Home and End"},
         {"Left Right < >", "sort by another column; I inverts the order"},
         {"arrows End", "in the samples: select a frame; the heaviest path's end"},
+        {"c b", "time the selected function and its callees; go back"},
+        {"a", "time one more function, by name"},
+        {"o", "switch on this pane's causes, tree, slow calls or heap"},
         {"/", "filter by name; Esc clears the filter"},
         {"Enter", "give the details the whole screen; d hides them"},
         {"- +", "fold or unfold a branch of the tree"},
@@ -32,6 +35,7 @@ void draw_help(struct sheet *sheet) {
         {"+-, ?", "how far probes may have moved the median; by half or more"},
         {"~, throttled", "under --budget, only a part of its calls is counted"},
         {"untimed", "some of its returns cannot be watched; see the notes"},
+        {"removed", "no longer timed, since you went back"},
         {"brief", "blocks that were freed soon after their allocation"},
         {"histogram", "green to the median, yellow to p99, red beyond"},
     };

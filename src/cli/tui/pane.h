@@ -18,7 +18,8 @@ struct pane {
     const struct column *columns;
     int column_count, first_sort;
     bool has_intervals, has_trends;
-    bool is_flame; // Its table is drawn as a flame graph.
+    bool is_flame;              // Its table is drawn as a flame graph.
+    enum ebprof_switch feature; // What it can switch on.
 
     void (*fill)(struct table *table, const struct pane_source *source);
     const char *(*why_empty)(const struct ebprof_profile *profile);

@@ -35,6 +35,8 @@ int functions_pane_column(enum ebprof_column column) {
 }
 
 static const char *caveat(const struct ebprof_row *row) {
+    if (row->removed)
+        return "removed";
     if (row->throttled)
         return "throttled";
     if (row->untimed)
@@ -97,8 +99,9 @@ static void fill(struct table *table, const struct pane_source *source) {
 }
 
 static const char *why_empty(const struct ebprof_profile *profile) {
-    return profile->heap ? "No functions are timed. Run with -f to time some beside the heap."
-                         : "No functions are probed yet.";
+    return profile->has_samples ? "No functions are timed yet. Press a to add one by name, or c on "
+                                  "a frame of the samples."
+                                : "No functions are timed yet. Press a to add one by name.";
 }
 
 const struct pane functions_pane = {
@@ -108,6 +111,7 @@ const struct pane functions_pane = {
     .first_sort = TOTAL,
     .has_intervals = true,
     .has_trends = true,
+    .feature = EBPROF_SWITCH_CAUSES,
     .fill = fill,
     .why_empty = why_empty,
     .draw_details = draw_row_details,

@@ -51,7 +51,7 @@ static void fill(struct table *table, const struct pane_source *source) {
 
 static const char *why_empty(const struct ebprof_profile *profile) {
     return profile->heap ? "Nothing has been allocated yet."
-                         : "The heap is not being profiled. Run with --heap.";
+                         : "The heap is not being profiled. Press o to start.";
 }
 
 static void draw_totals(struct pen *pen, const struct ebprof_heap_totals *totals) {
@@ -101,6 +101,7 @@ const struct pane heap_pane = {
     .columns = columns,
     .column_count = COLUMNS,
     .first_sort = LIVE,
+    .feature = EBPROF_SWITCH_HEAP,
     .fill = fill,
     .why_empty = why_empty,
     .draw_summary = draw_summary,

@@ -57,12 +57,11 @@ static size_t frames_within(const struct ebprof_sample *sample) {
 
 static bool add_sample(struct builder *builder, const struct ebprof_sample *sample) {
     double ns = (double)sample->ns;
-    bool has_work = sample->cause == EBPROF_CAUSE_CPU || sample->cause == EBPROF_CAUSE_CPU_QUEUE;
     size_t within = frames_within(sample);
     const char *labels[] = {ebprof_cause_name(sample->cause), within ? NULL : sample->function,
                             within || sample->stack.complete ? NULL : "[stack cut short]"};
     struct entry model = {.style = cause_style(sample->cause)};
-    size_t at = find_top(builder, !sample->function && !has_work, ns);
+    size_t at = find_top(builder, !sample->function && sample->cause != EBPROF_CAUSE_CPU, ns);
     for (size_t i = 0; i < COUNT_OF(labels) && at != NO_ENTRY; i++) {
         model.name = labels[i];
         at = model.name ? descend(builder, at, model, ns) : at;
@@ -97,8 +96,9 @@ static void fill(struct table *table, const struct pane_source *source) {
 }
 
 static const char *why_empty(const struct ebprof_profile *profile) {
-    return profile->has_samples ? "Nothing has been sampled yet."
-                                : "Causes and their stacks are not being recorded. Run with --why.";
+    return profile->has_samples
+               ? "Nothing has been sampled yet."
+               : "Causes and their stacks are not being recorded. Press o to start.";
 }
 
 // A function's self time on all paths, and the entry that has the most of it.
@@ -183,6 +183,7 @@ const struct pane samples_pane = {
     .column_count = COLUMNS,
     .first_sort = ORDER,
     .is_flame = true,
+    .feature = EBPROF_SWITCH_CAUSES,
     .fill = fill,
     .why_empty = why_empty,
     .draw_details = draw_details,

@@ -46,7 +46,7 @@ static void fill(struct table *table, const struct pane_source *source) {
 
 static const char *why_empty(const struct ebprof_profile *profile) {
     return profile->slow_ns ? "No call has been that slow."
-                            : "Slow calls are not being recorded. Run with --slow DURATION.";
+                            : "Slow calls are not being recorded. Press o to start.";
 }
 
 static void draw_summary(struct sheet *sheet, const struct pane_source *source) {
@@ -105,6 +105,7 @@ const struct pane slow_pane = {
     .columns = columns,
     .column_count = COLUMNS,
     .first_sort = DURATION,
+    .feature = EBPROF_SWITCH_SLOW_CALLS,
     .fill = fill,
     .why_empty = why_empty,
     .draw_summary = draw_summary,

@@ -43,7 +43,7 @@ static void fill(struct table *table, const struct pane_source *source) {
 
 static const char *why_empty(const struct ebprof_profile *profile) {
     return profile->has_tree ? "No call has returned yet."
-                             : "The call tree is not being recorded. Run with --tree.";
+                             : "The call tree is not being recorded. Press o to start.";
 }
 
 const struct pane tree_pane = {
@@ -51,6 +51,7 @@ const struct pane tree_pane = {
     .columns = columns,
     .column_count = COLUMNS,
     .first_sort = TOTAL,
+    .feature = EBPROF_SWITCH_TREE,
     .fill = fill,
     .why_empty = why_empty,
     .draw_details = draw_row_details,

@@ -71,6 +71,8 @@ static void draw_tabs(struct view *view, struct pen pen) {
         pen_format(&pen, STYLE_WARNING, "(%zu) ", notes);
     if (view->filter[0])
         pen_format(&pen, STYLE_WARNING, " /%s", view->filter);
+    if (view->trail.count)
+        pen_format(&pen, STYLE_WARNING, " %s %s", glyph("↓", "in"), trail_last(&view->trail)->name);
     const struct table *table = view_table(view);
     char place[64];
     if (table && table->line_count && !view_pane(view->tab)->is_flame) {
@@ -81,8 +83,10 @@ static void draw_tabs(struct view *view, struct pen pen) {
 }
 
 static void draw_prompt(const struct view *view, struct pen pen) {
-    static const char *const labels[] = {
-        [PROMPT_FILTER] = " Filter: ", [PROMPT_MARK] = " Mark: ", [PROMPT_SAVE] = " Save as: "};
+    static const char *const labels[] = {[PROMPT_FILTER] = " Filter: ",
+                                         [PROMPT_MARK] = " Mark: ",
+                                         [PROMPT_SAVE] = " Save as: ",
+                                         [PROMPT_ADD] = " Time function: "};
     const char *tail = view->input;
     pen_text(&pen, STYLE_SORTED, labels[view->prompt]);
     pen_text(&pen, STYLE_PLAIN, " ");
@@ -100,6 +104,9 @@ static void draw_keys(const struct view *view, struct pen pen) {
     } keys[] = {
         {"?", view->helping ? "Back" : "Help"},
         {"q", "Quit"},
+        {"c", "Callees"},
+        {"b", view->trail.count ? "Back" : NULL},
+        {"a", "Add"},
         {"/", "Filter"},
         {"<>", view->tab == TAB_SAMPLES ? NULL : "Sort"},
         {"i", view->whole_run ? "Interval" : "Whole"},

@@ -98,3 +98,12 @@ enum tui_request tui_handle_input(const char **argument) {
     redraw();
     return request;
 }
+
+enum ebprof_switch tui_feature(void) {
+    return view_pane(view.tab)->feature;
+}
+
+void tui_settle(enum tui_request request, bool done) {
+    if (state != CLOSED)
+        view_settle(&view, request, done);
+}

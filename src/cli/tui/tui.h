@@ -11,8 +11,15 @@ enum tui_request {
     TUI_QUIT,  // Also when the terminal has gone.
     TUI_PAUSE, // Pause, or resume if paused.
     TUI_RESET,
-    TUI_MARK, // The argument is the mark's name.
-    TUI_SAVE, // The argument is a file name, whose ending gives the format.
+    TUI_MARK,      // The argument is the mark's name.
+    TUI_SAVE,      // The argument is a file name, whose ending gives the format.
+    TUI_SWITCH_ON, // See tui_feature().
+
+    // The argument is a pattern, and the caller answers with tui_settle().
+    TUI_ADD,
+    TUI_ADD_CALLEES, // Time the function and its callees.
+    TUI_REMOVE_CALLEES,
+    TUI_REMOVE, // The function and its callees.
 };
 
 // It stays closed when the terminal cannot show it, or this is a background job. While it is
@@ -45,5 +52,11 @@ bool tui_wants_input(void);
 // Call when standard input is readable or hung up. It never blocks, and stops at the first
 // request, so call it until it returns TUI_NONE or TUI_QUIT. `*argument` is valid until then.
 enum tui_request tui_handle_input(const char **argument);
+
+// What the present pane can switch on.
+enum ebprof_switch tui_feature(void);
+
+// Says whether a change to what is profiled was made. It ends the life of the request's argument.
+void tui_settle(enum tui_request request, bool done);
 
 #endif

@@ -33,6 +33,7 @@ void view_clear(struct view *view) {
         table_free(&view->tables[tab]);
     for (size_t i = 0; i < MAX_MESSAGES; i++)
         free(view->messages[i]);
+    trail_free(&view->trail);
     trends_clear(&view->trends);
     *view = (struct view){0};
 }
@@ -89,4 +90,47 @@ void view_arrange(struct view *view) {
         view_pane(view->tab)->fill(table, &source);
     bool nested = view->tab == TAB_TREE || view->tab == TAB_SAMPLES;
     table_arrange(table, view->filter, nested ? 0 : view->top);
+}
+
+static bool is_timed(const struct ebprof_profile *profile, const struct entry *entry) {
+    list_each (row, &profile->functions)
+        if (!(*row)->removed && strcmp((*row)->name, entry->name) == 0)
+            return true;
+    return false;
+}
+
+enum tui_request view_go_down(struct view *view, const char **argument) {
+    const struct table *table = view->helping ? NULL : view_table(view);
+    const struct entry *entry = table ? table_selected(table) : NULL;
+    const char *refusal =
+        trail_push(&view->trail, entry, entry && is_timed(view->whole, entry), (int)view->tab);
+    if (refusal) {
+        view_add_message(view, refusal);
+        return TUI_NONE;
+    }
+    *argument = trail_last(&view->trail)->pattern;
+    return TUI_ADD_CALLEES;
+}
+
+enum tui_request view_go_back(struct view *view, const char **argument) {
+    if (!view->trail.count) {
+        view_add_message(view, "there is nothing to go back from; c goes down into a function");
+        return TUI_NONE;
+    }
+    *argument = trail_last(&view->trail)->pattern;
+    return trail_last(&view->trail)->was_timed ? TUI_REMOVE_CALLEES : TUI_REMOVE;
+}
+
+// A step that cannot be undone is dropped all the same, or it would bar the way to those before it.
+void view_settle(struct view *view, enum tui_request request, bool done) {
+    bool back = request == TUI_REMOVE_CALLEES || request == TUI_REMOVE;
+    if (back)
+        view_show_tab(view, (enum tab)trail_last(&view->trail)->tab);
+    else if (done)
+        view_show_tab(view, request == TUI_ADD_CALLEES ? TAB_TREE : TAB_FUNCTIONS);
+    if (back || (request == TUI_ADD_CALLEES && !done))
+        trail_pop(&view->trail);
+    if (done)
+        view->filter[0] = '\0'; // It would hide the new rows.
+    view_arrange(view);
 }

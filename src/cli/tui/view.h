@@ -3,6 +3,7 @@
 #define EBPROF_CLI_TUI_VIEW_H
 
 #include "pane.h"
+#include "trail.h"
 #include "tui.h"
 
 #define MAX_MESSAGES 32
@@ -11,7 +12,7 @@
 // The tabs before TAB_NOTES are panes.
 enum tab { TAB_FUNCTIONS, TAB_TREE, TAB_SLOW, TAB_HEAP, TAB_SAMPLES, TAB_NOTES, TAB_COUNT };
 
-enum prompt { PROMPT_NONE, PROMPT_FILTER, PROMPT_MARK, PROMPT_SAVE };
+enum prompt { PROMPT_NONE, PROMPT_FILTER, PROMPT_MARK, PROMPT_SAVE, PROMPT_ADD };
 
 struct view {
     char title[256];
@@ -20,6 +21,7 @@ struct view {
     bool paused;
     struct trends trends;
     struct table tables[TAB_NOTES];
+    struct trail trail;
 
     enum tab tab;
     enum trend_measure trend;
@@ -55,6 +57,11 @@ struct pane_source view_source(const struct view *view);
 
 // Brings the present tab's table up to date with the profiles, the filter and the order.
 void view_arrange(struct view *view);
+
+// The first two make a request, and the third follows up how it went.
+enum tui_request view_go_down(struct view *view, const char **argument);
+enum tui_request view_go_back(struct view *view, const char **argument);
+void view_settle(struct view *view, enum tui_request request, bool done);
 
 enum tui_request view_press(struct view *view, int key, const char **argument);
 void view_draw(struct view *view);

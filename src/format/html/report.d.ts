@@ -29,6 +29,7 @@ interface Row {
   too_short: boolean; throttled: boolean; estimated_calls: Figure; estimated_total_ns: Figure;
   uncertainty_ns: number; doubtful: boolean; costliest_beneath?: string[];
   histogram: Histogram; causes?: Causes | null;
+  removed?: boolean; since_ns?: number;
   categories?: Row[]; processes?: Share[]; history?: Point[]; members?: string[];
 }
 

@@ -2,10 +2,10 @@
 
 const KERNEL = "[kernel]";
 
-/** Such a thread often just has nothing to do. One that waits for a CPU has work.
+/** Such a thread often just has nothing to do.
  * @param {Sample} sample */
 function isOutsideWait(sample) {
-  return sample.function == null && sample.cause !== "cpu" && sample.cause !== "cpu_queue";
+  return sample.function == null && sample.cause !== "cpu";
 }
 
 /** @param {Sample[]} samples */
