@@ -14,6 +14,14 @@ bool is_kernel_frame(const struct ebprof_frame *frame) {
     return frame->object && strcmp(frame->object, EBPROF_KERNEL_OBJECT) == 0;
 }
 
+bool is_in_libc(const char *object) {
+    static const char *const prefixes[] = {"libc.", "libc-", "libpthread", "ld-musl"};
+    for (size_t i = 0; object && i < COUNT_OF(prefixes); i++)
+        if (text_starts_with(text_file_name(object), prefixes[i]))
+            return true;
+    return false;
+}
+
 void draw_stack(struct sheet *sheet, const struct ebprof_stack *stack) {
     for (size_t i = 0; i < stack->frames.count; i++) {
         const struct ebprof_frame *frame = stack->frames.items[i];

@@ -127,7 +127,8 @@ static void draw_spot(struct pen pen, const struct table *table, const struct sp
     pen_format(&pen, STYLE_STRONG, " %s", entry->name);
     while (entry->depth > 2 && pen.x < pen.end) {
         entry = &table->items[entry->parent];
-        pen_format(&pen, STYLE_FAINT, " < %s", entry->name);
+        if (!is_in_libc(entry->object) || !is_in_libc(table->items[entry->parent].object))
+            pen_format(&pen, STYLE_FAINT, " < %s", entry->name);
     }
 }
 
