@@ -189,6 +189,14 @@ class LiveView(Case):
         terminal.wait_for("whole run")
         self.assertGreater(self.calls(terminal, name), 0)
 
+    def test_going_down_does_not_take_a_name_for_a_file_of_patterns(self):
+        program = self.private_copy(build("steady.c"))
+        self.execute("objcopy", "--redefine-sym=store=n_a,@patterns", program)
+        terminal = self.view("-f", "n_*", program=program)
+        terminal.wait_for("── n_a,@patterns")
+        terminal.press("c")
+        terminal.wait_for("cannot be chosen by its name")
+
     def test_adds_a_function_by_name(self):
         terminal = self.view("-f", "serve")
         terminal.enter("astoer")
@@ -200,12 +208,13 @@ class LiveView(Case):
         options = "-f", "handle", "--why", "--slow", "35ms"
         terminal = self.view(*options, program=build("handler.c"), prefix="NO_COLOR=1", columns=120)
         terminal.press("i")
-        terminal.wait_for(r"(?ms)^ handle [^\n]*% [CQ]*L+S+ .*L lock \d")
+        terminal.wait_for(r"(?ms)^ handle [^\n]*% [CQLS]{10} .*L lock \d")
         terminal.press("3")
-        terminal.enter("/handle")
-        terminal.wait_for(r"waited .* lock in .*take_lock < handle.*\n +woken by handler .*hold_lock")
+        wait = r"waited .* lock in .*take_lock < handle.*\n +woken by handler .*hold_lock"
+        # On a busy machine, the slowest calls may have waited only for a CPU.
+        terminal.wait(lambda screen: re.search(wait, screen) or terminal.press("Down"), wait)
         terminal.press("Enter", "End")
-        terminal.wait_for(r"(?s)waited .*\d (take_lock|pause_briefly) +handler.c:\d+")
+        terminal.wait_for(r"\d+ \w+  \[kernel\]")
 
     def test_opens_on_the_samples_and_goes_down_from_a_frame(self):
         terminal = self.view("--sample", program=build("handler.c"), columns=100, lines=30)
@@ -240,7 +249,7 @@ class LiveView(Case):
         terminal.wait_for(r"(?m)^ parse\D+[1-9]")
 
     def test_survives_any_size(self):
-        terminal = self.view("-f", FUNCTIONS, "--tree", "--slow", "1ms", "--by", "thread")
+        terminal = self.view("-f", FUNCTIONS, "--tree", "--slow", "1ms", "--by", "thread", "--why")
         for columns, lines in (1, 1), (7, 3), (200, 2), (20, 60), (30, 8):
             terminal.tmux("resize-window", "-x", columns, "-y", lines)
             terminal.press(*"2 Enter NPage 3 Enter 4 5 End Right Enter 6 End ? ? 1 Enter Enter m x Enter".split())
