@@ -285,17 +285,6 @@ const struct catalog_row *catalog_row(const struct catalog *catalog, size_t inde
     return catalog->rows.items[index];
 }
 
-const struct catalog_row *catalog_row_at(const struct catalog *catalog,
-                                         struct code_location location) {
-    const struct catalog_function *function;
-    HASH_FIND(hh, catalog->functions, &location, sizeof location, function);
-    return catalog->rows.items[function ? function->spec.row : NO_ROW];
-}
-
-size_t catalog_spare_rows(const struct catalog *catalog) {
-    return catalog->row_limit - catalog->rows.count;
-}
-
 uint32_t catalog_span_row(const struct catalog *catalog, size_t span) {
     return (uint32_t)(FIRST_GROUP_ROW + catalog->request->group_names.count + span);
 }

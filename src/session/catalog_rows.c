@@ -133,3 +133,14 @@ void catalog_row_outlive(struct catalog_row *row) {
     row->label.object = NULL;
     row->probed = false;
 }
+
+const struct catalog_row *catalog_row_at(const struct catalog *catalog,
+                                         struct code_location location) {
+    const struct catalog_function *function;
+    HASH_FIND(hh, catalog->functions, &location, sizeof location, function);
+    return catalog->rows.items[function ? function->spec.row : NO_ROW];
+}
+
+size_t catalog_spare_rows(const struct catalog *catalog) {
+    return catalog->row_limit - catalog->rows.count;
+}

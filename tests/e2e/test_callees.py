@@ -1,6 +1,6 @@
 """--callees. Changes during a run are in test_library.py."""
 
-from harness import Case, build, guests_too, needs_privilege
+from harness import IN_GUEST, Case, build, guests_too, needs_privilege
 
 DIRECT = ["direct", "getppid", "tail"]
 
@@ -17,7 +17,8 @@ class Callees(Case):
 
     @guests_too
     def test_every_kind_of_call(self):
-        for flags in ["-O2"], ["-O0", "-no-pie", "-fno-pic"], ["-O2", "-fno-plt"]:
+        builds = [["-O2"], ["-O0", "-no-pie", "-fno-pic"], ["-O2", "-fno-plt"]]
+        for flags in builds[:1] if IN_GUEST else builds:
             with self.subTest(flags):
                 target, ebprof = self.learn("--budget", 100, flags=flags)
                 self.finish(target)

@@ -2,7 +2,7 @@
 
 import re
 
-from harness import BUILD, ROOT, Case, build, generated, needs_privilege
+from harness import BUILD, ROOT, Case, build, generated, guests_too, needs_privilege
 
 LINKING = [f"-I{ROOT}/include", f"-L{BUILD}", "-lebprof", f"-Wl,-rpath,{BUILD}"]
 HEADERS = "".join(path.read_text() for path in sorted((ROOT / "include").rglob("*.h")))
@@ -58,6 +58,10 @@ class Scenarios(Case):
 
     def test_down_to_callees_and_back(self):
         self.changes("down_and_back")
+
+    @guests_too
+    def test_no_call_is_missed_while_the_programs_are_replaced(self):
+        self.check("changes", "no_gap")
 
     def test_switch_on(self):
         self.changes("switch_on")

@@ -20,6 +20,11 @@ enum {
 
 #define MOST_SAMPLE_BYTES (UINT64_C(1) << 30)
 
+static bool probes_code(const struct ebprof_options *options) {
+    return options->functions.count || options->callees.count || options->spans.count ||
+           options->groups.count || options->hot;
+}
+
 static int open_heap(const struct session *session, void **state, struct ebprof_error *error) {
     const struct ebprof_options *options = &session->request->options;
     if (options->max_blocks > MOST_BLOCKS)
@@ -38,8 +43,7 @@ static int open_heap(const struct session *session, void **state, struct ebprof_
     heap->session = session;
     heap->options = options;
     heap->mappings.sites = &heap->sites;
-    heap->outside.probes_code =
-        options->functions.count || options->spans.count || options->groups.count || options->hot;
+    heap->outside.probes_code = probes_code(options);
     heap->limits = (struct heap_limits){options->max_blocks ?: DEFAULT_BLOCKS,
                                         options->max_sites ?: DEFAULT_SITES};
     int status = 0;
@@ -84,8 +88,7 @@ static int search(void *state, const struct target *target, struct object *objec
 // Otherwise a process whose heap cannot be seen only gets a warning.
 static bool is_refused_if_invisible(const struct ebprof_options *options) {
     return options->pid_count && !options->follow && !options->allocators.count &&
-           !options->functions.count && !options->spans.count && !options->groups.count &&
-           !options->hot;
+           !probes_code(options);
 }
 
 static void warn_if_invisible(struct heap *heap, const struct target *target) {

@@ -72,8 +72,8 @@ int selectors_search(struct selectors *selectors, const struct address_space *sp
     list_each (selector, &session->request->selectors) {
         struct selector_state *state = state_of(selectors, selector);
         struct selection selection = {0};
-        bool excludes = selector->purpose == PURPOSE_TIME || selector->purpose == PURPOSE_GROUP ||
-                        selector->purpose == PURPOSE_FETCH;
+        bool excludes = selector->purpose == PURPOSE_TIME || selector->purpose == PURPOSE_CALLEES ||
+                        selector->purpose == PURPOSE_GROUP || selector->purpose == PURPOSE_FETCH;
         if (status >= 0 && selector->patterns.count)
             status = select_functions(space, object, &selector->patterns,
                                       excludes ? &session->request->excluded : &none,
@@ -139,7 +139,8 @@ static int open_file(struct selectors *selectors, const struct pattern *pattern,
 // too, unless its library is named.
 static bool may_wait(const struct session *session, const struct selector *selector) {
     if (!session->command || session->request->options.follow ||
-        selector->purpose == PURPOSE_TIME || selector->purpose == PURPOSE_MARK)
+        selector->purpose == PURPOSE_TIME || selector->purpose == PURPOSE_CALLEES ||
+        selector->purpose == PURPOSE_MARK)
         return true;
     for (size_t i = 0; i < catalog_row_count(session->catalog); i++) {
         const struct row_label *label = &catalog_row(session->catalog, i)->label;
