@@ -63,6 +63,9 @@ class Scenarios(Case):
     def test_no_call_is_missed_while_the_programs_are_replaced(self):
         self.check("changes", "no_gap")
 
+    def test_callees_bring_a_budget_to_a_run_of_samples(self):
+        self.changes("from_samples")
+
     def test_switch_on(self):
         self.changes("switch_on")
 
