@@ -191,9 +191,8 @@ class LiveView(Case):
 
     def test_going_down_does_not_take_a_name_for_a_file_of_patterns(self):
         program = self.private_copy(build("steady.c"))
-        self.execute("objcopy", "--redefine-sym=store=n_a,@patterns", program)
-        terminal = self.view("-f", "n_*", program=program)
-        terminal.wait_for("── n_a,@patterns")
+        terminal = self.view("-f", "store", program=program.rename(self.tmp / "a,@patterns"))
+        terminal.wait_for("── store")
         terminal.press("c")
         terminal.wait_for("cannot be chosen by its name")
 
