@@ -252,7 +252,7 @@ class LiveView(Case):
         for columns, lines in (1, 1), (7, 3), (200, 2), (20, 60), (30, 8):
             terminal.tmux("resize-window", "-x", columns, "-y", lines)
             terminal.press(*"2 Enter NPage 3 Enter 4 5 End Right Enter 6 End ? ? 1 Enter Enter m x Enter".split())
-        terminal.tmux("resize-window", "-x", 150, "-y", 40)
+        terminal.tmux("resize-window", "-x", 170, "-y", 40)
         terminal.wait_for(r"calls +min +median +\+- +mean +p90 +p99 +max +total. +self")
         terminal.wait_for(r"\A(.*\n){39}.*Quit")
 
