@@ -7,23 +7,15 @@
 #include "base/error.h"
 #include "kernel/calibration.h"
 #include "session/learnt_sites.h"
-#include "session/scope.h"
+#include "session/row_states.h"
 #include "target/breakpoints.h"
 
 #define FIRST_RETRY_NS (20 * NS_PER_MS)
 #define LONGEST_RETRY_NS (5 * NS_PER_SECOND)
 
-enum { MAX_ROW_LINKS = 256, SUSPENDED_GROUP = MAX_ROW_LINKS };
-
 // A change goes through these in order. It ends by waiting until uretprobes that new code has made
 // unsafe are really out, since a stopped command runs that code as soon as the change is over.
 enum phase { IDLE, PLANNING, ATTACHING, DETACHING };
-
-struct row_state {
-    bool active; // When the change began.
-    bool enabled;
-    bool lacks_exits; // The kernel may have no probes on them.
-};
 
 struct reconciler {
     const struct request *request;
@@ -45,7 +37,7 @@ struct reconciler {
     struct specs specs;
     struct analyses analyses;
     LIST(struct return_site_request) return_sites;
-    LIST(struct row_state) rows;
+    struct row_states rows;
     struct refusals refusals;
 
     // The counts of changes that the plan and the links know of, and that the kernel's return sites
@@ -64,6 +56,7 @@ struct reconciler *reconciler_new(const struct request *request, struct catalog 
                                 .catalog = catalog,
                                 .targets = targets,
                                 .journal = journal,
+                                .rows = {.catalog = catalog},
                                 .planner = planner_new()};
     if (request_takes_new_processes(request))
         self->scope.unfiltered =
@@ -89,7 +82,7 @@ void reconciler_free(struct reconciler *self) {
 }
 
 bool reconciler_connect(struct reconciler *self, struct backend *backend) {
-    self->backend = backend;
+    self->backend = self->rows.backend = backend;
     self->features = backend->features;
     return (self->links = links_new(backend));
 }
@@ -141,7 +134,6 @@ static int begin_plan(struct reconciler *self, struct ebprof_error *error) {
         .returns = unfiltered ? EBPROF_RETURNS_AUTO : options->returns,
         .unfiltered = unfiltered,
         .rows_come_and_go = catalog_expects_suspensions(self->catalog),
-
         .performs_returns = self->features.writes_registers,
         .may_meet_cet_shadow_stacks = unfiltered && self->features.cet_shadow_stacks,
         .no_uretprobe = unfiltered
@@ -187,107 +179,10 @@ int reconciler_plan(struct reconciler *self, const struct features *features,
     return status < 0 ? status : (int)HASH_COUNT(planner_plan(self->planner)->probes);
 }
 
-// ---- Rows
-
-static void define_row(struct reconciler *self, uint32_t index, bool enabled) {
-    const struct catalog_row *row = catalog_row(self->catalog, index);
-    struct row meaning = {
-        .flags = (row->timed ? ROW_TIMED : 0) | (row->marks ? ROW_MARK : 0) | row->switches |
-                 (way_is_sites(row->way) || self->rows.items[index].lacks_exits ? ROW_AT_SITES : 0),
-        .groups = row->label.groups,
-        .heap_role = row->heap_role,
-        .spans_begun = row->spans_begun,
-        .spans_ended = row->spans_ended,
-        .by = row->label.by,
-        .value = row->label.value};
-    self->backend->define_row(self->backend, index, &meaning, enabled);
-    self->rows.items[index].enabled = enabled;
-}
-
-static bool is_active(const struct reconciler *self, uint32_t index) {
-    return catalog_row_is_active(self->catalog, catalog_row(self->catalog, index));
-}
-
-static void disable_rows(struct reconciler *self, bool all) {
-    for (uint32_t index = CALIBRATION_ROWS_END; index < self->rows.count; index++)
-        if (self->rows.items[index].enabled && (all || !is_active(self, index)))
-            define_row(self, index, false);
-}
-
-void reconciler_disable_rows(struct reconciler *self) {
-    disable_rows(self, false);
-}
-
-static bool define_rows(struct reconciler *self) {
-    for (uint32_t index = 0; index < catalog_row_count(self->catalog); index++) {
-        if (index == self->rows.count && !list_push(&self->rows, (struct row_state){0}))
-            return false;
-        struct row_state *row = &self->rows.items[index];
-        row->active = is_active(self, index);
-        row->lacks_exits |= way_is_sites(catalog_row(self->catalog, index)->way);
-        if (index >= CALIBRATION_ROWS_END)
-            define_row(self, index, row->enabled && row->active);
-    }
-    return true;
-}
-
 // ---- Attaching
 
-// Rows that have been suspended come and go together, but any other may have to go alone. Entries
-// stay for good, and exits go more often than return sites.
-static uint32_t group_of(const struct reconciler *self, const struct probe *wire) {
-    if (catalog_row(self->catalog, wire->row)->was_suspended)
-        return SUSPENDED_GROUP;
-    if (catalog_expects_suspensions(self->catalog))
-        return wire->row % MAX_ROW_LINKS;
-    return !(wire->flags & PROBE_ENTRY) + !!(wire->flags & PROBE_RETURN_SITE);
-}
-
-struct use {
-    const struct planned_probe *probe;
-    bool active;
-};
-
-static int compare_uses(const void *left, const void *right) {
-    const struct use *a = left, *b = right;
-    return ORDER_OF((uintptr_t)a->probe->location.object, (uintptr_t)b->probe->location.object)
-               ?: ORDER_OF((uintptr_t)a->probe, (uintptr_t)b->probe) ?: b->active - a->active;
-}
-
-static bool is_needed(const struct reconciler *self, const struct probe_use *use) {
-    return self->rows.items[use->row].active ||
-           (use->probe->wire.flags & (PROBE_UNWINDER | PROBE_LOADER));
-}
-
-// A probe is suspended unless some active row uses it, or the run itself does.
-static bool want_plan(struct reconciler *self, const struct plan *plan) {
-    LIST(struct use) uses = {0};
-    struct uprobe_keys keys = {0};
-    bool whole = true;
-    list_each (use, &plan->uses)
-        whole = whole && list_push(&uses, (struct use){use->probe, is_needed(self, use)});
-    list_sort(&uses, compare_uses);
-    const struct planned_probe *last = NULL;
-    for (size_t i = 0; whole && i < uses.count; last = uses.items[i++].probe) {
-        const struct planned_probe *probe = uses.items[i].probe;
-        if (!last || last->location.object != probe->location.object) {
-            keys.count = 0;
-            whole = scope_list_keys(&self->scope, self->targets, probe->location.object, &keys);
-        }
-        for (size_t k = 0; whole && probe != last && k < keys.count; k++) {
-            keys.items[k].offset = probe->offset;
-            whole = links_want(self->links, (struct wanted_uprobe){keys.items[k], &probe->wire,
-                                                                   group_of(self, &probe->wire),
-                                                                   !uses.items[i].active});
-        }
-    }
-    list_free(&uses);
-    list_free(&keys);
-    return whole;
-}
-
 static void detach_all(struct reconciler *self) {
-    disable_rows(self, true);
+    row_states_disable(&self->rows, true);
     links_detach(self->links, NULL);
     warn(self->journal,
          "the probes had to be taken out and put back, and calls meanwhile are missed");
@@ -302,7 +197,9 @@ static int begin_attaching(struct reconciler *self, struct ebprof_error *error) 
         return 0;
     }
     self->linked = link_changes(self);
-    if (!define_rows(self) || !want_plan(self, planner_plan(self->planner)))
+    if (!row_states_define(&self->rows) ||
+        !row_states_want(&self->rows, planner_plan(self->planner), &self->scope, self->targets,
+                         self->links))
         return fail_memory(error);
     bool attaches = links_begin(self->links, self->safe_code != code_changes(self));
     if (attaches && scope_has_lost_filter(&self->scope, self->targets) &&
@@ -341,10 +238,6 @@ static void go_live(struct reconciler *self, const struct plan *plan) {
     list_free(&sites);
 }
 
-static bool lacks_probes(const struct catalog_row *row) {
-    return row->label.kind == ROW_OF_FUNCTION && !row->probed;
-}
-
 static void commit(struct reconciler *self) {
     uint64_t changes = catalog_changes(self->catalog).plan;
     list_each (row, &self->refusals.rows)
@@ -355,15 +248,10 @@ static void commit(struct reconciler *self) {
     self->safe_code = self->planned_code;
     self->retry_at = self->retry_ns = 0;
     // After a refusal the rows wait for the next change, which takes out the rest of that function.
-    for (uint32_t index = CALIBRATION_ROWS_END;
-         changes == catalog_changes(self->catalog).plan && index < self->rows.count; index++) {
-        const struct catalog_row *row = catalog_row(self->catalog, index);
-        self->rows.items[index].lacks_exits = way_is_sites(row->way);
-        define_row(self, index,
-                   self->rows.items[index].active && is_active(self, index) && !lacks_probes(row));
-    }
-    if (changes == catalog_changes(self->catalog).plan)
-        catalog_note_attached(self->catalog);
+    if (changes != catalog_changes(self->catalog).plan)
+        return;
+    row_states_enable(&self->rows);
+    catalog_note_attached(self->catalog);
 }
 
 // The old probes stay and their rows go on counting, unless they might now harm the target.
@@ -411,7 +299,7 @@ static int step(struct reconciler *self, uint64_t deadline_ns, struct ebprof_err
 
 bool reconciler_run(struct reconciler *self, uint64_t deadline_ns) {
     if (self->phase != IDLE || is_due(self))
-        disable_rows(self, false);
+        row_states_disable(&self->rows, false);
     for (bool first = true; self->phase != IDLE || is_due(self); first = false) {
         if (!first && clock_now_ns() >= deadline_ns)
             return false;
@@ -434,7 +322,7 @@ bool reconciler_run(struct reconciler *self, uint64_t deadline_ns) {
 int reconciler_settle(struct reconciler *self, struct ebprof_error *error) {
     int status = 0;
     self->retry_at = self->retry_at != 0;
-    disable_rows(self, false);
+    row_states_disable(&self->rows, false);
     while (status == 0 && (self->phase != IDLE || is_due(self)))
         status = step(self, UINT64_MAX, error);
     if (status < 0 && undo(self))
@@ -442,8 +330,12 @@ int reconciler_settle(struct reconciler *self, struct ebprof_error *error) {
     return status;
 }
 
+void reconciler_disable_rows(struct reconciler *self) {
+    row_states_disable(&self->rows, false);
+}
+
 void reconciler_stop(struct reconciler *self) {
-    disable_rows(self, true);
+    row_states_disable(&self->rows, true);
     links_free(self->links);
     self->links = NULL;
     self->phase = IDLE;
