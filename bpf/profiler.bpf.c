@@ -1,6 +1,7 @@
 // The programs. The work is in the headers; this file only reads registers and dispatches.
 #include "bpf/calls/ptrace_stops.h"
 #include "bpf/feature/causes/sleepers.h"
+#include "bpf/feature/causes/switches.h"
 #include "bpf/feature/latency/pointer_calls.h"
 #include "bpf/probes/handlers.h"
 #include "bpf/probes/perform_return.h"
@@ -137,6 +138,7 @@ INLINE int handle_probe(struct pt_regs *regs, int can_decline) {
     }
     if (flags & PROBE_ENTRY) {
         thread->cursor.function = regs_ip(regs) - probe->entry_bytes;
+        pass_any_switch(thread, probe);
         uretprobe = enter_call(thread, probe, can_decline);
         cost_ns = 0;
     }

@@ -1,4 +1,4 @@
-// Works out a call's waits from its clock, and moves clocks with goroutines and fibers.
+// Works out a call's waits from its clock.
 #ifndef EBPROF_BPF_CALLS_CLOCKS_H
 #define EBPROF_BPF_CALLS_CLOCKS_H
 
@@ -6,8 +6,6 @@
 
 volatile struct cause_control cause_control = {};
 __u64 cause_losses[CAUSE_LOSSES] = {};
-
-HASH_MAP(parked_clocks, __u64, struct wait_clock, 1 << 17);
 
 INLINE void count_cause_loss(enum cause_loss loss) {
     __sync_fetch_and_add(&cause_losses[loss], 1);
@@ -85,57 +83,6 @@ SHARED int settle_causes(struct thread *thread, struct frame *frame) {
     for (int cause = CAUSES - 1; cause >= FIRST_WAIT; cause--)
         settle_cause(thread, frame, cause);
     frame->flags |= FRAME_COUNTED_WAITS;
-    return 0;
-}
-
-// ---- Switches that the scheduler does not see
-
-INLINE void park_clock(struct thread *thread, __u64 key, __u64 now) {
-    thread->timeline.clock.left_at = now;
-    // Without room, its calls end on another clock, and are counted as lost then.
-    struct wait_clock *parked = find_or_add(&parked_clocks, &key);
-    if (parked)
-        *parked = thread->timeline.clock;
-}
-
-// What has no parked clock goes on from the last one's readings, under a new ID.
-INLINE void resume_clock(struct thread *thread, __u64 key, __u64 now) {
-    struct wait_clock *clock = &thread->timeline.clock;
-    const struct wait_clock *parked = key ? bpf_map_lookup_elem(&parked_clocks, &key) : 0;
-    if (parked) {
-        *clock = *parked;
-        clock->waited[CAUSE_SUSPENDED] += time_less(now, clock->left_at);
-        bpf_map_delete_elem(&parked_clocks, &key);
-    } else {
-        clock->id = mix(now, thread->cursor.tid) | 1U << 31;
-    }
-    clock->is_followed = true;
-}
-
-// At the entry of a function with one of ROW_SWITCHES.
-SHARED int pass_switch(struct thread *thread, __u32 flags) {
-    if (!settings.causes || !thread)
-        return 0;
-    __u64 now = bpf_ktime_get_ns(), space = thread->cursor.address_space;
-    __u64 first = mix(space, thread->registers.arguments[0]);
-    if (flags & ROW_SWAPS_CONTEXT) {
-        park_clock(thread, first, now);
-        resume_clock(thread, mix(space, thread->registers.arguments[1]), now);
-    } else if (flags & ROW_SETS_CONTEXT) {
-        resume_clock(thread, first, now);
-    } else {
-        __u64 owner = thread->timeline.clock.owner;
-        if (owner && (settings.span_count || frame_find(goroutine_anchor_key(owner))))
-            park_clock(thread, owner, now);
-        // A recovery or a coroutine's switch resumed this one unseen, so its parked clock is wrong.
-        if (!owner && thread->cursor.kind == STACK_GOROUTINE)
-            bpf_map_delete_elem(&parked_clocks, ON_STACK(thread->cursor.stack));
-        owner = flags & ROW_RUNS_GOROUTINE
-                    ? goroutine_stack(&thread->cursor, thread->registers.arguments[0])
-                    : 0;
-        resume_clock(thread, owner, now);
-        thread->timeline.clock.owner = owner;
-    }
     return 0;
 }
 

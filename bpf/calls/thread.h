@@ -176,15 +176,20 @@ INLINE __u64 entry_sp(const struct thread *thread) {
     return thread->cursor.position + thread->cursor.origin;
 }
 
-// The ID of the stack that made the call at the cursor; 0 when there is no room for it.
-INLINE __u64 stack_of_caller(struct thread *thread) {
+// Sets the thread's walk to begin at the caller of the call at the cursor.
+INLINE void aim_at_caller(struct thread *thread) {
     struct stack_walk *walk = &thread->walk;
     walk->ip = thread->registers.ip;
     walk->sp = thread->registers.sp;
     walk->fp = thread->registers.fp;
     walk->fp2 = saved_fp2(&thread->registers);
     walk->skipped_sp = entry_sp(thread);
-    return stack_take(walk);
+}
+
+// The ID of the stack that made the call at the cursor; 0 when there is no room for it.
+INLINE __u64 stack_of_caller(struct thread *thread) {
+    aim_at_caller(thread);
+    return stack_take(&thread->walk);
 }
 
 #endif

@@ -8,10 +8,11 @@
 // readings.
 struct wait_clock {
     __u64 waited[CAUSES];
-    __u64 owner;       // Names the goroutine, or is 0.
-    __u64 left_at;     // When it was last taken off a thread.
-    __u32 id;          // 0 for a thread's first.
-    __u32 is_followed; // A switch that has a probe put it on this thread.
+    __u64 owner;                // Names the goroutine, or is 0.
+    __u64 left_at;              // When it was last taken off a thread.
+    __u64 left_stack, left_row; // Where it was then.
+    __u32 id;                   // 0 for a thread's first.
+    __u32 is_followed;          // A switch that has a probe put it on this thread.
 };
 
 enum { RECENT_KERNEL_STACKS = 8 };

@@ -37,8 +37,6 @@ INLINE __u16 count_entry(struct thread *thread, const struct probe *probe, struc
                          __u32 epoch) {
     if (settings.span_count)
         pass_span_edges(thread, row, probe->flags & PROBE_GO_ARGUMENTS);
-    if (settings.causes && (row->flags & ROW_SWITCHES))
-        pass_switch(thread, row->flags);
     if (row->flags & ROW_MARK)
         send_event(thread, EVENT_MARK, probe->row, bpf_ktime_get_ns(), heap_live_bytes());
     struct counters *counts = counters_of(probe->row, epoch);

@@ -1,5 +1,8 @@
 """--why and --sample: time by cause, the stacks where it went, and who ended a wait."""
 
+import signal
+import time
+
 from harness import Case, build, guest_only, guests_too, needs_privilege
 
 MS = 1_000_000
@@ -79,6 +82,7 @@ class Causes(Case):
         self.assertSlept(report.row("in_child"), ms=50)
         self.assertSlept(report.row("give_way"), ms=30)
         self.assertGreaterEqual(report.row("give_way")["causes"]["suspended"], 90 * MS)
+        self.assertGreaterEqual(sampled_ns(report, "give_way", "suspended"), 90 * MS)
         for function in "descend", "s", "give_way", "in_child":
             self.assertGreater(sampled_ns(report, "nap_ms", "sleep", function=function), 0)
         self.assertEqual(report.losses(), {})
@@ -88,6 +92,7 @@ class Causes(Case):
         row = report.row("main.park")
         self.assertSlept(row, ms=200)
         self.assertGreater(row["causes"]["suspended"], 300 * MS)
+        self.assertGreater(sampled_ns(report, "time.Sleep", "suspended"), 300 * MS)
         self.assertGreater(sampled_ns(report, "main.park", "sleep", function="main.park"), 0)
         self.assertEqual(report.losses(), {})
 
@@ -112,6 +117,19 @@ class WholeThreads(Case):
         for frame, cause in ("never_woken", "lock"), ("warehouse", "io"):
             share = sampled_ns(report, frame, cause) / report["duration_ns"]
             self.assertAlmostEqual(share, 1, delta=0.25, msg=frame)
+
+    def test_time_before_a_reset_or_in_a_pause_is_left_out(self):
+        target = self.start(order())
+        profiler = self.attach("-p", target.pid, "--sample")
+        toggle, reset = signal.SIGUSR1, signal.SIGUSR2
+        for how, answer in (reset, "reset"), (toggle, "paused"), (toggle, "resumed"):
+            time.sleep(0.4)
+            profiler.signal(how)
+            profiler.wait_for_stderr(answer)
+        time.sleep(0.4)
+        report = profiler.stop()
+        share = sampled_ns(report, "never_woken", "lock") / report["duration_ns"]
+        self.assertAlmostEqual(share, 1, delta=0.25)
 
 
 @needs_privilege

@@ -148,14 +148,19 @@ static long lightest_step(__u32 index, struct lightest_wait *search) {
     return GO_ON;
 }
 
-// Keeps a part of the thread's wait, in place of the one that matters least.
+// The kept wait that matters least.
+INLINE struct wait *make_room_for_wait(struct timeline *timeline, __u64 now) {
+    struct lightest_wait search = {timeline, now};
+    repeat(KEPT_WAITS, lightest_step, &search);
+    return &timeline->kept[timeline->lightest % KEPT_WAITS];
+}
+
+// Keeps a part of the thread's wait.
 SHARED int keep_wait(struct thread *thread, __u32 cause, __u64 start, __u64 end) {
     if (!thread || !may_explain_slow_call(thread->timeline.row, end - start, KEPT_WAIT_PARTS))
         return 0;
     struct timeline *timeline = &thread->timeline;
-    struct lightest_wait search = {timeline, end};
-    repeat(KEPT_WAITS, lightest_step, &search);
-    struct wait *kept = &timeline->kept[timeline->lightest % KEPT_WAITS];
+    struct wait *kept = make_room_for_wait(timeline, end);
     *kept = timeline->wait;
     kept->start = start;
     kept->ns = end - start;

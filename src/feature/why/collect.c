@@ -32,10 +32,7 @@ static void complete_row(struct ebprof_row *row) {
 
 // Kernel frames have no addresses, so places that differ only in those make one sample.
 struct known_sample {
-    struct sample_identity {
-        uint64_t user_stack, kernel_names;
-        uint32_t row, cause;
-    } identity;
+    uint64_t identity; // A hash, as a stack's ID is.
     struct ebprof_sample *sample;
     UT_hash_handle hh;
 };
@@ -60,8 +57,9 @@ static uint64_t hash_names(const struct ebprof_stack *stack) {
 // Takes over `kernel`, the sample's kernel frames, if the sample is new. NULL when out of memory.
 static struct ebprof_sample *sample_for(struct collection *collection, const struct place *place,
                                         const struct ebprof_row *row, struct ebprof_stack *kernel) {
-    struct sample_identity identity = {place->stacks.user, hash_names(kernel),
-                                       row ? place->epoch_row : NO_ROW, place->cause};
+    uint64_t identity =
+        unwind_mix(unwind_mix(hash_names(kernel), place->stacks.user),
+                   (uint64_t)(row ? place->epoch_row : NO_ROW) << 32 | place->cause);
     struct known_sample *known = table_find_or_add(collection->known, identity, identity);
     if (!known || known->sample)
         return known ? known->sample : NULL;
