@@ -195,6 +195,7 @@ struct task_struct {
     int tgid;
     unsigned int __state;
     int on_cpu;
+    struct bpf_local_storage *bpf_storage;
     unsigned int in_iowait : 1;
     int exit_code;
     char comm[16];

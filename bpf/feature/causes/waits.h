@@ -17,7 +17,8 @@ enum {
 };
 
 INLINE struct thread *watched_thread(struct task_struct *task) {
-    struct thread *thread = bpf_task_storage_get(&threads, task, 0, 0);
+    // Most tasks have no storage at all, which takes no call to find out.
+    struct thread *thread = task->bpf_storage ? bpf_task_storage_get(&threads, task, 0, 0) : 0;
     return thread && thread->is_target ? thread : 0;
 }
 
