@@ -71,8 +71,11 @@ INLINE bool waits_for_launcher(__u32 state) {
 INLINE __u64 kernel_stack_of_wait(void *context, struct place_scratch *scratch,
                                   struct timeline *timeline, __u32 state) {
     const struct wait *wait = &timeline->wait;
-    // A preemption, a page fault or a wait for a disk may come at many places in the kernel.
-    if (state == TASK_RUNNING || (state & TASK_UNINTERRUPTIBLE))
+    // Where the kernel preempted a thread says nothing of why.
+    if (state == TASK_RUNNING)
+        return 0;
+    // A page fault or a wait for a disk may come at many places in the kernel.
+    if (state & TASK_UNINTERRUPTIBLE)
         return current_kernel_stack(context, scratch);
     __u64 site = unwind_mix(wait->stacks.user, wait->cause);
     struct recent_kernel_stack *recent = &timeline->recent[site % RECENT_KERNEL_STACKS];
