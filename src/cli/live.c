@@ -68,7 +68,11 @@ int live_conclude(struct run *run, const struct ebprof_profile *final, struct eb
 }
 
 void live_open_view(struct run *run) {
-    tui_open(ebprof_summary(run->profiler), run->request->sort, run->request->top);
+    const struct ebprof_options *given = &run->request->profiler;
+    bool asked_for_rows = given->functions.count || given->callees.count || given->groups.count ||
+                          given->spans.count || given->root || given->hot || given->heap ||
+                          given->by.count || given->values.count;
+    tui_open(ebprof_summary(run->profiler), run->request->sort, run->request->top, !asked_for_rows);
     if (tui_is_open())
         live_summarize(run);
 }

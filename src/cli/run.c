@@ -12,6 +12,9 @@
 #include "signals.h"
 #include "timing.h"
 
+// The view opens empty, and should not stay so for a whole interval.
+#define FIRST_VIEW_NS (NS_PER_SECOND / 4)
+
 static bool has_command(const struct run *run) {
     return run->request->profiler.command.count;
 }
@@ -145,7 +148,8 @@ static void drive(struct run *run) {
     uint64_t interval_ns = run->request->interval_ns;
     uint64_t began_ns = clock_now_ns();
     uint64_t end_ns = after(began_ns, run->request->duration_ns);
-    uint64_t summary_ns = after(began_ns, interval_ns);
+    uint64_t summary_ns =
+        after(began_ns, tui_is_open() ? MIN(interval_ns, FIRST_VIEW_NS) : interval_ns);
     handle_signals(run, true);
     if (!run->ending)
         poll_profiler(run);

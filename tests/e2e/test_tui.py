@@ -215,6 +215,10 @@ class LiveView(Case):
         terminal.press("Enter", "End")
         terminal.wait_for(r"\d+ \w+  \[kernel\]")
 
+    def test_a_pid_alone_opens_on_the_samples(self):
+        terminal = self.view("-d", "600", program=build("handler.c"))
+        terminal.wait_for(r"(?s)▶all work .*digest < handle")
+
     def test_opens_on_the_samples_and_goes_down_from_a_frame(self):
         terminal = self.view("--sample", program=build("handler.c"), columns=100, lines=30)
         terminal.wait_for(r"(?s)▶all work .*▏other waits .*▏cpu .*digest < handle < main")

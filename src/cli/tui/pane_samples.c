@@ -18,6 +18,7 @@ struct builder {
     struct table *table;
     size_t *slots; // An entry's index plus 1.
     size_t slot_count;
+    bool keeps_callers; // Of probed functions, whose stacks must then join those outside them.
 };
 
 // Adds `ns` to the child of `parent` that has the model's name, and returns it. NO_ENTRY when out
@@ -58,8 +59,9 @@ static size_t frames_within(const struct ebprof_sample *sample) {
 static bool add_sample(struct builder *builder, const struct ebprof_sample *sample) {
     double ns = (double)sample->ns;
     size_t within = frames_within(sample);
+    bool trimmed = within && !builder->keeps_callers;
     const char *labels[] = {ebprof_cause_name(sample->cause), within ? NULL : sample->function,
-                            within || sample->stack.complete ? NULL : "[stack cut short]"};
+                            trimmed || sample->stack.complete ? NULL : "[stack cut short]"};
     struct entry model = {.style = cause_style(sample->cause)};
     size_t at = find_top(builder, !sample->function && sample->cause != EBPROF_CAUSE_CPU, ns);
     for (size_t i = 0; i < COUNT_OF(labels) && at != NO_ENTRY; i++) {
@@ -67,7 +69,7 @@ static bool add_sample(struct builder *builder, const struct ebprof_sample *samp
         at = model.name ? descend(builder, at, model, ns) : at;
     }
     size_t owner = at;
-    for (size_t i = within ? within : sample->stack.frames.count; i-- > 0 && at != NO_ENTRY;) {
+    for (size_t i = trimmed ? within : sample->stack.frames.count; i-- > 0 && at != NO_ENTRY;) {
         const struct ebprof_frame *frame = sample->stack.frames.items[i];
         model.subject = frame;
         model.name = frame->function;
@@ -84,8 +86,10 @@ static void fill(struct table *table, const struct pane_source *source) {
     enum { MOST_LABELS = 4 };
     const struct ebprof_profile *profile = source->profile;
     struct builder builder = {.table = table};
-    list_each (sample, &profile->samples)
+    list_each (sample, &profile->samples) {
         builder.slot_count += 2 * ((*sample)->stack.frames.count + MOST_LABELS);
+        builder.keeps_callers |= !(*sample)->function && (*sample)->cause == EBPROF_CAUSE_CPU;
+    }
     if (!builder.slot_count)
         return;
     builder.slots = calloc(builder.slot_count, sizeof *builder.slots);

@@ -40,7 +40,8 @@ void view_clear(struct view *view) {
 
 void view_show(struct view *view, const struct ebprof_profile *whole,
                const struct ebprof_profile *interval, bool paused) {
-    if (!view->whole && whole && whole->functions.count + whole->spans.count == 0)
+    if (!view->whole && whole &&
+        (view->samples_first || whole->functions.count + whole->spans.count == 0))
         view->tab = whole->has_samples ? TAB_SAMPLES : whole->heap ? TAB_HEAP : TAB_FUNCTIONS;
     view->whole = whole;
     view->interval = interval;

@@ -16,22 +16,24 @@ function causesOf(samples) {
   return causes;
 }
 
-/** Outermost first. In a probed call it starts at that function, whoever called it.
- * @param {Sample} sample @returns {Frame[]} */
-function pathOf(sample) {
+/** Outermost first. Without `keepCallers`, a probed call's starts at that function.
+ * @param {Sample} sample @param {boolean} keepCallers @returns {Frame[]} */
+function pathOf(sample, keepCallers) {
   const frames = [...sample.stack].reverse();
   const start = frames.findIndex((frame) => frame.function === sample.function);
-  if (start >= 0) return frames.slice(start);
-  const above = [sample.function, !sample.stack_complete && "[stack cut short]"];
+  if (start >= 0 && !keepCallers) return frames.slice(start);
+  const above = [start < 0 && sample.function, !sample.stack_complete && "[stack cut short]"];
   return [...above.flatMap((name) => (name ? [{ function: name }] : [])), ...frames];
 }
 
 /** @param {string} title @param {Sample[]} samples @param {boolean} byCause */
 function sampleFlames(title, samples, byCause) {
   const root = new Flame(title);
+  // Stacks inside probed calls must then join those outside.
+  const keepCallers = samples.some((sample) => sample.function == null);
   for (const sample of samples) {
     let flame = byCause ? root.child(sample.cause) : root;
-    for (const frame of pathOf(sample)) {
+    for (const frame of pathOf(sample, keepCallers)) {
       flame = flame.child(frame.function);
       flame.detail ||= fileName(frame.file ?? frame.object);
     }
