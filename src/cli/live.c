@@ -122,20 +122,22 @@ static void save(struct run *run, const char *path) {
 }
 
 static void change_functions(struct run *run, enum tui_request request, const char *pattern) {
-    static const struct {
-        int (*call)(struct ebprof *profiler, const char *patterns, struct ebprof_error *error);
-        const char *done;
-    } changes[] = {
-        [TUI_ADD] = {ebprof_add_functions, "added"},
-        [TUI_ADD_CALLEES] = {ebprof_add_callees, "timing its callees; b goes back"},
-        [TUI_REMOVE_CALLEES] = {ebprof_remove_callees,
-                                "went back: its callees are no longer timed"},
-        [TUI_REMOVE] = {ebprof_remove_functions, "went back: it is no longer timed"},
-    };
     struct ebprof_error error;
-    int result = changes[request].call(run->profiler, pattern, &error);
+    const char *done = "went back; the rows keep their figures";
+    int result;
+    if (request == TUI_ADD) {
+        result = ebprof_add_functions(run->profiler, pattern, &error);
+        done = "added";
+    } else if (request == TUI_ADD_CALLEES) {
+        result = ebprof_add_callees(run->profiler, pattern, &error);
+        done = "timing its callees; b goes back";
+    } else if (request == TUI_REMOVE_CALLEES) {
+        result = ebprof_remove_callees(run->profiler, pattern, &error);
+    } else {
+        result = ebprof_remove_functions(run->profiler, pattern, &error);
+    }
     tui_settle(request, result >= 0);
-    confirm(run, result, changes[request].done, &error);
+    confirm(run, result, done, &error);
 }
 
 static void switch_on(struct run *run) {
