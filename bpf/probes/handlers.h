@@ -90,8 +90,9 @@ INLINE int has_extras(void) {
 SHARED int note_way_out(struct thread *thread, const struct probe *probe, struct frame *first) {
     if (!thread || !probe || !first)
         return 0;
-    // A tail callee returns where its first caller would, and so may be as little seen.
-    if (first->flags & FRAME_UNTIMED)
+    // With no exits of its own, a tail callee's return is as little seen as its first caller's.
+    const struct row *row = first->flags & FRAME_UNTIMED ? row_at(probe->row) : 0;
+    if (row && (row->flags & ROW_AT_SITES))
         set_untimed(first, first->loss, 1);
     first->flags &= ~(FRAME_MAY_JUMP | FRAME_AT_SITES);
     if (!(probe->flags & PROBE_LEARNS) || (first->flags & FRAME_URETPROBE))
