@@ -5,6 +5,7 @@
 #ifndef EBPROF_BPF_UNWIND_STACKS_H
 #define EBPROF_BPF_UNWIND_STACKS_H
 
+#include "bpf/state/python.h"
 #include "bpf/unwind/files.h"
 
 HASH_MAP(unwind_mappings, struct unwind_key, struct unwind_mapping, 1 << 17);
@@ -242,11 +243,13 @@ INLINE void stacks_process_forked(__u32 parent, __u32 child) {
     const void *process = wants_stacks() ? bpf_map_lookup_elem(&unwind_spaces, &parent) : 0;
     if (process)
         bpf_map_update_elem(&unwind_spaces, &child, process, BPF_ANY);
+    python_process_forked(parent, child);
 }
 
 INLINE void stacks_process_ended(__u32 pid) {
     if (wants_stacks())
         bpf_map_delete_elem(&unwind_spaces, &pid);
+    python_process_ended(pid);
 }
 
 #endif

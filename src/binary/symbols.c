@@ -263,3 +263,21 @@ bool object_has_data_named(struct object *object, const char *raw_name) {
            file_has_data(object->file, raw_name) ||
            file_has_data(object_debug_files(object)->main, raw_name);
 }
+
+static elf_address find_global(const struct symbol_table *table, const char *name) {
+    list_each (entry, table)
+        if (entry->st_shndx != SHN_UNDEF && ELF64_ST_BIND(entry->st_info) != STB_LOCAL &&
+            strcmp(symbol_table_string(table, entry->st_name), name) == 0)
+            return entry->st_value;
+    return 0;
+}
+
+elf_address object_exported(struct object *object, const char *raw_name) {
+    const struct symbol_table *dynamic = object_dynamic_symbols(object);
+    if (dynamic->count > 1 || object->facts.go)
+        return find_global(dynamic, raw_name);
+    struct symbol_table table = {0};
+    elf_address found = symbol_table_load(object->file, &table) ? find_global(&table, raw_name) : 0;
+    symbol_table_free(&table);
+    return found;
+}

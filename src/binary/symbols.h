@@ -40,6 +40,10 @@ bool object_go_uses_registers(struct object *object, elf_address address);
 // Whether the object defines a variable of this raw name. It reads the tables afresh.
 bool object_has_data_named(struct object *object, const char *raw_name);
 
+// The address of a function or variable that the object defines for others; 0 if there is none. Of
+// a static program, any global one. It searches the table afresh, and reads no debug file.
+elf_address object_exported(struct object *object, const char *raw_name);
+
 // Whether debug_search.files[index] is of this object's build.
 bool object_uses_debug_file(struct object *object, size_t index);
 

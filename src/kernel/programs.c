@@ -112,6 +112,7 @@ static void size_maps(struct programs *programs, const struct program_sizes *siz
     bpf_map__set_max_entries(maps->tree_nodes, settings->tree ? MAX_TREE_NODES : 1);
     uint32_t processes = sizes->many_processes ? MAX_PROCESSES : LISTED_PROCESSES;
     bpf_map__set_max_entries(maps->processes, processes);
+    bpf_map__set_max_entries(maps->python_processes, processes);
     bpf_map__set_max_entries(maps->with_strays, processes);
     // Also while the heap is off, so that open calls outlast its being switched on.
     extend_values(maps->frame_slots, sizeof(struct heap_frame));
