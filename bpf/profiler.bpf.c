@@ -13,7 +13,7 @@ char program_license[] SEC("license") = "Dual MIT/GPL";
 enum { SESSION_URETPROBE, SESSION_NO_URETPROBE };
 
 INLINE int wants_registers(void) {
-    return settings.fetch_args || settings.slow_ns || settings.heap || settings.causes;
+    return settings.slow_ns || settings.heap || settings.causes;
 }
 
 SHARED int find_jump_target(struct thread *thread, const struct probe *probe) {
@@ -103,6 +103,8 @@ INLINE int handle_probe(struct pt_regs *regs, int can_decline) {
         ++*hits;
     if (wants_registers() || (flags & PROBE_DESTRUCTOR))
         save_registers(&thread->registers, regs, flags & PROBE_GO_ARGUMENTS);
+    if (settings.fetch_args)
+        save_all_registers(thread, regs);
     if (thread->stopped_at)
         charge_ptrace_stop(thread);
     if (flags & PROBE_POINTER_CALL) {
@@ -138,6 +140,10 @@ INLINE int handle_probe(struct pt_regs *regs, int can_decline) {
     }
     if (flags & PROBE_ENTRY) {
         thread->cursor.function = regs_ip(regs) - probe->entry_bytes;
+        if (settings.fetch_args || settings.slow_ns) {
+            thread->fetched.set = probe->fetch_set;
+            thread->fetched.entry_identity = probe->identity;
+        }
         pass_any_switch(thread, probe);
         uretprobe = enter_call(thread, probe, can_decline);
         cost_ns = 0;
@@ -173,6 +179,8 @@ INLINE void handle_return(struct pt_regs *regs) {
     place_cursor(thread, regs, 0, regs_sp(regs) - ARCH_CALL_BYTES);
     if (wants_registers())
         save_registers(&thread->registers, regs, 0);
+    if (settings.fetch_args)
+        save_all_registers(thread, regs);
     struct frame *first = frame_find(key_here(&thread->cursor));
     if (first && (first->flags & FRAME_URETPROBE) &&
         !leave_plain_call(thread, first, control.return_cost_ns))

@@ -15,7 +15,6 @@ enum frame_flag {
     FRAME_CALLEE = 1 << 1,  // Its time is not its caller's self time.
     FRAME_HOT = 1 << 2,     // The row is busy enough for histograms of this CPU's own.
     FRAME_PART = 1 << 3,
-    FRAME_GO = 1 << 4,
     FRAME_NODE = 1 << 5,     // `node` is its own, not its caller's.
     FRAME_UNTIMED = 1 << 6,  // Counted as such, for the reason in `loss`, until an exit is seen.
     FRAME_TALLIED = 1 << 14, // A feature wants to know, under `tally`, if it is abandoned.
@@ -23,6 +22,8 @@ enum frame_flag {
     FRAME_MET_UNWINDER = 1 << 15,  // A throw, a panic or a longjmp began beneath it.
     FRAME_CLOCKED = 1 << 24,       // It has `clock` and `waited`.
     FRAME_COUNTED_WAITS = 1 << 25, // It has `counted_waits`.
+    FRAME_READS_RESULT = 1 << 29,
+    FRAME_HAS_TEXT = 1 << 30, // In `call_texts`.
 
     // Only on the first of the frames that tail calls have put at one position.
     FRAME_URETPROBE = 1 << 7,
@@ -59,7 +60,8 @@ struct frame {
     // Set only when the setting that needs them is on.
     __u64 groups, outer_groups;
     __u64 node;
-    __u64 value;
+    __u64 value, category_key;
+    __u32 fetch_set, entry_identity;
     __u64 off_cpu_ns, switches;
     __u64 arguments[REGISTER_ARGUMENTS];
     __u16 category;

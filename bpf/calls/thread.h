@@ -3,12 +3,21 @@
 #define EBPROF_BPF_CALLS_THREAD_H
 
 #include "bpf/calls/open_calls.h"
+#include "bpf/calls/shape.h"
 #include "bpf/calls/timeline.h"
 #include "bpf/unwind/stacks.h"
 
 #define USUAL_STACK_SIZE (8ULL << 20)
 // Keeps a goroutine's positions positive, and apart from addresses.
 #define GOROUTINE_TOP (1ULL << 62)
+
+// What a source was last found to hold.
+struct fetched {
+    __u64 number; // Or the hash of a string.
+    __u64 length;
+    __u32 set, entry_identity; // Of the entry that is being handled.
+    struct shaper shaper;
+};
 
 // Probes can be preempted, so all scratch space is here and none is per CPU.
 struct thread {
@@ -30,13 +39,14 @@ struct thread {
     __u32 is_stepped; // This hit is single-stepped, and is no entry.
 
     struct registers registers; // Filled only when a setting needs them.
-    struct category category;
     struct saved_registers saved;
     __u64 jump_target;
     __u64 returns_to; // With PROBE_PERFORMS_RETURN; 0 if the `ret` is left to the kernel.
     struct stack_walk walk;
     __u64 scratch[3]; // For any feature, within one hit.
     struct timeline timeline;
+    struct fetched fetched;
+    struct category category;
 };
 
 struct {

@@ -36,7 +36,7 @@ INLINE int continues_caller(const struct thread *thread, const struct probe *pro
 INLINE __u16 count_entry(struct thread *thread, const struct probe *probe, struct row *row,
                          __u32 epoch) {
     if (settings.span_count)
-        pass_span_edges(thread, row, probe->flags & PROBE_GO_ARGUMENTS);
+        pass_span_edges(thread, row);
     if (row->flags & ROW_MARK)
         send_event(thread, EVENT_MARK, probe->row, bpf_ktime_get_ns(), heap_live_bytes());
     struct counters *counts = counters_of(probe->row, epoch);
@@ -74,7 +74,7 @@ SHARED int prepare_extras(struct thread *thread, struct frame *frame) {
             join_tree(frame);
     }
     if (settings.fetch_args && counted)
-        read_fetch_args(thread, frame, 0);
+        read_fetch_args(thread, frame, FETCH_FOR_BY, 0);
     if (settings.slow_ns)
         prepare_slow_call(thread, frame);
     if (settings.heap)
@@ -136,8 +136,7 @@ INLINE __u32 open_frame(struct thread *thread, const struct probe *probe, struct
         frame->arguments[0] = thread->registers.arguments[0];
     frame->bias_ns = probe->flags & PROBE_URETPROBE ? cost_of(probe)->uretprobe_bias_ns
                                                     : cost_of(probe)->bias_ns;
-    frame->flags = flags | (probe->flags & PROBE_PART ? FRAME_PART : 0) |
-                   (probe->flags & PROBE_GO_ARGUMENTS ? FRAME_GO : 0);
+    frame->flags = flags | (probe->flags & PROBE_PART ? FRAME_PART : 0);
     if (probe->flags & PROBE_URETPROBE) {
         (first ? first : frame)->flags |= FRAME_URETPROBE;
         frame->return_address = 0;
@@ -267,8 +266,8 @@ SHARED int close_frame(struct thread *thread, struct frame *frame, __u64 cost_ns
         frame->flags &= ~FRAME_COUNTED;
     thread->timing = open_calls_finish(&thread->cursor, frame);
     if (frame->flags & FRAME_COUNTED) {
-        if (settings.fetch_args)
-            read_fetch_args(thread, frame, 1);
+        if (settings.fetch_args && (frame->flags & FRAME_READS_RESULT))
+            read_fetch_args(thread, frame, FETCH_FOR_BY, 1);
         if (settings.causes)
             settle_causes(thread, frame);
         if (count_call(thread, frame, frame->row) && (has_extras() || settings.shares))
@@ -278,6 +277,7 @@ SHARED int close_frame(struct thread *thread, struct frame *frame, __u64 cost_ns
         if (row->flags & ROW_TELLS_END)
             send_event(thread, EVENT_CALL_END, frame->row, frame->start, 0);
     }
+    drop_call_text(frame);
     if (settings.heap && frame->heap_row)
         heap_return(thread, frame);
     open_calls_pop(&thread->cursor, frame, take_cost(thread, cost_ns, frame->row));

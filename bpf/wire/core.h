@@ -5,6 +5,7 @@
 #include "base/bucket.h"
 #include "bpf/arch/arch.h"
 #include "bpf/wire/causes.h"
+#include "bpf/wire/fetch.h"
 #include "bpf/wire/nesting.h"
 
 // User space hashes and compares these types as bytes, so implicit padding does not compile.
@@ -15,10 +16,8 @@ enum {
     NO_ROW = 0,
     MAX_ROWS = 1 << 17,
     MAX_GROUPS = 64,
-    MAX_SPANS = 16,
     MAX_SHARDS = 32,
     MAX_TREE_DEPTH = 128,
-    CATEGORY_TEXT_SIZE = 64,
     COMM_SIZE = 16,
 };
 
@@ -44,10 +43,11 @@ struct settings {
     __u8 raw;
     __u8 tree;
     __u8 heap;
-    __u8 fetch_args;        // Some row has a category or a value.
-    __u8 strings;           // Some category is a string.
+    __u8 fetch_args;        // Some source is read.
+    __u8 strings;           // Some source may be a string.
     __u8 shares;            // Keep each process's part of each row.
-    __u64 performs_returns; // The kernel lets the programs write registers.
+    __u32 shapes;           // Some string is folded.
+    __u32 performs_returns; // The kernel lets the programs write registers.
 };
 
 enum listening {
@@ -134,6 +134,7 @@ struct probe {
     __u32 heap_row; // Of the entry to an allocator function.
     __u32 identity; // Stays the same from one plan to the next.
     __u32 flags;
+    __u32 fetch_set; // Of the entry.
     __s32 entry_distance;
     __s32 return_site_distance;
     struct jump_operand jump;
@@ -172,15 +173,6 @@ struct return_site {
     __u32 calls; // Sampled.
 };
 
-enum fetch_source { FETCH_NONE, FETCH_ARGUMENT, FETCH_RESULT, FETCH_THREAD, FETCH_PROCESS };
-enum fetch_type { FETCH_I64, FETCH_U64, FETCH_I32, FETCH_U32, FETCH_HEX, FETCH_STRING };
-
-struct fetch_arg {
-    __u8 source;
-    __u8 type;
-    __u8 index; // Of the argument, from 0.
-};
-
 enum row_flag {
     ROW_TIMED = 1 << 0,
     ROW_MARK = 1 << 1,
@@ -208,10 +200,9 @@ struct row {
     __u32 flags;
     __u32 heap_role;
     __u16 spans_begun, spans_ended; // A bit for each.
-    struct fetch_arg by, value;
 
     // Set by the programs.
-    __u16 uretprobe_failed;
+    __u64 uretprobe_failed;
     __u32 met_unwinder, lost_a_caller;
     struct nesting nesting;
 };
@@ -251,6 +242,7 @@ enum category_id {
     CATEGORY_OTHER,
     CATEGORY_BAD_POINTER,
     CATEGORY_NULL,
+    CATEGORY_UNAVAILABLE,
     CATEGORY_FIRST
 };
 
@@ -289,8 +281,9 @@ struct category_key {
 };
 
 struct category {
-    __u32 id, unused;
-    _Alignas(8) char text[CATEGORY_TEXT_SIZE]; // The string, or the name of the thread or process.
+    __u32 id;
+    __u32 kind;                             // An enum fetch_kind.
+    _Alignas(8) char text[FETCH_TEXT_SIZE]; // The string, or the name of the thread or process.
 };
 
 struct share_key {
@@ -329,6 +322,7 @@ enum loss {
     LOSS_SLOW_DETAILS,
     LOSS_MARKS,
     LOSS_CONTROL_EVENTS,
+    LOSS_VALUES,
     LOSS_KINDS,
 };
 
@@ -357,7 +351,11 @@ struct slow_event {
     __u64 result;
     __u64 off_cpu_ns;
     __u64 stack;
-    __u32 category, unused;
+    __u32 category;
+    __u32 entry_identity;
+    __u64 category_key;
+    __u64 has_text;
+    char text[FETCH_TEXT_SIZE]; // The string that was read, if its category does not tell it.
     char comm[COMM_SIZE];
     struct explanation explanation; // Sent only with `settings.causes`.
 };

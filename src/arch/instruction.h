@@ -116,10 +116,13 @@ static inline bool flow_is_computed(enum flow flow) {
     return flow == FLOW_JUMP_INDIRECT || flow == FLOW_JUMP_TABLE;
 }
 
+enum memory_kept { KEEPS_MEMORY = 1 << 0, KEEPS_STACK = 1 << 1 }; // The first is all but the stack.
+
 // This takes a full decoding, which is several times slower.
 struct effects {
     uint32_t written; // A bit for each general register.
     bool brief;       // It takes a few cycles, so leaving it out of a time changes nothing.
+    bool stores;      // To memory, other than by a push.
 };
 struct effects instruction_effects(struct object *object, elf_address address);
 

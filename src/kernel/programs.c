@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "kernel/cause_maps.h"
+#include "kernel/fetch_maps.h"
 #include "kernel/heap_maps.h"
 #include "kernel/map.h"
 #include "kernel/silence.h"
@@ -194,6 +195,7 @@ static int load(struct programs *programs, const struct profiler_bpf *old,
     size_maps(programs, &programs->sizes);
     choose_programs(programs);
     cause_maps_configure(programs);
+    fetch_maps_configure(programs);
     silence_begin();
     int status = old ? reuse_maps(old, programs->skeleton) : 0;
     if (status == 0)

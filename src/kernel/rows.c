@@ -17,8 +17,6 @@ void rows_define(struct programs *programs, uint32_t index, const struct row *me
     row->heap_role = meaning->heap_role;
     row->spans_begun = meaning->spans_begun;
     row->spans_ended = meaning->spans_ended;
-    row->by = meaning->by;
-    row->value = meaning->value;
     if (enabled && row->enabled_at == ROW_DISABLED)
         __atomic_store_n(&row->enabled_at, clock_now_ns(), __ATOMIC_RELEASE);
 }

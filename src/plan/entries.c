@@ -164,12 +164,14 @@ void function_begin(struct planning *planning, struct probe_spec *spec) {
     spec->forced = spec->has_uretprobe = spec->is_movable = false;
     spec->method[0] = '\0';
     spec->reason = spec->method;
-    const struct outline *outline = planning_outline(
-        planning, spec->location,
-        (struct outline_key){.arguments = (uint16_t)(spec->arguments | spec->is_destructor),
-                             .wants_result = spec->wants_result,
-                             .past_uretprobes = spec->avoids_uretprobes,
-                             .for_uretprobe = !spec->avoids_uretprobes && forced});
+    const struct outline *outline =
+        planning_outline(planning, spec->location,
+                         (struct outline_key){.arguments = spec->arguments | spec->is_destructor,
+                                              .registers = spec->registers,
+                                              .keeps = spec->keeps,
+                                              .wants_result = spec->wants_result,
+                                              .past_uretprobes = spec->avoids_uretprobes,
+                                              .for_uretprobe = !spec->avoids_uretprobes && forced});
     if (!outline || (spec->skipped = outline->skipped))
         return;
     // Each jump back to the first instruction needs a probe, or it would count as a call.
@@ -187,6 +189,7 @@ void function_begin(struct planning *planning, struct probe_spec *spec) {
     bool go = object_go_uses_registers(object, spec->location.address);
     probe->wire.row = spec->row;
     probe->wire.heap_row = spec->heap_row;
+    probe->wire.fetch_set = spec->fetch_set;
     probe->wire.entry_bytes = (uint16_t)(probe->location.address - spec->location.address);
     probe->wire.flags |= PROBE_ENTRY | (spec->is_part ? PROBE_PART : 0) |
                          (spec->is_destructor ? PROBE_DESTRUCTOR : 0) |

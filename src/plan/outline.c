@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "arch/idioms.h"
+#include "arch/registers.h"
 #include "binary/linking.h"
 #include "binary/symbols.h"
 
@@ -70,7 +71,8 @@ static bool hides_an_exit(const struct body *body, size_t i) {
 static void choose_entry(const struct body *body, struct outline *outline) {
     struct outline_key key = outline->key;
     bool go = object_go_uses_registers(body->object, key.address);
-    struct placement_rules rules = {argument_registers(key.arguments, go), key.avoid_calls, false};
+    struct placement_rules rules = {argument_registers(key.arguments, go) | key.registers,
+                                    key.avoid_calls, false, key.keeps};
     outline->entry = key.past_uretprobes ? place_entry_past_uretprobes(body, rules)
                                          : place_entry(body, body->entry, rules);
     if (key.for_uretprobe && outline->entry.distance) {
@@ -133,6 +135,17 @@ static bool outline_calls(const struct body *body, struct placement_rules rules,
     return true;
 }
 
+static struct placement_rules exit_rules(struct outline_key key, bool go) {
+    struct placement_rules rules = {.intact = key.wants_result ? result_registers(go) : 0,
+                                    .avoid_calls = key.avoid_calls};
+    if (!key.wants_whole_result)
+        return rules;
+    for (unsigned i = 0; result_register(i, go) != NO_REGISTER; i++)
+        rules.intact |= register_bit(result_register(i, go));
+    rules.keeps = KEEPS_MEMORY | KEEPS_STACK;
+    return rules;
+}
+
 static bool make_outline(struct routines *routines, struct object *object,
                          struct outline *outline) {
     struct outline_key key = outline->key;
@@ -143,8 +156,7 @@ static bool make_outline(struct routines *routines, struct object *object,
     struct body body;
     if (!index || !body_read(index, key.address, &body))
         return false;
-    struct placement_rules rules = {
-        key.wants_result ? result_registers(object_facts(object)->go) : 0, key.avoid_calls, false};
+    struct placement_rules rules = exit_rules(key, object_facts(object)->go);
     bool whole = true;
     if (!body.vertices.count)
         outline->skipped = "its first instruction does not decode";

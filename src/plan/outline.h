@@ -16,7 +16,10 @@ enum outline_kind {
 // It is hashed as bytes, so it has no padding.
 struct outline_key {
     elf_address address;
-    uint16_t arguments; // A bit for each that must be readable.
+    uint32_t arguments; // A bit for each that must be readable.
+    uint32_t registers; // These two as in a specification.
+    uint8_t keeps;
+    bool wants_whole_result;
     uint16_t kind;
     bool wants_result, avoid_calls;
     bool past_uretprobes, for_uretprobe; // Which of placement.h's entries to choose.

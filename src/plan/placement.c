@@ -30,6 +30,13 @@ static struct effects effects_at(const struct body *body, int32_t vertex,
     return effects;
 }
 
+static bool spoils_sources(const struct instruction *instruction, struct effects effects,
+                           struct placement_rules rules) {
+    return (effects.written & rules.intact) ||
+           (effects.stores &&
+            (rules.keeps & (instruction->leaves_stack ? KEEPS_MEMORY | KEEPS_STACK : KEEPS_STACK)));
+}
+
 static bool can_probe(const struct instruction *instruction, struct placement_rules rules) {
     return instruction->trap != TRAP_REFUSED &&
            !(rules.avoid_calls && flow_is_call(instruction->flow));
@@ -58,7 +65,7 @@ static struct probe_point walk_forward(const struct body *body, int32_t vertex,
         }
         // What is slow is passed over only if there is no point before it.
         struct effects effects = effects_at(body, vertex, rules);
-        if (instruction->flow != FLOW_NEXT || (effects.written & rules.intact) ||
+        if (instruction->flow != FLOW_NEXT || spoils_sources(instruction, effects, rules) ||
             (!effects.brief && stepped.vertex != NO_VERTEX))
             break;
         int64_t change = 0;
@@ -129,7 +136,7 @@ static bool add_point(struct exit_search *search, struct probe_point point) {
 static bool step_back(const struct exit_search *search, struct probe_point *point) {
     const struct instruction *instruction = instruction_at(search->body, point->vertex);
     struct effects effects = effects_at(search->body, point->vertex, search->rules);
-    if (!effects.brief || (effects.written & search->rules.intact))
+    if (!effects.brief || spoils_sources(instruction, effects, search->rules))
         return false;
     int64_t change = 0;
     if (!stack_step_back(instruction, effects, &point->from_fp, &change) ||

@@ -12,6 +12,7 @@ struct placement_rules {
     uint32_t intact;  // Registers that must hold what they do at the real entry or exit.
     bool avoid_calls; // A probe on a call breaks a process that has a CET shadow stack.
     bool is_far;
+    uint8_t keeps; // The same as `intact`, for enum memory_kept.
 };
 
 // An instruction that may get a probe.

@@ -17,7 +17,7 @@ struct planned_spec {
         const struct probe_spec *spec;
         struct code_location location;
         const char *no_uretprobe;
-        uint32_t row, heap_row, arguments, flags;
+        uint32_t row, heap_row, arguments, registers, sources, flags;
         uint32_t callers, caller_limit;
     } input;
     struct planned_probe *entry;
@@ -99,6 +99,8 @@ static struct spec_input input_of(const struct probe_spec *spec) {
                                spec->row,
                                spec->heap_row,
                                spec->arguments,
+                               spec->registers,
+                               spec->fetch_set | spec->keeps << 16 | spec->wants_whole_result << 24,
                                flags,
                                (uint32_t)spec->callers.count,
                                spec->caller_limit};
@@ -151,9 +153,10 @@ void planner_begin(struct planner *planner, const struct plan_input *input) {
 
 static void start_specs(struct planner *planner) {
     struct planning *planning = &planner->planning;
-    planning->wants_results = false;
+    planning->wants_results = planning->wants_whole_results = false;
     for (size_t i = 0; i < planning->input->request_count; i++) {
         planning->wants_results |= planning->input->requests[i]->wants_result;
+        planning->wants_whole_results |= planning->input->requests[i]->wants_whole_result;
         planning_push(planning, &planning->requested, planning->input->requests[i]->location);
     }
     locations_sort(&planning->requested);

@@ -34,7 +34,11 @@ struct probe_spec {
     struct code_location location;
     uint32_t row, heap_row;
     uint32_t arguments; // A bit for each that must be readable.
+    uint32_t registers; // More that must be, as register_bit() gives them.
+    uint32_t fetch_set;
+    uint8_t keeps; // Of enum memory_kept: what must be at the entry's probe as it was at the start.
     bool wants_result;
+    bool wants_whole_result; // With its other registers, and the memory that it points to.
     bool entry_only;
     bool is_part;
     bool is_destructor; // So its first argument is read, to tell objects apart.

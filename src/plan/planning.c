@@ -20,6 +20,7 @@ bool locations_contain(const struct locations *sorted, struct code_location loca
 const struct outline *planning_outline(struct planning *planning, struct code_location location,
                                        struct outline_key key) {
     key.address = location.address;
+    key.wants_whole_result = key.wants_result && planning->wants_whole_results;
     key.avoid_calls = planning->avoid_calls;
     const struct outline *outline =
         outline_of(&planning->outlines, planning->input->routines, location.object, key);

@@ -15,11 +15,6 @@ const char *runtime_why_no_arguments(const struct object *object) {
     return runtime ? runtime->why_no_arguments(object) : NULL;
 }
 
-unsigned runtime_string_words(const struct object *object) {
-    const struct runtime *runtime = owner_of(object);
-    return runtime ? runtime->string_words : 1;
-}
-
 const char *runtime_noinline(struct object *object) {
     for (const struct runtime *const *runtime = runtimes; *runtime; runtime++)
         if ((*runtime)->compiled(object))

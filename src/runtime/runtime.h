@@ -19,7 +19,6 @@ struct runtime {
     // Whether an object passes arguments as the members below say; NULL if it always does as C.
     bool (*owns)(const struct object *object);
     const char *(*why_no_arguments)(const struct object *object);
-    unsigned string_words;
     bool (*compiled)(struct object *object); // Whether its compiler made some of the object.
     const char *noinline;
 };
@@ -28,9 +27,6 @@ extern const struct runtime *const runtimes[]; // Ends with NULL.
 // What the user must do before the arguments and results of this object's functions can be read;
 // NULL if they can be.
 const char *runtime_why_no_arguments(const struct object *object);
-
-// How many argument words a string takes.
-unsigned runtime_string_words(const struct object *object);
 
 // What keeps a function of this object from being inlined, as its source would say it.
 const char *runtime_noinline(struct object *object);

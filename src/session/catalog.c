@@ -1,15 +1,15 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "runtime/runtime.h"
+#include "binary/names.h"
 #include "session/catalog_state.h"
 
 static void time_row(const struct catalog *catalog, struct catalog_row *row, enum row_kind kind) {
     row->timed = true;
     row->removed = false;
     row->label.kind = kind;
-    row->label.by = request_fetch_arg(catalog->request, row->label.name, false);
-    row->label.value = request_fetch_arg(catalog->request, row->label.name, true);
+    row->rules[0] = request_fetch_rule(catalog->request, row->label.name, false);
+    row->rules[1] = request_fetch_rule(catalog->request, row->label.name, true);
 }
 
 // A span begins and ends at entries, so it has the arguments of its first call and no result.
@@ -18,10 +18,9 @@ static bool add_span(struct catalog *catalog, const char *name) {
     if (catalog_row_for(catalog, ROW_OF_SPAN, NULL, 0, name, &row, NULL) < 0)
         return false;
     time_row(catalog, row, ROW_OF_SPAN);
-    if (row->label.by.source == FETCH_RESULT)
-        row->label.by = (struct fetch_arg){0};
-    if (row->label.value.source == FETCH_RESULT)
-        row->label.value = (struct fetch_arg){0};
+    for (size_t i = 0; i < COUNT_OF(row->rules); i++)
+        if (row->rules[i] && source_reads_result(&row->rules[i]->source))
+            row->rules[i] = NULL;
     return true;
 }
 
@@ -29,7 +28,10 @@ struct catalog *catalog_new(const struct request *request, struct journal *journ
     struct catalog *catalog = malloc(sizeof *catalog);
     if (!catalog)
         return NULL;
-    *catalog = (struct catalog){.request = request, .journal = journal, .row_limit = MAX_ROWS};
+    *catalog = (struct catalog){.request = request,
+                                .journal = journal,
+                                .row_limit = MAX_ROWS,
+                                .has_rules = request->fetch_rules.count};
     struct catalog_row *row;
     bool whole = true;
     while (whole && catalog->rows.count < CALIBRATION_ROWS_END)
@@ -46,6 +48,7 @@ struct catalog *catalog_new(const struct request *request, struct journal *journ
 
 static void free_function(struct catalog_function *function) {
     free(function->told);
+    free(function->site);
     list_free(&function->spec.callers);
     list_free(&function->spec.quiet_calls);
     free(function);
@@ -60,12 +63,14 @@ void catalog_free(struct catalog *catalog) {
     list_free(&catalog->rows);
     table_free(catalog->functions, free_function);
     table_free(catalog->objects, free);
+    catalog_free_sources(catalog);
     free(catalog);
 }
 
 void catalog_connect(struct catalog *catalog, const struct programs *programs, size_t row_limit) {
     catalog->programs = programs;
     catalog->row_limit = row_limit;
+    catalog->changes.plan += catalog->has_rules; // So that their programs reach the kernel.
 }
 
 // ---- Changing it
@@ -99,7 +104,7 @@ static void add_to_row(struct catalog *catalog, struct catalog_row *row, const s
     row->no_uretprobe = row->no_uretprobe ?: want->no_uretprobe;
 }
 
-static int add_allocator_row(struct catalog *catalog, struct probe_spec *spec,
+static int add_allocator_row(struct catalog *catalog, struct catalog_function *function,
                              const struct want *want, struct ebprof_error *error) {
     struct catalog_row *row;
     int status = catalog_row_for(catalog, ROW_OF_ALLOCATOR, want->location.object, want->heap_role,
@@ -109,7 +114,9 @@ static int add_allocator_row(struct catalog *catalog, struct probe_spec *spec,
     row->label.allocator = want->allocator;
     row->heap_role = want->heap_role;
     row->essential = true;
-    spec->heap_row = row->index;
+    function->spec.heap_row = row->index;
+    for (size_t i = 0; i < ALLOCATOR_USES; i++)
+        catalog->has_rules |= (function->allocator_rules[i] = want->allocator_rules[i]) != NULL;
     return 0;
 }
 
@@ -138,6 +145,11 @@ int catalog_add(struct catalog *catalog, const struct want *want, struct ebprof_
     struct catalog_object *file = add_object(catalog, object);
     if (!file || !(function = table_find_or_add(catalog->functions, spec.location, want->location)))
         return fail_memory(error);
+    if (want->site && !function->site) {
+        if (!(function->site = malloc(sizeof *want->site)))
+            return fail_memory(error);
+        *function->site = *want->site;
+    }
     catalog->changes.plan++;
     struct probe_spec *spec = &function->spec;
     spec->row = row->index;
@@ -152,7 +164,8 @@ int catalog_add(struct catalog *catalog, const struct want *want, struct ebprof_
     file->has_rows |= row->index != NO_ROW;
     if (row->index != NO_ROW)
         add_to_row(catalog, row, want);
-    status = want->heap_role && !spec->heap_row ? add_allocator_row(catalog, spec, want, error) : 0;
+    status =
+        want->heap_role && !spec->heap_row ? add_allocator_row(catalog, function, want, error) : 0;
     return status < 0 ? status : (int)row->index;
 }
 
@@ -381,17 +394,6 @@ struct catalog_changes catalog_changes(const struct catalog *catalog) {
     return catalog->changes;
 }
 
-static void need_fetch_args(struct probe_spec *spec, const struct row_label *label) {
-    const struct fetch_arg both[] = {label->by, label->value};
-    for (const struct fetch_arg *arg = both; arg < both + COUNT_OF(both); arg++) {
-        unsigned words =
-            arg->type == FETCH_STRING ? runtime_string_words(spec->location.object) : 1;
-        if (arg->source == FETCH_ARGUMENT)
-            spec->arguments |= ((1U << words) - 1) << arg->index;
-        spec->wants_result |= arg->source == FETCH_RESULT;
-    }
-}
-
 // Fills in what the planner must keep readable for a function, going by its row.
 static void settle_needs(const struct catalog *catalog, struct probe_spec *spec) {
     const struct catalog_row *row = catalog->rows.items[spec->row];
@@ -401,10 +403,6 @@ static void settle_needs(const struct catalog *catalog, struct probe_spec *spec)
     // A row's other functions have not had their callers learnt.
     spec->way = way_is_sites(row->way) && !spec->is_movable ? WAY_EXITS : row->way;
     spec->caller_limit = row->caller_limit;
-    need_fetch_args(spec, &row->label);
-    for (size_t span = 0; span < catalog->request->span_names.count; span++)
-        if (row->spans_begun >> span & 1)
-            need_fetch_args(spec, &catalog->rows.items[catalog_span_row(catalog, span)]->label);
     if ((row->timed || row->spans_begun) && catalog->request->options.slow_ns) {
         spec->arguments |= (1U << REGISTER_ARGUMENTS) - 1;
         spec->wants_result |= row->timed;
@@ -412,6 +410,8 @@ static void settle_needs(const struct catalog *catalog, struct probe_spec *spec)
 }
 
 bool catalog_list_specs(struct catalog *catalog, struct specs *specs) {
+    if (!catalog_settle_sources(catalog))
+        return false;
     table_each (function, catalog->functions) {
         settle_needs(catalog, &function->spec);
         const struct probe_spec *spec = &function->spec;

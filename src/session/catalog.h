@@ -3,6 +3,7 @@
 #ifndef EBPROF_SESSION_CATALOG_H
 #define EBPROF_SESSION_CATALOG_H
 
+#include "fetch/compile.h"
 #include "kernel/calibration.h"
 #include "plan/planner.h"
 #include "session/journal.h"
@@ -23,6 +24,7 @@ struct catalog_row {
     char *gone_path, *gone_build_id, *gone_method; // Once its object has been closed, and is NULL.
     enum trap_kind entry_trap;
 
+    const struct fetch_rule *rules[2]; // For its categories and its value; or NULL.
     bool timed, marks, is_root;
     bool picked; // By ebprof, and asked for by no one.
     bool with_callees;
@@ -47,10 +49,16 @@ struct catalog_row {
     UT_hash_handle hh;
 };
 
+enum { ALLOCATOR_USES = FETCH_FOR_SPANS - FETCH_FOR_LABEL };
+
 struct catalog_function {
     struct probe_spec spec;
-    const char *unusable; // Why it is left out of every plan; or NULL.
-    char *told;           // What listeners were last told of it.
+    const char *unusable;    // Why it is left out of every plan; or NULL.
+    char *told;              // What listeners were last told of it.
+    struct fetch_site *site; // NULL unless it is a point.
+    const struct fetch_rule *allocator_rules[ALLOCATOR_USES];
+    uint64_t tried_uses; // A bit for each whose source has been compiled, or has failed to be.
+    struct fetch_set fetches;
     UT_hash_handle hh;
 };
 
@@ -89,6 +97,11 @@ struct want {
     const char *allocator;
     uint32_t arguments;
     bool wants_result;
+    // From FETCH_FOR_LABEL on; each is NULL or lasts as long as the run. The format of its label
+    // becomes the `by` of the allocator's row.
+    const struct fetch_rule *allocator_rules[ALLOCATOR_USES];
+
+    const struct fetch_site *site; // It is copied. NULL for a function.
 };
 
 struct want want_to_time(const struct selected *selected);
@@ -142,6 +155,9 @@ void catalog_hide_arrivals(struct catalog *catalog, bool hidden);
 
 // How many names are still being looked for.
 void catalog_set_awaited(struct catalog *catalog, size_t names);
+
+// Once, at the start: fails for a source that fits none of its functions.
+int catalog_check_sources(struct catalog *catalog, struct ebprof_error *error);
 
 // For an object that is about to be closed. Its rows keep their figures.
 void catalog_forget(struct catalog *catalog, const struct object *object);

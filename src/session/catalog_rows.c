@@ -20,6 +20,8 @@ static void forget_file(struct catalog_row *row) {
 static void clear_row(struct catalog_row *row) {
     forget_file(row);
     free(row->key);
+    fetch_format_clear(&row->label.by);
+    fetch_format_clear(&row->label.value);
     *row = (struct catalog_row){.index = row->index};
 }
 

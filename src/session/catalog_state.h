@@ -3,6 +3,7 @@
 #define EBPROF_SESSION_CATALOG_STATE_H
 
 #include "session/catalog.h"
+#include "session/fetch_table.h"
 
 // What tells the contents of one inode apart.
 struct file_version {
@@ -34,7 +35,15 @@ struct catalog {
     const char *halted; // Why no function gets a probe any more; or NULL.
     bool all_suspended, expects_suspensions, hides_arrivals;
     struct catalog_changes changes;
+
+    struct fetch_table fetches;
+    struct rule_outcome *outcomes;
+    bool has_rules, has_checked_sources;
 };
+
+// Before a plan: compiles new sources, and gives them to the kernel. False when out of memory.
+bool catalog_settle_sources(struct catalog *catalog);
+void catalog_free_sources(struct catalog *catalog);
 
 // Finds or makes the row of a name in a file; `object` is NULL for a group or a span. Overloads of
 // an allocator function are told apart by `role`.

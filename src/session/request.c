@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "session/fetch_syntax.h"
-
 #include "base/error.h"
 #include "base/text.h"
 
@@ -192,15 +190,16 @@ static int refuse_result_of_span(const char *argument, bool is_value, struct ebp
 static int read_fetch_rule(struct request *request, const char *argument, bool is_value,
                            struct ebprof_error *error) {
     const char *equals = strrchr(argument, '=');
-    struct fetch_rule rule = {.text = argument, .is_value = is_value};
-    int status = fetch_arg_parse(equals ? equals + 1 : argument, is_value, &rule.fetch_arg, error);
+    struct fetch_rule rule = {is_value ? "--value" : "--by", argument, .is_value = is_value};
+    int status =
+        source_parse(equals ? equals + 1 : argument, rule.option, is_value, &rule.source, error);
     if (status == 0 && equals) {
         const char *names = own(request, strndup(argument, (size_t)(equals - argument)));
         status = names ? patterns_parse(names, &rule.patterns, error) : fail_memory(error);
         if (status == 0 && !is_span_name(request, names))
             status = select_for(request, PURPOSE_FETCH, 0,
                                 strdup(is_value ? "--value: " : "--by: "), one(&names), error);
-        else if (status == 0 && rule.fetch_arg.source == FETCH_RESULT)
+        else if (status == 0 && source_reads_result(&rule.source))
             status = refuse_result_of_span(argument, is_value, error);
     }
     if (status == 0 && list_push(&request->fetch_rules, rule))
@@ -250,7 +249,7 @@ static int check_effects(struct request *request, const struct ebprof_options *g
     const struct ebprof_options *options = &request->options;
     bool functions = times_functions(request), rows = functions || options->spans.count;
     list_each (rule, &request->fetch_rules)
-        if (rows && !functions && rule->fetch_arg.source == FETCH_RESULT)
+        if (rows && !functions && source_reads_result(&rule->source))
             return refuse_result_of_span(rule->text, rule->is_value, error);
 #define NEEDS_ROWS(option) option " has no effect without a timed function; name one with -f"
     const struct {
@@ -310,16 +309,17 @@ void request_clear(struct request *request) {
     list_free(&request->owned);
 }
 
-struct fetch_arg request_fetch_arg(const struct request *request, const char *name, bool is_value) {
-    struct fetch_arg general = {0}, specific = {0};
+const struct fetch_rule *request_fetch_rule(const struct request *request, const char *name,
+                                            bool is_value) {
+    const struct fetch_rule *general = NULL, *specific = NULL;
     list_each (rule, &request->fetch_rules) {
         if (rule->is_value == is_value && !rule->patterns.count)
-            general = rule->fetch_arg;
+            general = rule;
         list_each (pattern, &rule->patterns)
             if (rule->is_value == is_value && pattern->name && pattern_fits_name(pattern, name))
-                specific = rule->fetch_arg;
+                specific = rule;
     }
-    return specific.source == FETCH_NONE ? general : specific;
+    return specific ?: general;
 }
 
 bool request_matches_processes(const struct request *request) {

@@ -4,6 +4,7 @@
 
 #include "bpf/wire/core.h"
 #include "ebprof/profiler.h"
+#include "fetch/syntax.h"
 #include "select/select.h"
 
 // Why some functions are wanted.
@@ -26,10 +27,11 @@ struct selector {
 };
 
 struct fetch_rule {
+    const char *option;
     const char *text; // As it was given.
     bool is_value;
     struct patterns patterns; // None for every row.
-    struct fetch_arg fetch_arg;
+    struct fetch_source source;
 };
 
 struct names {
@@ -57,7 +59,9 @@ int request_read(const struct ebprof_options *options, struct request *request,
 void request_clear(struct request *request);
 
 // A rule for the function itself comes before one for every row; otherwise the last counts.
-struct fetch_arg request_fetch_arg(const struct request *request, const char *name, bool is_value);
+// NULL if there is none.
+const struct fetch_rule *request_fetch_rule(const struct request *request, const char *name,
+                                            bool is_value);
 
 // Whether targets come and go by name or cgroup; and whether they may be processes yet unborn.
 bool request_matches_processes(const struct request *request);

@@ -12,9 +12,7 @@ static void define_row(struct row_states *self, uint32_t index, bool enabled) {
         .groups = row->label.groups,
         .heap_role = row->heap_role,
         .spans_begun = row->spans_begun,
-        .spans_ended = row->spans_ended,
-        .by = row->label.by,
-        .value = row->label.value};
+        .spans_ended = row->spans_ended};
     self->backend->define_row(self->backend, index, &meaning, enabled);
     self->items[index].enabled = enabled;
 }

@@ -46,6 +46,9 @@ struct loss_label loss_label(enum loss loss) {
         [LOSS_CONTROL_EVENTS] = {"control_events",
                                  "forks, exits or new code came faster than they were read, so "
                                  "some probes may have been late; narrow the targets"},
+        [LOSS_VALUES] = {"unread_values",
+                         "the source of --value met a null or bad pointer in these "
+                         "calls, or was unavailable, so they add nothing"},
     };
     return labels[loss];
 }

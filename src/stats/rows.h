@@ -3,7 +3,7 @@
 #define EBPROF_STATS_ROWS_H
 
 #include "binary/object.h"
-#include "bpf/wire/core.h"
+#include "fetch/format.h"
 
 enum row_kind {
     ROW_HIDDEN, // The calibration's, or a function that only marks a point.
@@ -21,7 +21,7 @@ struct row_label {
     const char *method;
     const char *allocator;
     uint64_t groups; // A bit for each that it belongs to.
-    struct fetch_arg by, value;
+    struct fetch_format by, value;
 
     // As they are at the snapshot.
     uint64_t resolution_ns, own_uncertainty_ns;

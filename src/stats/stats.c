@@ -1,6 +1,5 @@
 #include "stats/stats.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "base/counter.h"
@@ -106,7 +105,7 @@ bool stats_add_row(struct stats *stats, uint32_t index, const struct row_label *
     row->absent_ns = label->absent_ns;
     row->since_ns = label->since_ns;
     row->removed = label->removed;
-    row->has_value = label->value.source != FETCH_NONE;
+    row->has_value = label->value.style != STYLE_NONE;
 
     return text_copy(&row->name, label->name) && text_copy(&row->method, label->method) &&
            text_copy(&row->allocator, label->allocator) && text_copy(&row->object, label->path) &&
@@ -132,10 +131,8 @@ static struct tally *category_tally(struct stats *stats, struct slot *slot, uint
     if (category)
         return &category->tally;
     struct ebprof_row *owner = slot->tally.row, *row = list_push_new(&owner->categories);
-    const char *name = id == CATEGORY_BAD_POINTER ? "(bad pointer)"
-                       : id == CATEGORY_NULL      ? "(null)"
-                                                  : "other";
-    if (!row || !text_copy(&row->name, name) || !(category = calloc(1, sizeof *category)))
+    if (!row || !text_copy(&row->name, fixed_category_name(id)) ||
+        !(category = calloc(1, sizeof *category)))
         return NULL;
     row->has_value = owner->has_value;
     row->resolution_ns = owner->resolution_ns;
@@ -148,10 +145,6 @@ static struct tally *category_tally(struct stats *stats, struct slot *slot, uint
     return NULL;
 }
 
-static bool is_signed(struct fetch_arg fetch_arg) {
-    return fetch_arg.type == FETCH_I64 || fetch_arg.type == FETCH_I32;
-}
-
 static bool tally_octave(struct tally *tally, unsigned number, const struct octave *octave,
                          const struct row_label *label) {
     struct ebprof_row *row = tally->row;
@@ -161,8 +154,8 @@ static bool tally_octave(struct tally *tally, unsigned number, const struct octa
     row->slow_calls += octave->slow_calls;
     for (int cause = FIRST_WAIT; cause < CAUSES; cause++)
         row->causes[cause] += octave->waited[cause];
-    row->value_sum +=
-        is_signed(label->value) ? (double)(int64_t)octave->value_sum : (double)octave->value_sum;
+    row->value_sum += label->value.style == STYLE_SIGNED ? (double)(int64_t)octave->value_sum
+                                                         : (double)octave->value_sum;
     if (octave->last_at > tally->last_at) {
         tally->last_at = octave->last_at;
         row->last_ns = octave->last;
@@ -244,16 +237,6 @@ bool stats_end_octaves(struct stats *stats) {
     return true;
 }
 
-static char *category_name(struct fetch_arg by, uint64_t value, const char *text) {
-    if (by.source == FETCH_THREAD || by.source == FETCH_PROCESS)
-        return text_format("%" PRIu64 " (%.*s)", value, COMM_SIZE, text);
-    if (by.type == FETCH_STRING)
-        return strndup(text, CATEGORY_TEXT_SIZE);
-    if (by.type == FETCH_HEX)
-        return text_format("0x%" PRIx64, value);
-    return is_signed(by) ? text_format("%" PRId64, (int64_t)value) : text_format("%" PRIu64, value);
-}
-
 bool stats_add_category(const void *key, const void *value, void *context) {
     const struct category_key *category_key = key;
     const struct category *entry = value;
@@ -261,7 +244,7 @@ bool stats_add_category(const void *key, const void *value, void *context) {
     const struct category_slot *category = slot ? find_category(context, slot, entry->id) : NULL;
     if (!category)
         return true;
-    char *name = category_name(slot->label.by, category_key->value, entry->text);
+    char *name = fetch_format_category(&slot->label.by, category_key->value, entry);
     if (!name)
         return false;
     free(category->tally.row->name);

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "api/options.h"
-#include "session/fetch_syntax.h"
 #include "session/request.h"
 
 #define STRINGS(...)                                                    \
@@ -19,59 +18,6 @@ static void assert_usage_error(int status, const struct ebprof_error *error, con
     assert_true(status < 0 && error->usage);
     if (!strstr(error->message, words))
         assert_string_equal(error->message, words);
-}
-
-static void assert_operand(struct fetch_arg fetch_arg, int source, int type, int index) {
-    assert_int_equal(fetch_arg.source, source);
-    assert_int_equal(fetch_arg.type, type);
-    assert_int_equal(fetch_arg.index, index);
-}
-
-static struct fetch_arg parsed(const char *text) {
-    struct fetch_arg fetch_arg;
-    assert_int_equal(fetch_arg_parse(text, false, &fetch_arg, NULL), 0);
-    return fetch_arg;
-}
-
-static void operands_are_read(void **state) {
-    (void)state;
-    assert_operand(parsed("ret"), FETCH_RESULT, FETCH_I64, 0);
-    assert_operand(parsed("ret:i32"), FETCH_RESULT, FETCH_I32, 0);
-    assert_operand(parsed("arg1:str"), FETCH_ARGUMENT, FETCH_STRING, 0);
-    assert_operand(parsed("arg2:u32"), FETCH_ARGUMENT, FETCH_U32, 1);
-    assert_operand(parsed("arg7:u64"), FETCH_ARGUMENT, FETCH_U64, 6);
-    assert_operand(parsed("arg16:hex"), FETCH_ARGUMENT, FETCH_HEX, 15);
-    assert_int_equal(parsed("thread").source, FETCH_THREAD);
-    assert_int_equal(parsed("process").source, FETCH_PROCESS);
-}
-
-static void bad_operands_are_refused(void **state) {
-    (void)state;
-    static const struct {
-        const char *text;
-        bool is_value;
-        const char *words;
-    } cases[] = {
-        {"", false, "cannot read"},
-        {"return", false, "cannot read"},
-        {"arg", false, "cannot read"},
-        {"arg-1", false, "cannot read"},
-        {"arg1x", false, "cannot read"},
-        {"thread:hex", false, "cannot read"},
-        {"arg0", false, "from arg1"},
-        {"arg17", false, "to arg16"},
-        {"arg18446744073709551617", false, "to arg16"},
-        {"ret:", false, "no type"},
-        {"ret:i32:hex", false, "no type"},
-        {"thread", true, "use ret or argN"},
-        {"arg1:str", true, "use --by"},
-    };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct fetch_arg fetch_arg;
-        struct ebprof_error error = {0};
-        assert_usage_error(fetch_arg_parse(cases[i].text, cases[i].is_value, &fetch_arg, &error),
-                           &error, cases[i].words);
-    }
 }
 
 static void assert_refused(const struct ebprof_options *options, const char *words) {
@@ -98,7 +44,7 @@ static void bad_options_are_refused(void **state) {
     assert_refused(OPTIONS(.all = true, .groups = STRINGS("a=f", "a=g")), "used twice");
     assert_refused(OPTIONS(.all = true, .spans = STRINGS("s=f")), "BEGIN,END");
     assert_refused(OPTIONS(.all = true, .spans = STRINGS("s=f,g,h")), "BEGIN,END");
-    assert_refused(OPTIONS(.all = true, .by = STRINGS("f=size")), "cannot read 'size'");
+    assert_refused(OPTIONS(.all = true, .by = STRINGS("f=size->")), "cannot read 'size->'");
     assert_refused(OPTIONS(.all = true, .spans = STRINGS("s=f,g"), .values = STRINGS("ret")),
                    "--value ret: a span has no result");
     assert_refused(
@@ -191,18 +137,16 @@ static void a_rule_for_a_function_comes_before_one_for_all(void **state) {
         OPTIONS(.all = true, .by = STRINGS("get*=arg1", "getAll=arg2", "thread", "ret"),
                 .values = STRINGS("put=arg3:u32"));
     assert_int_equal(request_read(options, &request, NULL), 0);
-    assert_operand(request_fetch_arg(&request, "getOne", false), FETCH_ARGUMENT, FETCH_I64, 0);
-    assert_operand(request_fetch_arg(&request, "getAll", false), FETCH_ARGUMENT, FETCH_I64, 1);
-    assert_operand(request_fetch_arg(&request, "put", false), FETCH_RESULT, FETCH_I64, 0);
-    assert_operand(request_fetch_arg(&request, "put", true), FETCH_ARGUMENT, FETCH_U32, 2);
-    assert_int_equal(request_fetch_arg(&request, "getOne", true).source, FETCH_NONE);
+    assert_string_equal(request_fetch_rule(&request, "getOne", false)->source.text, "arg1");
+    assert_string_equal(request_fetch_rule(&request, "getAll", false)->source.text, "arg2");
+    assert_string_equal(request_fetch_rule(&request, "put", false)->source.text, "ret");
+    assert_string_equal(request_fetch_rule(&request, "put", true)->source.text, "arg3:u32");
+    assert_null(request_fetch_rule(&request, "getOne", true));
     request_clear(&request);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(operands_are_read),
-        cmocka_unit_test(bad_operands_are_refused),
         cmocka_unit_test(bad_options_are_refused),
         cmocka_unit_test(options_without_effect_get_a_warning),
         cmocka_unit_test(options_of_other_releases_are_taken_if_they_ask_for_nothing_new),

@@ -16,9 +16,9 @@ static struct stats *stats;
 static int set_up(void **state) {
     (void)state;
     static const struct row_label labels[ROWS] = {
-        [OUTER] = {ROW_OF_FUNCTION, "outer", .groups = 1, .by = {FETCH_RESULT, FETCH_I32, 0},
-                   .value = {FETCH_RESULT, FETCH_I64, 0}},
-        [INNER] = {ROW_OF_FUNCTION, "inner", .groups = 1, .by = {FETCH_ARGUMENT, FETCH_STRING, 0}},
+        [OUTER] = {ROW_OF_FUNCTION, "outer", .groups = 1, .by = {STYLE_SIGNED},
+                   .value = {STYLE_SIGNED}},
+        [INNER] = {ROW_OF_FUNCTION, "inner", .groups = 1, .by = {STYLE_SIGNED}},
         [GROUP] = {ROW_OF_GROUP, .name = "both"},
     };
     profile = profile_new();
@@ -142,11 +142,11 @@ static void categories_are_named_by_their_type(void **state) {
     add_call(EPOCH_ROW(EPOCH, INNER), CATEGORY_NULL, 100, (struct octave){0});
     struct category category = {.id = CATEGORY_FIRST};
     memset(category.text, 'x', sizeof category.text);
-    for (uint32_t row = OUTER; row <= INNER; row++)
+    for (uint32_t row = OUTER; row <= INNER; row++, category.kind = FETCH_TERMINATED)
         assert_true(stats_add_category(&(struct category_key){-2ULL, EPOCH_ROW(EPOCH, row)},
                                        &category, stats));
     assert_string_equal(stats_category_name(stats, OUTER, CATEGORY_FIRST), "-2");
-    assert_int_equal(strlen(stats_category_name(stats, INNER, CATEGORY_FIRST)), CATEGORY_TEXT_SIZE);
+    assert_int_equal(strlen(stats_category_name(stats, INNER, CATEGORY_FIRST)), FETCH_TEXT_BYTES);
     assert_string_equal(stats_category_name(stats, INNER, CATEGORY_NULL), "(null)");
     assert_null(stats_category_name(stats, OUTER, CATEGORY_NULL));
     assert_int_equal(stats_row(stats, INNER)->times.count, 2);

@@ -89,11 +89,6 @@ INLINE void perform_return(struct pt_regs *regs, __u64 destination) {
     *(volatile __u64 *)&regs->ip = destination;
 }
 
-// The arguments that found no register count from 0.
-INLINE __u64 stack_argument(__u64 entry_sp, __u32 index) {
-    return user_word(entry_sp + ARCH_CALL_BYTES + 8ULL * index);
-}
-
 INLINE __u64 thread_pointer(void) {
     return ((const struct task_struct___x86_64 *)bpf_get_current_task_btf())->thread.fsbase;
 }

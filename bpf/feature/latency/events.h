@@ -3,6 +3,7 @@
 #define EBPROF_BPF_FEATURE_LATENCY_EVENTS_H
 
 #include "bpf/calls/clocks.h"
+#include "bpf/feature/latency/fetch_args.h"
 
 INLINE void describe(struct event *event, const struct thread *thread, enum event_kind kind,
                      __u32 row, __u64 at) {
@@ -51,6 +52,7 @@ INLINE void prepare_slow_call(const struct thread *thread, struct frame *frame) 
     const struct task_struct *task = bpf_get_current_task_btf();
     for (int i = 0; i < REGISTER_ARGUMENTS; i++)
         frame->arguments[i] = thread->registers.arguments[i];
+    frame->entry_identity = thread->fetched.entry_identity;
     frame->switches = task->nvcsw + task->nivcsw;
     frame->off_cpu_ns = off_cpu_clock(task);
 }
@@ -108,6 +110,9 @@ SHARED int send_slow_call(struct thread *thread, struct frame *frame) {
         slow->off_cpu_ns = time_off_cpu(thread, frame);
         slow->stack = thread->walk.id;
         slow->category = settings.fetch_args ? frame->category : CATEGORY_NONE;
+        slow->category_key = frame->category_key;
+        slow->entry_identity = frame->entry_identity;
+        slow->has_text = recall_call_text(frame, slow->text);
         bpf_get_current_comm(slow->comm, sizeof slow->comm);
         if (settings.causes)
             explain(&slow->explanation, thread);

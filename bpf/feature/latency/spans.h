@@ -3,13 +3,11 @@
 #define EBPROF_BPF_FEATURE_LATENCY_SPANS_H
 
 #include "bpf/feature/latency/events.h"
-#include "bpf/feature/latency/fetch_args.h"
 #include "bpf/feature/latency/stats.h"
 
 struct span_edges {
     struct thread *thread;
     __u32 begun, ended;
-    __u32 go;
 };
 
 INLINE __u64 span_key(const struct cursor *cursor, __u32 span) {
@@ -49,12 +47,13 @@ SHARED int end_span(struct thread *thread, __u32 span) {
             send_slow_call(thread, frame);
         }
     }
+    drop_call_text(frame);
     frame_release(frame->key);
     return 0;
 }
 
 // A span that begins again before it has ended leaves the first one unfinished.
-SHARED int begin_span(struct thread *thread, __u32 span, __u32 go) {
+SHARED int begin_span(struct thread *thread, __u32 span) {
     __u32 index = settings.first_span_row + span, epoch = control.epoch;
     struct row *row = row_at(index);
     struct counters *counts = counters_of(index, epoch);
@@ -76,11 +75,11 @@ SHARED int begin_span(struct thread *thread, __u32 span, __u32 go) {
     frame->row = index;
     frame->epoch = epoch;
     frame->tid = thread->cursor.tid;
-    frame->flags = (go ? FRAME_GO : 0) | (counts->entries > HOT_ENTRIES ? FRAME_HOT : 0);
+    frame->flags = counts->entries > HOT_ENTRIES ? FRAME_HOT : 0;
     frame->start = thread->cursor.now;
     frame->cost_ns = thread->cost_ns;
     read_clock(thread, frame);
-    read_fetch_args(thread, frame, 0);
+    read_fetch_args(thread, frame, FETCH_FOR_SPANS + 2 * span, 0);
     if (settings.slow_ns)
         prepare_slow_call(thread, frame);
     return 0;
@@ -90,12 +89,12 @@ static long span_step(__u32 span, struct span_edges *edges) {
     if (edges->ended >> (span % MAX_SPANS) & 1)
         end_span(edges->thread, span);
     if (edges->begun >> (span % MAX_SPANS) & 1)
-        begin_span(edges->thread, span, edges->go);
+        begin_span(edges->thread, span);
     return GO_ON;
 }
 
-INLINE void pass_span_edges(struct thread *thread, const struct row *row, __u32 go) {
-    struct span_edges edges = {thread, row->spans_begun, row->spans_ended, go};
+INLINE void pass_span_edges(struct thread *thread, const struct row *row) {
+    struct span_edges edges = {thread, row->spans_begun, row->spans_ended};
     if (edges.begun | edges.ended)
         repeat(settings.span_count, span_step, &edges);
 }

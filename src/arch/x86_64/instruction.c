@@ -260,11 +260,14 @@ struct effects instruction_effects(struct object *object, elf_address address) {
     ZydisDecodedInstruction decoded;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
     if (!decode_fully(object, address, &decoded, operands))
-        return (struct effects){UINT16_MAX, false};
+        return (struct effects){UINT16_MAX, false, true};
     // A locked instruction can wait for another CPU, but no probe can go on it either way.
-    struct effects effects = {0, is_ordinary(&decoded) ||
-                                     decoded.mnemonic == ZYDIS_MNEMONIC_VZEROUPPER};
+    struct effects effects = {.brief = is_ordinary(&decoded) ||
+                                       decoded.mnemonic == ZYDIS_MNEMONIC_VZEROUPPER};
     for (int i = 0; i < decoded.operand_count; i++) {
+        effects.stores |= operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY &&
+                          (operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) &&
+                          decoded.mnemonic != ZYDIS_MNEMONIC_PUSH;
         if (operands[i].type != ZYDIS_OPERAND_TYPE_REGISTER ||
             !(operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
             continue;

@@ -82,9 +82,8 @@ static void configure(void *state, struct settings *settings, struct capacity *c
     settings->span_count = (uint32_t)options->spans.count;
     settings->raw = options->raw;
     settings->tree = options->tree;
-    settings->fetch_args = request->fetch_rules.count != 0;
     list_each (rule, &request->fetch_rules)
-        settings->strings |= rule->fetch_arg.type == FETCH_STRING;
+        source_configure(&rule->source, rule->is_value, settings);
     capacity->rows += selectors_future_rows(&latency->selectors);
     capacity->stacks += options->slow_ns ? SLOW_STACKS : 0;
     if (options->record_calls ||

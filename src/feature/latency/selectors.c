@@ -6,7 +6,6 @@
 #include "analysis/process_traits.h"
 #include "base/error.h"
 #include "feature/latency/caveats.h"
-#include "runtime/runtime.h"
 #include "session/catalog.h"
 
 enum { MAX_NAMED = 5 };
@@ -206,12 +205,6 @@ static int check_rows(const struct catalog *catalog, struct ebprof_error *error)
         if (catalog_row(catalog, i)->is_root && strcmp(label->name, root) != 0)
             return fail(error, -EINVAL, "--root fits both %s and %s; name one of them in full",
                         root, label->name);
-        bool reads = label->by.source == FETCH_ARGUMENT || label->by.source == FETCH_RESULT ||
-                     label->value.source != FETCH_NONE;
-        const char *why = reads && label->object ? runtime_why_no_arguments(label->object) : NULL;
-        if (why)
-            return fail(error, -EINVAL, "the arguments and result of %s cannot be read: %s",
-                        label->name, why);
     }
     return 0;
 }

@@ -129,5 +129,4 @@ const struct runtime go_runtime = {
     .noinline = "//go:noinline",
     .owns = owns,
     .why_no_arguments = why_no_arguments,
-    .string_words = 2, // A pointer and a length.
 };

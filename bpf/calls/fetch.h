@@ -1,0 +1,176 @@
+// Runs the programs that read sources, and gives IDs to what they find. The cursor must be at the
+// call, and the thread's `saved` must hold the registers.
+#ifndef EBPROF_BPF_CALLS_FETCH_H
+#define EBPROF_BPF_CALLS_FETCH_H
+
+#include "bpf/calls/thread.h"
+
+ARRAY_MAP(fetches, struct fetch, 1, 0);
+ARRAY_MAP(fetch_sets, struct fetch_set, 1, 0);
+
+// The verifier wants each access to the context at a constant offset.
+INLINE void save_all_registers(struct thread *thread, const struct pt_regs *regs) {
+#pragma unroll
+    for (int i = 0; i < SAVED_REGISTERS; i++)
+        thread->saved.words[i] = ((const volatile __u64 *)regs)[i];
+}
+
+// Null if the set has nothing for that use.
+INLINE const struct fetch *fetch_for(__u32 set_id, __u64 use) {
+    const struct fetch_set *set = bpf_map_lookup_elem(&fetch_sets, &set_id);
+    barrier_var(use);
+    __u32 id = set && use < FETCH_USES ? set->programs[use] : 0;
+    return id ? bpf_map_lookup_elem(&fetches, &id) : 0;
+}
+
+// Leaves the number in the thread's `fetched`. Returns CATEGORY_NONE, or the category that says why
+// there is none; so do the next two.
+SHARED int fetch_number(struct thread *thread, const struct fetch *fetch) {
+    if (!settings.fetch_args || !thread || !fetch || fetch->kind == FETCH_UNAVAILABLE)
+        return CATEGORY_UNAVAILABLE;
+    // In memory, so that the verifier sees the same state after each kind of step.
+    volatile __u64 *number = &thread->fetched.number;
+    *number = 0;
+#pragma nounroll
+    for (__u32 i = 0; i < FETCH_STEPS && i < fetch->step_count; i++) {
+        const struct fetch_step *step = &fetch->steps[i];
+        __u64 value = *number, size = step->size, operation = step->operation;
+        __s64 operand = step->operand;
+        if (operation == FETCH_ADD_REGISTER) {
+            *number = value + saved_word(&thread->saved, operand) * size;
+        } else if (operation == FETCH_LOAD || operation == FETCH_FOLLOW) {
+            if (!value)
+                return CATEGORY_NULL;
+            *number = operation == FETCH_LOAD ? 0 : value + operand;
+            size = ((size - 1) & 7) + 1;
+            if (operation == FETCH_LOAD &&
+                bpf_copy_from_user((void *)number, size, (const void *)(value + operand)))
+                return CATEGORY_BAD_POINTER;
+        } else if (operation == FETCH_BITS || operation == FETCH_SIGNED_BITS) {
+            value <<= (64 - size - operand) & 63;
+            size = (64 - size) & 63;
+            *number = operation == FETCH_BITS ? value >> size : (__u64)((__s64)value >> size);
+        } else if (operation == FETCH_KEEP_LENGTH) {
+            thread->fetched.length = value;
+            *number = 0;
+        } else if (operation == FETCH_APPEND) {
+            *number = value << 32 | (__u32)operand;
+        } else if (operation == FETCH_AT_MOST) {
+            *number = value < (__u64)operand ? value : (__u64)operand;
+        } else {
+            *number = value + operand +
+                      (operation == FETCH_ADD_SP      ? entry_sp(thread)
+                       : operation == FETCH_ADD_START ? thread->cursor.function
+                                                      : 0);
+        }
+    }
+    return CATEGORY_NONE;
+}
+
+// `size` has room for the NUL.
+INLINE bool read_terminated(__u8 *text, __u64 size, __u64 address) {
+    if (bpf_probe_read_user_str(text, size, (const void *)address) > 0)
+        return true;
+    // Bring in its pages. It may end before the second, which need not exist.
+    if (bpf_copy_from_user(text, 1, (const void *)address))
+        return false;
+    if (bpf_probe_read_user_str(text, size, (const void *)address) > 0)
+        return true;
+    bpf_copy_from_user(text, 1, (const void *)(address + size - 1));
+    return bpf_probe_read_user_str(text, size, (const void *)address) > 0;
+}
+
+// Copies a text up to its NUL, and returns its hash.
+INLINE __u64 copy_text(__u64 *to, const __u64 *from) {
+    const __u64 ones = ~0ULL / 0xff;
+    __u64 hash = 0;
+#pragma nounroll
+    for (__u32 i = 0; i < FETCH_TEXT_BYTES / 8; i++) {
+        __u64 word = from[i], ends = (word - ones) & ~word & ones << 7;
+        word &= (ends & -ends) - 1;
+        to[i] = word;
+        hash = mix(hash + i, word);
+        if (ends)
+            break;
+    }
+    return hash;
+}
+
+// Reads a string of up to `limit` bytes into the thread's `category`, and its hash into `fetched`.
+// One with no length of its own is given ~0. What was read before shaping is the shaper's input.
+SHARED int fetch_text(struct thread *thread, __u64 address, __u64 length, __u64 limit, int shapes) {
+    if (!settings.strings || !thread)
+        return CATEGORY_UNAVAILABLE;
+    struct shaper *shaper = &thread->fetched.shaper;
+    __u64 size = length < limit ? length : limit;
+    barrier_var(size);
+    if (size > FETCH_SHAPED_BYTES)
+        return CATEGORY_UNAVAILABLE;
+    // A length past the limit may be a way to say that there is none.
+    if ((length == ~0ULL || bpf_copy_from_user(shaper->input, size, (const void *)address)) &&
+        (length <= limit || !read_terminated(shaper->input, size + 1, address)))
+        return CATEGORY_BAD_POINTER;
+    shaper->input[size] = 0;
+    const __u8 *text = shaper->input;
+    if (settings.shapes && shapes) {
+        shape_text(shaper);
+        text = shaper->output;
+    }
+    thread->fetched.number = copy_text((__u64 *)thread->category.text, (const __u64 *)text);
+    return CATEGORY_NONE;
+}
+
+// Reads a source of any kind as a key for category_of().
+INLINE int fetch_key(struct thread *thread, const struct fetch *fetch) {
+    struct fetched *fetched = &thread->fetched;
+    __u32 kind = fetch->kind;
+    int failure = fetch_number(thread, fetch);
+    if (kind == FETCH_THREAD || kind == FETCH_PROCESS)
+        fetched->number = kind == FETCH_THREAD ? thread->cursor.tid : thread->pid;
+    if (failure || !settings.strings || kind < FETCH_TERMINATED)
+        return failure;
+    __u64 address = fetched->number, length = kind == FETCH_TERMINATED ? ~0ULL : fetched->length;
+    if (!address && (kind != FETCH_SLICE || length))
+        return CATEGORY_NULL;
+    if (kind == FETCH_LIBCXX_STRING) {
+        __u64 *words = (__u64 *)fetched->shaper.input;
+        if (bpf_copy_from_user(words, 3 * sizeof *words, (const void *)address))
+            return CATEGORY_BAD_POINTER;
+        length = words[0] & 1 ? words[1] : (words[0] & 0xff) >> 1;
+        address = words[0] & 1 ? words[2] : address + 1;
+    }
+    return fetch_text(thread, address, length, fetch->text_limit, fetch->shapes);
+}
+
+// The ID in a row for the key in the thread's `fetched`, which is of that kind. It is
+// CATEGORY_OTHER once the row has its fill.
+SHARED int category_of(struct thread *thread, __u32 epoch_row, __u32 kind) {
+    if (!settings.fetch_args || !thread)
+        return CATEGORY_OTHER;
+    struct category_key key = {thread->fetched.number, epoch_row};
+    struct category *category = bpf_map_lookup_elem(&categories, &key);
+    if (category)
+        return (int)category->id;
+    struct row *row = row_at(epoch_row % MAX_ROWS);
+    if (!row || row->category_tickets >= settings.max_categories)
+        return CATEGORY_OTHER;
+    __u32 ticket = __sync_fetch_and_add(&row->category_tickets, 1);
+    thread->category.id = CATEGORY_FIRST + ticket;
+    thread->category.kind = kind;
+    if (kind == FETCH_THREAD)
+        bpf_get_current_comm(thread->category.text, COMM_SIZE);
+    if (kind == FETCH_PROCESS)
+        read_process_comm(thread->category.text);
+    // Linux 6.1 takes a value from a map's memory, but not through a function's argument.
+    struct thread *stored = bpf_task_storage_get(&threads, bpf_get_current_task_btf(), 0, 0);
+    if (stored && ticket < settings.max_categories)
+        bpf_map_update_elem(&categories, &key, &stored->category, BPF_NOEXIST);
+    category = bpf_map_lookup_elem(&categories, &key);
+    return category ? (int)category->id : CATEGORY_OTHER;
+}
+
+INLINE __u16 fetch_category(struct thread *thread, const struct fetch *fetch, __u32 epoch_row) {
+    return fetch_key(thread, fetch) ?: category_of(thread, epoch_row, fetch->kind);
+}
+
+#endif

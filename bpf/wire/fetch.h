@@ -1,0 +1,75 @@
+// The small programs that read a source: an argument, a result, or what they lead to.
+#ifndef EBPROF_BPF_WIRE_FETCH_H
+#define EBPROF_BPF_WIRE_FETCH_H
+
+#include "bpf/helpers/compiler.h"
+
+enum {
+    MAX_FETCHES = 1 << 12, // Distinct programs, and distinct sets of them.
+    FETCH_STEPS = 20,
+    FETCH_TEXT_BYTES = 256,
+    FETCH_TEXT_SIZE = FETCH_TEXT_BYTES + 8, // With a terminator, in whole words.
+    FETCH_SHAPED_BYTES = 1024,              // How much is read for a shape, which is shorter.
+    MAX_SPANS = 16,
+};
+
+// Each works on one number, which starts as 0.
+enum fetch_operation {
+    FETCH_ADD,
+    FETCH_APPEND,       // Shifts it up, and puts the operand in its low half.
+    FETCH_ADD_REGISTER, // The operand is a word of the saved registers, and `size` its scale.
+    FETCH_ADD_SP,       // As it was at the function's start. These two also add the operand.
+    FETCH_ADD_START,    // The address of the function's start.
+    FETCH_FOLLOW,       // Adds the operand to a pointer that must not be null.
+    FETCH_LOAD,         // The same, and then loads `size` bytes.
+    FETCH_BITS,         // Takes `size` bits, from the operand's bit up.
+    FETCH_SIGNED_BITS,
+    FETCH_AT_MOST,     // Unsigned.
+    FETCH_KEEP_LENGTH, // Sets it aside as a string's length, and starts again.
+};
+
+struct fetch_step {
+    __s32 operand;
+    __u16 operation;
+    __u16 size;
+};
+
+// What the number stands for.
+enum fetch_kind {
+    FETCH_NUMBER,
+    FETCH_UNAVAILABLE, // This copy of the function does not have it.
+    FETCH_THREAD,
+    FETCH_PROCESS,
+    FETCH_TERMINATED,    // From here on, the address of a string.
+    FETCH_COUNTED,       // It has a length, and also ends at a NUL.
+    FETCH_SLICE,         // The same, but an empty one may be null.
+    FETCH_LIBCXX_STRING, // The address of libc++'s std::string, which holds a short text itself.
+};
+
+struct fetch {
+    __u8 kind;
+    __u8 at_exit;
+    __u8 shapes;
+    __u8 step_count;
+    __u32 text_limit;
+    struct fetch_step steps[FETCH_STEPS];
+};
+
+enum fetch_use {
+    FETCH_FOR_BY,
+    FETCH_FOR_VALUE,
+    FETCH_FOR_LABEL, // These four are an allocator's.
+    FETCH_FOR_SIZE,
+    FETCH_FOR_COUNT,
+    FETCH_FOR_POINTER,
+    FETCH_FOR_SPANS, // Each span that begins here has a `by` and a `value`.
+    FETCH_USES = FETCH_FOR_SPANS + 2 * MAX_SPANS,
+};
+
+// The programs of one function. Each has a set of its own, since clones differ in where things are.
+// Program 0 and set 0 stand for none.
+struct fetch_set {
+    __u16 programs[FETCH_USES];
+};
+
+#endif
