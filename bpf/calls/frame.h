@@ -19,9 +19,10 @@ enum frame_flag {
     FRAME_UNTIMED = 1 << 6,  // Counted as such, for the reason in `loss`, until an exit is seen.
     FRAME_TALLIED = 1 << 14, // A feature wants to know, under `tally`, if it is abandoned.
 
-    FRAME_MET_UNWINDER = 1 << 15,  // A throw, a panic or a longjmp began beneath it.
-    FRAME_CLOCKED = 1 << 24,       // It has `clock` and `waited`.
-    FRAME_COUNTED_WAITS = 1 << 25, // It has `counted_waits`.
+    FRAME_MET_UNWINDER = 1 << 15,    // A throw, a panic or a longjmp began beneath it.
+    FRAME_CLOCKED = 1 << 24,         // It has `clock` and `waited`.
+    FRAME_COUNTED_WAITS = 1 << 25,   // It has `counted_waits`.
+    FRAME_IN_SKIPPED_LOOP = 1 << 23, // It is, or is inside, a warm-up call of the root.
     FRAME_READS_RESULT = 1 << 29,
     FRAME_HAS_TEXT = 1 << 30, // In `call_texts`.
 
@@ -60,6 +61,7 @@ struct frame {
     // Set only when the setting that needs them is on.
     __u64 groups, outer_groups;
     __u64 node;
+    __u64 chain_ns; // Its row's, at its entry.
     __u64 value, category_key;
     __u32 fetch_set, entry_identity;
     __u64 off_cpu_ns, switches;

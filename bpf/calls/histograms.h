@@ -3,6 +3,7 @@
 #define EBPROF_BPF_CALLS_HISTOGRAMS_H
 
 #include "bpf/calls/nesting.h"
+#include "bpf/calls/overlap.h"
 
 // After this many entries on one CPU, a row's histograms are no longer shared between CPUs.
 enum { HOT_ENTRIES = 256, MAX_RETRIES = 8 };
@@ -60,6 +61,13 @@ SHARED int count_waits(struct octave *octave, const struct timeline *timeline) {
     return 0;
 }
 
+SHARED int count_overlap(struct thread *thread, struct frame *frame, struct octave *octave) {
+    __u64 overlapped_ns = settings.has_root && thread && frame ? overlap_end(thread, frame) : 0;
+    if (overlapped_ns && octave)
+        __sync_fetch_and_add(&octave->overlapped_ns, overlapped_ns);
+    return 0;
+}
+
 // Counts the thread's `timing` as a call of a row.
 INLINE int count_timing(struct thread *thread, struct frame *frame, __u32 row) {
     const struct timing *timing = &thread->timing;
@@ -83,6 +91,8 @@ INLINE int count_timing(struct thread *thread, struct frame *frame, __u32 row) {
         __sync_fetch_and_add(&octave->recursive_ns, timing->recursive_ns);
     if (frame->cost_ns)
         __sync_fetch_and_add(&octave->beneath_ns, frame->cost_ns);
+    if (settings.has_root && row == frame->row)
+        count_overlap(thread, frame, octave);
     if (has_fetch_args && frame->value)
         __sync_fetch_and_add(&octave->value_sum, frame->value);
     if (settings.slow_ns && timing->duration_ns > settings.slow_ns)

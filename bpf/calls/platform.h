@@ -20,10 +20,14 @@ INLINE __u64 correction(__u64 cost_ns) {
     return settings.raw ? 0 : cost_ns;
 }
 
+INLINE int skips_loops(void) {
+    return settings.warmup && settings.has_root;
+}
+
 // An unwound call that is mistaken for a caller does no harm to times, since its sums go on to the
 // true caller. It would put calls on wrong paths, though, and hide allocations.
 INLINE int must_verify_callers(void) {
-    return settings.tree || settings.heap || settings.group_count;
+    return settings.tree || settings.heap || settings.group_count || skips_loops();
 }
 
 #endif

@@ -37,6 +37,7 @@ struct thread {
     __u32 paying_row; // For this hit.
     __u32 dice;       // Thrown at each hit.
     __u32 is_stepped; // This hit is single-stepped, and is no entry.
+    __u32 in_skipped_loop;
 
     struct registers registers; // Filled only when a setting needs them.
     struct saved_registers saved;

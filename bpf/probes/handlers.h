@@ -42,7 +42,7 @@ INLINE __u16 count_entry(struct thread *thread, const struct probe *probe, struc
     struct counters *counts = counters_of(probe->row, epoch);
     if (!counts || !(row->flags & ROW_TIMED))
         return 0;
-    if (is_warming_up(row, counts))
+    if (is_warming_up(thread, row, counts))
         return FRAME_CALLEE;
     __sync_fetch_and_add(&counts->entries, 1);
     if (row->flags & ROW_TELLS_START)
@@ -73,6 +73,8 @@ SHARED int prepare_extras(struct thread *thread, struct frame *frame) {
         if (counted)
             join_tree(frame);
     }
+    warmup_frame_opened(thread, row, frame);
+    overlap_begin(row, frame);
     if (settings.fetch_args && counted)
         read_fetch_args(thread, frame, FETCH_FOR_BY, 0);
     if (settings.slow_ns)
@@ -84,7 +86,8 @@ SHARED int prepare_extras(struct thread *thread, struct frame *frame) {
 }
 
 INLINE int has_extras(void) {
-    return must_verify_callers() || settings.fetch_args || settings.slow_ns || settings.causes;
+    return must_verify_callers() || settings.fetch_args || settings.slow_ns || settings.causes ||
+           settings.has_root;
 }
 
 SHARED int note_way_out(struct thread *thread, const struct probe *probe, struct frame *first) {
@@ -171,6 +174,7 @@ SHARED int enter_call(struct thread *thread, const struct probe *probe, int can_
     struct frame *above = open_calls_innermost(cursor), *parent = caller_across_cgo(thread, above);
     __u32 epoch = control.epoch, heap_row = NO_ROW;
     __u16 flags = 0;
+    note_skipped_loop(thread, parent);
     if (arrival != ARRIVED_BY_LOOP) {
         if (is_counting(thread, row) && !continues_caller(thread, probe, parent, first != 0))
             flags = count_entry(thread, probe, row, epoch);
@@ -260,6 +264,7 @@ SHARED int close_frame(struct thread *thread, struct frame *frame, __u64 cost_ns
     struct row *row = thread && frame ? row_at(frame->row) : 0;
     if (!row)
         return 0;
+    warmup_frame_closed(row, frame);
     // A frame from before its probes were last put in may belong to an earlier call.
     if (frame->start < row->enabled_at || frame->epoch != control.epoch ||
         (frame->flags & FRAME_PLACEHOLDER))

@@ -26,6 +26,7 @@ enum {
 // Fixed before loading, so the verifier removes the code of whatever is off.
 struct settings {
     __u64 warmup;
+    __u64 has_root;
     __u64 slow_ns;
     __u64 cgroup_id;
     __u64 causes;        // They can be switched on.
@@ -81,6 +82,8 @@ struct control {
     __u32 knows_unwinders;  // Every way to leave a call without returning has a probe.
     __u32 disturbed_levels; // Rows at lower levels may have probes beneath them that will not stay.
     struct trap_cost costs[TRAP_COSTS];
+    // Set by the programs, where the warm-up goes by the root.
+    __u32 skipped_loops, is_warm;
 };
 
 // ---- The plan
@@ -180,6 +183,7 @@ enum row_flag {
     ROW_TELLS_END = 1 << 3,
     ROW_CALIBRATION = 1 << 4,
     ROW_AT_SITES = 1 << 5, // Its exits have no probes, or may soon have none.
+    ROW_ROOT = 1 << 11,
 
     // It changes what its thread runs, which the scheduler does not see.
     ROW_RUNS_GOROUTINE = 1 << 12, // The one that is its first argument.
@@ -196,6 +200,7 @@ struct row {
     __u64 groups;     // A bit for each.
     __u64 slow_floor_ns; // Details of calls that are no slower would be thrown away.
     __u64 warmup_tickets;
+    __u64 chain_ns; // See calls/overlap.h.
     __u32 category_tickets;
     __u32 flags;
     __u32 heap_role;
@@ -266,9 +271,10 @@ struct octave {
     __u64 inverted_min; // So that zeros are a valid start.
     __u64 max;
     __u64 last, last_at;
-    __u64 callees_ns;   // The part of `sum` that is not self time.
-    __u64 recursive_ns; // The part that inner calls of the same row have counted already.
-    __u64 beneath_ns;   // The cost of the probes that were hit during these calls.
+    __u64 callees_ns;    // The part of `sum` that is not self time.
+    __u64 recursive_ns;  // The part that inner calls of the same row have counted already.
+    __u64 beneath_ns;    // The cost of the probes that were hit during these calls.
+    __u64 overlapped_ns; // The part that ran beside other calls of the row.
     __u64 value_sum;
     __u64 slow_calls;
     __u64 counts[BUCKETS_PER_OCTAVE];

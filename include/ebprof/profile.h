@@ -97,6 +97,11 @@ struct ebprof_row {
     uint64_t absent_ns;
     uint64_t since_ns; /**< The `at_ns` at which it began to count, if it was added later. */
     bool removed;      /**< It is no longer timed. */
+
+    /** With a root: the part of `total_ns` that ran beside its own calls on other threads. */
+    uint64_t overlapped_ns;
+    /* Derived: how many threads ran it at once in a loop, and its figures with that divided out. */
+    double parallelism, root_elapsed_percent, elapsed_ns_per_loop;
 };
 
 /** One path among the probed functions. A parent comes before its children. */

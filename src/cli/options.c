@@ -66,7 +66,7 @@ const struct option_spec option_specs[] = {
     {0, "sample", "[HZ]", INTO(RATE, profiler), RUN,
      .help = "the same for whole threads, with no probes; HZ is 499, or 49 with -a", .implied = ""},
     {0, "warmup", "N", INTO(COUNT, profiler.warmup), RUN,
-     .help = "skip each function's first N calls"},
+     .help = "skip each function's first N calls; with --root, the first N loops"},
     {0, "root", "FUNCTION", INTO(TEXT, profiler.root), RUN,
      .help = "shares and per-loop figures against this function"},
     {0, "group", "NAME=PATTERN,...", INTO(TEXTS, profiler.groups), RUN,

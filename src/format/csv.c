@@ -57,6 +57,9 @@ static const char *const cause_columns[] = {
     "sleep_ns", "suspended_ns", "other_ns", "sampled_stack",
 };
 
+static const char *const loop_columns[] = {"parallelism", "root_elapsed_percent",
+                                           "elapsed_ns_per_loop"};
+
 static bool is_number(const char *text) {
     text += *text == '-';
     return *text && !text[strspn(text, "0123456789")];
@@ -113,15 +116,23 @@ void csv_put_record(struct output *output, const char *const *columns, size_t co
 
 // Without a record, the header.
 static void put_columns(struct output *output, const json_t *record) {
-    const char *columns[COUNT_OF(row_columns) + COUNT_OF(heap_columns) + COUNT_OF(later_columns) +
-                        COUNT_OF(cause_columns)];
-    size_t count = COUNT_OF(row_columns) + (output->profile->heap ? COUNT_OF(heap_columns) : 0);
-    memcpy(columns, row_columns, sizeof row_columns);
-    memcpy(columns + COUNT_OF(row_columns), heap_columns, sizeof heap_columns);
-    memcpy(columns + count, later_columns, sizeof later_columns);
-    count += COUNT_OF(later_columns);
-    memcpy(columns + count, cause_columns, sizeof cause_columns);
-    count += output->with_causes ? COUNT_OF(cause_columns) : 0;
+    enum { MOST_COLUMNS = 128 };
+    const struct {
+        const char *const *names;
+        size_t count;
+        bool shown;
+    } groups[] = {
+        {row_columns, COUNT_OF(row_columns), true},
+        {heap_columns, COUNT_OF(heap_columns), output->profile->heap},
+        {later_columns, COUNT_OF(later_columns), true},
+        {cause_columns, COUNT_OF(cause_columns), output->with_causes},
+        {loop_columns, COUNT_OF(loop_columns), output->profile->root},
+    };
+    const char *columns[MOST_COLUMNS];
+    size_t count = 0;
+    for (size_t group = 0; group < COUNT_OF(groups); group++)
+        for (size_t i = 0; groups[group].shown && i < groups[group].count; i++)
+            columns[count++] = groups[group].names[i];
     csv_put_record(output, columns, count, record);
 }
 

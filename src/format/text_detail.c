@@ -41,11 +41,13 @@ static void add_causes(struct table *table, const struct ebprof_row *row, const 
     text_marked_name(table, 0, row, kind);
 }
 
-static void add_loops(struct table *table, const struct ebprof_row *row, const char *kind) {
-    table_cell(table, "of root", in_percent(row->root_percent).text);
+static void loop_cells(struct table *table, const struct ebprof_row *row) {
+    bool parallel = row->parallelism >= 1.05;
+    table_cell(table, "of root", in_percent(row->root_elapsed_percent).text);
     table_cell(table, "calls/loop", in_amount(row->calls_per_loop).text);
-    table_cell(table, "time/loop", in_time(row->ns_per_loop).text);
-    text_marked_name(table, 0, row, kind);
+    table_cell(table, "time/loop", in_time(row->elapsed_ns_per_loop).text);
+    table_cell(table, "threads", parallel ? short_format("%.1f", row->parallelism).text : NULL);
+    table_cell(table, "on all threads", parallel ? in_time(row->ns_per_loop).text : NULL);
 }
 
 static void value_cells(struct table *table, const struct ebprof_row *row) {
@@ -73,6 +75,12 @@ static void add_parts(struct table *table, const struct ebprof_row *row,
     }
     text_note_rest(table, counter_rise(limit, active), "categories");
     list_free(&ranking);
+}
+
+static void add_loops(struct table *table, const struct ebprof_row *row, const char *kind) {
+    loop_cells(table, row);
+    text_marked_name(table, 0, row, kind);
+    add_parts(table, row, loop_cells);
 }
 
 static void add_values(struct table *table, const struct ebprof_row *row, const char *kind) {

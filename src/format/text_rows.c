@@ -240,7 +240,10 @@ void text_write_rows(struct output *output) {
     if (footnotes.untimed)
         put_line(output, "untimed: entered, but the return could not be watched");
     explain_absences(output);
-    if (profile->warmup > 0)
+    if (profile->warmup > 0 && profile->root)
+        put_line(output, "The first %" PRIu64 " loops of %.100s were skipped as warm-up.",
+                 profile->warmup, profile->root);
+    else if (profile->warmup > 0)
         put_line(output, "Each function's first %" PRIu64 " calls were skipped as warm-up.",
                  profile->warmup);
 }

@@ -46,6 +46,13 @@ void rows_set_slow_floor(struct programs *programs, uint32_t index, uint64_t flo
 
 void rows_end_warmup(struct programs *programs, uint32_t index) {
     programs->rows[index].warmup_tickets = programs->settings->warmup;
+    if (programs->rows[index].flags & ROW_ROOT)
+        programs->control->is_warm = 1;
+}
+
+bool rows_are_skipping_loops(const struct programs *programs) {
+    return programs->settings->warmup && programs->settings->has_root &&
+           !programs->control->is_warm;
 }
 
 struct counters rows_counters(const struct programs *programs, uint32_t row) {

@@ -26,7 +26,9 @@ struct nesting rows_nesting(const struct programs *programs, uint32_t index);
 // The details of calls that are no slower are not sent.
 void rows_set_slow_floor(struct programs *programs, uint32_t index, uint64_t floor_ns);
 
+// With a root, only its warm-up counts, and ends that of all rows.
 void rows_end_warmup(struct programs *programs, uint32_t index);
+bool rows_are_skipping_loops(const struct programs *programs);
 
 // Since the last reset.
 struct counters rows_counters(const struct programs *programs, uint32_t row);

@@ -6,7 +6,7 @@
 
 // What a row's shares are taken of.
 struct wholes {
-    double self_ns, duration_ns, root_ns, loops, value;
+    double self_ns, duration_ns, root_ns, root_threads, loops, value;
 };
 
 static const struct ebprof_row *largest_named(struct ebprof_row *const *rows, size_t count,
@@ -42,6 +42,12 @@ static double over_whole_run(uint64_t figure, const struct ebprof_row *row, doub
     return (double)figure * (present_ns > 0 ? duration_ns / present_ns : 1);
 }
 
+// How many threads were in it at once, while any was.
+static double threads_in(const struct ebprof_row *row) {
+    uint64_t elapsed_ns = counter_rise(row->overlapped_ns, row->total_ns);
+    return fmax(ratio_of((double)row->total_ns, (double)elapsed_ns), 1);
+}
+
 static struct wholes wholes_of(const struct ebprof_profile *profile, struct ebprof_row *const *rows,
                                size_t count) {
     double largest_ns = 0, duration_ns = (double)profile->duration_ns;
@@ -59,6 +65,7 @@ static struct wholes wholes_of(const struct ebprof_profile *profile, struct ebpr
         .self_ns = (double)self_ns,
         .duration_ns = duration_ns,
         .root_ns = root ? over_whole_run(row_true_total_ns(root), root, duration_ns) : largest_ns,
+        .root_threads = root ? threads_in(root) : 1,
         .loops = root ? over_whole_run(row_true_calls(root), root, duration_ns) : 0,
         .value = (double)value,
     };
@@ -133,6 +140,9 @@ static void finish_row(struct ebprof_row *row, const struct wholes *wholes) {
     row->calls_per_loop =
         ratio_of(over_whole_run(row->estimated_calls, row, wholes->duration_ns), wholes->loops);
     row->ns_per_loop = ratio_of(whole_ns, wholes->loops);
+    row->parallelism = fmax(ratio_of(threads_in(row), wholes->root_threads), 1);
+    row->root_elapsed_percent = row->root_percent / row->parallelism;
+    row->elapsed_ns_per_loop = row->ns_per_loop / row->parallelism;
     row->value_mean = ratio_of(row->value_sum, calls);
     row->value_percent = percent_of(row->value_sum, wholes->value);
     row->value_per_second = ratio_of(row->value_sum * 1e9, present_ns);

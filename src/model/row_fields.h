@@ -32,6 +32,14 @@ FIELD("root_percent", root_percent, REAL, NO_RULE, DERIVED,
 FIELD("calls_per_loop", calls_per_loop, REAL, NO_RULE, DERIVED | IF_LOOPED,
       "`estimated_calls` over the root's. Null unless the root has calls.")
 FIELD("ns_per_loop", ns_per_loop, REAL, NO_RULE, DERIVED | IF_LOOPED, NULL)
+FIELD("overlapped_ns", overlapped_ns, U64, SUM, 0,
+      "With --root, the part of `total_ns` that ran beside its own calls on other threads.")
+FIELD("parallelism", parallelism, REAL, NO_RULE, DERIVED | IF_LOOPED,
+      "How many threads ran it at once for one call of the root; at least 1.")
+FIELD("root_elapsed_percent", root_elapsed_percent, REAL, NO_RULE, DERIVED | IF_LOOPED,
+      "`root_percent` over `parallelism`: its share of the time that a loop takes.")
+FIELD("elapsed_ns_per_loop", elapsed_ns_per_loop, REAL, NO_RULE, DERIVED | IF_LOOPED,
+      "`ns_per_loop` over `parallelism`.")
 FIELD("value_sum", value_sum, REAL, SUM, IF_KNOWN, "Null without --value.", KNOWN(has_value))
 FIELD("value_mean", value_mean, REAL, NO_RULE, DERIVED | IF_CALLED | IF_KNOWN, NULL,
       KNOWN(has_value))

@@ -8,6 +8,7 @@ static void define_row(struct row_states *self, uint32_t index, bool enabled) {
     const struct catalog_row *row = catalog_row(self->catalog, index);
     struct row meaning = {
         .flags = (row->timed ? ROW_TIMED : 0) | (row->marks ? ROW_MARK : 0) | row->switches |
+                 (row->is_root ? ROW_ROOT : 0) |
                  (way_is_sites(row->way) || self->items[index].lacks_exits ? ROW_AT_SITES : 0),
         .groups = row->label.groups,
         .heap_role = row->heap_role,

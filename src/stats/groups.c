@@ -10,6 +10,13 @@ static uint64_t unseen_ns(const struct ebprof_row *sum, double outermost) {
     return (uint64_t)(outermost * (double)counter_rise(sum->total_ns, sum->estimated_total_ns));
 }
 
+// The part of its members' time that overlapped is taken to hold for a group's total too.
+static void set_total(struct ebprof_row *sum, uint64_t members_ns, uint64_t total_ns) {
+    double kept = ratio_of((double)total_ns, (double)members_ns);
+    sum->overlapped_ns = (uint64_t)(kept * (double)sum->overlapped_ns);
+    sum->total_ns = total_ns;
+}
+
 // The members' own totals would count the nested ones twice.
 static bool total_categories(const struct group_parts *parts, struct ebprof_row *group,
                              size_t number, double outermost) {
@@ -32,6 +39,7 @@ static bool total_categories(const struct group_parts *parts, struct ebprof_row 
     list_each (category, &group->categories) {
         (*category)->has_causes = false;
         (*category)->total_ns = counter_max((*category)->total_ns, (*category)->self_ns);
+        set_total(*category, (*category)->times.sum, (*category)->total_ns);
         counter_add(&(*category)->estimated_total_ns, (*category)->total_ns);
     }
     return lookup_end(&known);
@@ -60,7 +68,7 @@ bool group_fill(struct ebprof_row *group, size_t number, const struct group_memb
         ratio_of((double)counter_rise(nested_ns, throttled_ns), (double)throttled_ns);
     group->estimated_total_ns =
         counter_max(total_ns + unseen_ns(group, outermost), most_estimated_ns);
-    group->total_ns = total_ns;
+    set_total(group, group->total_ns, total_ns);
     group->has_causes = false; // Those of nested members would count twice.
     return total_categories(parts, group, number, outermost);
 }

@@ -151,6 +151,7 @@ static bool tally_octave(struct tally *tally, unsigned number, const struct octa
     tally->callees_ns += octave->callees_ns;
     tally->recursive_ns += octave->recursive_ns;
     row->probe_cost_beneath_ns += octave->beneath_ns;
+    row->overlapped_ns += octave->overlapped_ns;
     row->slow_calls += octave->slow_calls;
     for (int cause = FIRST_WAIT; cause < CAUSES; cause++)
         row->causes[cause] += octave->waited[cause];

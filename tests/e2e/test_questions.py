@@ -115,10 +115,10 @@ class Model(TruthCase):
             "--span", "layers=conv_1x1,lookup", "--by", "lookup=ret:str", "--value", "conv_*=arg1",
             "--slow",
         )  # fmt: skip
-        self.assertEqual(calls_by_key(report.row("lookup")), {"hit": 147, "miss": 49})
-        self.assertEqual(report.row("conv_3x3")["value_sum"], 96 * 300)
-        self.assertEqual(report.row("conv_3x3")["slow_calls"], 96)
-        self.assertEqual(report.row("conv", "groups")["calls"], 96 + 46)
+        self.assertEqual(calls_by_key(report.row("lookup")), {"hit": 138, "miss": 46})
+        self.assertEqual(report.row("conv_3x3")["value_sum"], 92 * 300)
+        self.assertEqual(report.row("conv_3x3")["slow_calls"], 92)
+        self.assertEqual(report.row("conv", "groups")["calls"], 92 + 46)
         self.assertEqual(report.names("spans"), ["layers"])
 
     def test_mistakes_are_found_before_attaching(self):

@@ -194,7 +194,7 @@ static void push_to_extremes(json_t *json, uint64_t *seed) {
         const char *key = json_object_iter_key(at);
         bool unchecked = strstr(key, "_ns") || strstr(key, "_bytes") || strstr(key, "_calls") ||
                          strstr(key, "_blocks") || strcmp(key, "sum") == 0;
-        if (!unchecked || !json_is_integer(json_object_iter_value(at)))
+        if (!unchecked || strstr(key, "_per_") || !json_is_integer(json_object_iter_value(at)))
             push_to_extremes(json_object_iter_value(at), seed);
         else if (random_below(seed, 3) == 0)
             json_object_iter_set_new(json, at, json_string(extremes[random_below(seed, 4)]));

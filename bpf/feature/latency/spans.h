@@ -4,6 +4,7 @@
 
 #include "bpf/feature/latency/events.h"
 #include "bpf/feature/latency/stats.h"
+#include "bpf/feature/latency/warmup.h"
 
 struct span_edges {
     struct thread *thread;
@@ -58,7 +59,7 @@ SHARED int begin_span(struct thread *thread, __u32 span) {
     struct row *row = row_at(index);
     struct counters *counts = counters_of(index, epoch);
     if (!settings.span_count || !thread || !row || !counts || row->enabled_at == ROW_DISABLED ||
-        is_warming_up(row, counts))
+        is_warming_up(thread, row, counts))
         return 0;
     __sync_fetch_and_add(&counts->entries, 1);
     __u64 key = span_key(&thread->cursor, span);
@@ -78,6 +79,7 @@ SHARED int begin_span(struct thread *thread, __u32 span) {
     frame->flags = counts->entries > HOT_ENTRIES ? FRAME_HOT : 0;
     frame->start = thread->cursor.now;
     frame->cost_ns = thread->cost_ns;
+    overlap_begin(row, frame);
     read_clock(thread, frame);
     read_fetch_args(thread, frame, FETCH_FOR_SPANS + 2 * span, 0);
     if (settings.slow_ns)

@@ -1,4 +1,4 @@
-// Adds finished calls to the groups, the tree and each process's share, once they are warmed up.
+// Adds finished calls to the groups, the tree and each process's share.
 #ifndef EBPROF_BPF_FEATURE_LATENCY_STATS_H
 #define EBPROF_BPF_FEATURE_LATENCY_STATS_H
 
@@ -87,16 +87,6 @@ INLINE void count_in_tree(const struct thread *thread, const struct frame *frame
         __sync_fetch_and_add(&node->total_ns, timing->duration_ns);
         __sync_fetch_and_add(&node->calls, 1);
     }
-}
-
-// Whether this is one of the row's first calls, which are skipped. Counts it if so.
-INLINE int is_warming_up(struct row *row, struct counters *counts) {
-    if (!settings.warmup || (row->flags & ROW_CALIBRATION) ||
-        row->warmup_tickets >= settings.warmup ||
-        __sync_fetch_and_add(&row->warmup_tickets, 1) >= settings.warmup)
-        return 0;
-    __sync_fetch_and_add(&counts->warmup_calls, 1);
-    return 1;
 }
 
 #endif

@@ -75,8 +75,10 @@ static void draw_stats(struct sheet *sheet, const struct ebprof_row *row,
         pen_fact(&pen, "value/s", UNIT_COUNT, row->value_per_second);
     }
     if (profile->root) {
-        pen_fact(&pen, "of root", UNIT_PERCENT, row->root_percent);
-        pen_fact(&pen, "per loop", UNIT_NS, row->ns_per_loop);
+        pen_fact(&pen, "of root", UNIT_PERCENT, row->root_elapsed_percent);
+        pen_fact(&pen, "per loop", UNIT_NS, row->elapsed_ns_per_loop);
+        if (row->parallelism > 1)
+            pen_fact(&pen, "threads", UNIT_COUNT, row->parallelism);
         pen_fact(&pen, "calls/loop", UNIT_COUNT, row->calls_per_loop);
     }
     pen_fact(&pen, "of wall time", UNIT_PERCENT, row->wall_percent);

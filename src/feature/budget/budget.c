@@ -157,6 +157,12 @@ static double unseen_calls(const struct ledger *ledger, uint32_t row) {
     return estimate_unseen_calls(&ledger->rows.items[row].estimate, ledger->meter.latest);
 }
 
+static void note_skipped_loops(struct ledger *ledger) {
+    if (rows_are_skipping_loops(ledger->session->programs))
+        each_throttled(row, ledger) ledger->rows.items[row].unseen_in_skipped_loops =
+            unseen_calls(ledger, row);
+}
+
 static void enter_phase(struct budget *budget, enum window window) {
     struct ledger *ledger = &budget->ledger;
     budget->window = window;
@@ -308,6 +314,7 @@ static uint64_t tick(void *state) {
     if (!ledger->budget)
         return UINT64_MAX;
     freeze_removed(ledger);
+    note_skipped_loops(ledger);
     bool took_more = ledger->credit_ns < 0 && throttle_more(budget, debt_before_ns);
     if (took_more || (ledger->credit_ns < 0 && ledger->throttled_overspend))
         took_more |= throttle_sharers(budget);
@@ -356,6 +363,7 @@ static void settle(struct budget *budget) {
                  "the throttled calls are shorter than their probes, so their estimates may be "
                  "many times off; for good ones, probe only longer functions");
     }
+    note_skipped_loops(ledger);
 }
 
 static void switch_counting(void *state, bool on) {
@@ -378,9 +386,11 @@ static bool collect(void *state, struct stats *stats, struct ebprof_profile *pro
         row->throttled = true;
         // Each CPU may have been in a call when the probes went.
         stats_excuse_unfinished(stats, index, ledger->rows.items[index].gaps * profile->cpus);
+        uint64_t unseen_warmup = profile->root
+                                     ? (uint64_t)ledger->rows.items[index].unseen_in_skipped_loops
+                                     : counter_rise(counters.warmup_calls, profile->warmup);
         row->estimated_calls =
-            counters.entries + counter_rise(counter_rise(counters.warmup_calls, profile->warmup),
-                                            (uint64_t)unseen_calls(ledger, index));
+            counters.entries + counter_rise(unseen_warmup, (uint64_t)unseen_calls(ledger, index));
     }
     return settings_record_number(profile, "budget", ledger->budget * 100);
 }

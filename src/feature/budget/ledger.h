@@ -17,7 +17,8 @@
 struct row_account {
     uint64_t cost_ns, entries; // At the last reading.
     double recent_cost_ns;
-    double latest_calls;      // Since `earlier_work`.
+    double latest_calls; // Since `earlier_work`.
+    double unseen_in_skipped_loops;
     uint64_t gaps;            // How often its probes have been taken out.
     struct estimate estimate; // Of a throttled row.
 };

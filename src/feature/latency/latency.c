@@ -74,6 +74,7 @@ static void configure(void *state, struct settings *settings, struct capacity *c
     const struct request *request = latency->session->request;
     const struct ebprof_options *options = &request->options;
     settings->warmup = options->warmup;
+    settings->has_root = options->root != NULL;
     settings->slow_ns = options->slow_ns;
     settings->max_categories = options->max_categories;
     settings->first_group_row = FIRST_GROUP_ROW;

@@ -25,6 +25,7 @@ interface Row {
   max_ns: Figure; last_ns: Figure; total_ns: number; self_ns: number;
   percent: number; wall_percent: number; probe_cost_ns: number; resolution_ns: number;
   root_percent: Figure; calls_per_loop: Figure; ns_per_loop: Figure;
+  parallelism: Figure; root_elapsed_percent: Figure; elapsed_ns_per_loop: Figure;
   value_sum: Figure; value_mean: Figure; value_percent: Figure; value_per_second: Figure;
   too_short: boolean; throttled: boolean; estimated_calls: Figure; estimated_total_ns: Figure;
   uncertainty_ns: number; doubtful: boolean; costliest_beneath?: string[];

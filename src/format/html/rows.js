@@ -82,6 +82,7 @@ function rowFacts(row, report) {
   /** @param {Figure} count */
   const ifAny = (count) => !!count && asCount(count);
   const hasValue = row.value_sum != null, hasRoot = !!report.root;
+  const isParallel = Number(row.parallelism) > 1;
   return facts([
     ["Calls per second",
       asAmount(perSecond(row.calls, report.duration_ns - (row.absent_ns ?? 0)))],
@@ -97,9 +98,11 @@ function rowFacts(row, report) {
     ["Skipped as warm-up", ifAny(row.warmup_calls)],
     ["Slow calls", ifAny(row.slow_calls)],
     ["Resolution", row.too_short && asTime(row.resolution_ns)],
-    [`Of ${report.root}`, hasRoot && asPercent(row.root_percent)],
+    [`Of ${report.root}`, hasRoot && asPercent(row.root_elapsed_percent)],
     ["Calls per loop", hasRoot && asAmount(row.calls_per_loop)],
-    ["Time per loop", hasRoot && asTime(row.ns_per_loop)],
+    ["Time per loop", hasRoot && asTime(row.elapsed_ns_per_loop)],
+    ["Threads at once", isParallel && asAmount(row.parallelism)],
+    ["Per loop on all threads", isParallel && asTime(row.ns_per_loop)],
     ["Value", hasValue && asAmount(row.value_sum)],
     ["Mean value", hasValue && asAmount(row.value_mean)],
     ["Share of value", hasValue && asPercent(row.value_percent)],
