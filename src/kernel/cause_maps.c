@@ -29,6 +29,8 @@ static struct hook hook_at(const struct programs *programs, int index) {
     return hooks[index];
 }
 
+// Linux 6.1 verifies even a global function that is never reached, so each that uses one of these
+// maps must first look at the setting.
 void cause_maps_configure(struct programs *programs) {
     bool wanted = programs->settings->causes;
     __auto_type maps = &programs->skeleton->maps;

@@ -113,7 +113,7 @@ INLINE bool is_sampled_now(const struct thread *thread, struct task_struct *task
 
 // Samples have a part of the store, so that they leave room for the heap and for slow calls.
 SHARED __u64 take_user_stack(struct stack_walk *walk) {
-    if (!walk)
+    if (!settings.causes || !walk)
         return 0;
     walk->known_only = place_chunks >= MAX_PLACE_CHUNKS;
     __u64 id = stack_take(walk);
@@ -137,7 +137,7 @@ INLINE __u64 user_stack_of(struct stack_walk *walk, struct task_struct *task, __
 
 // Stores a stack that a helper has filled, and returns its ID; 0 if it is empty or finds no room.
 SHARED __u64 keep_kernel_stack(struct kernel_stack *stack) {
-    if (!stack || !stack->frames[0])
+    if (!settings.causes || !stack || !stack->frames[0])
         return 0;
     __u64 id = 1;
     for (int i = 0; i < KERNEL_STACK_DEPTH && stack->frames[i]; i++)
@@ -163,7 +163,7 @@ INLINE __u64 current_kernel_stack(void *context, struct place_scratch *scratch) 
 
 // Once the table has its fill, new places keep their row and cause, but not their stacks.
 SHARED int count_place(const struct stack_ids *stacks, __u32 row, __u32 cause, __u64 ns) {
-    if (!stacks || !ns)
+    if (!settings.causes || !stacks || !ns)
         return 0;
     struct place place = {EPOCH_ROW(control.epoch, row), cause, *stacks};
     __u64 *total = bpf_map_lookup_elem(&places, &place);

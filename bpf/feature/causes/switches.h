@@ -49,7 +49,7 @@ INLINE void count_suspension(struct thread *thread, __u64 now) {
 
 // What has no parked clock goes on from the last one's readings, under a new ID.
 SHARED int resume_clock(struct thread *thread, __u64 key, __u64 now) {
-    if (!thread)
+    if (!settings.causes || !thread)
         return 0;
     struct wait_clock *clock = &thread->timeline.clock;
     const struct wait_clock *parked = key ? bpf_map_lookup_elem(&parked_clocks, &key) : 0;
@@ -66,7 +66,7 @@ SHARED int resume_clock(struct thread *thread, __u64 key, __u64 now) {
 
 // At the entry of a function with one of ROW_SWITCHES.
 SHARED int pass_switch(struct thread *thread, __u32 flags) {
-    if (!thread)
+    if (!settings.causes || !thread)
         return 0;
     const struct cursor *cursor = &thread->cursor;
     __u64 now = bpf_ktime_get_ns(), leaving = 0, coming = 0;
