@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "arch/x86_64/operands.h"
+#include "arch/x86_64/stand_in.h"
 
 static ZydisDecoder make_zydis(void) {
     ZydisDecoder zydis;
@@ -219,12 +220,33 @@ static void read_kinds(const uint8_t *bytes, struct instruction *out) {
     out->follows_pointer = out->leaves_stack && !out->target && out->base != GPR_R14;
 }
 
+// For what Zydis does not know. `decoded` gets the length of the real instruction.
+static bool decode_stand_in(const uint8_t *bytes, size_t size, struct stand_in *stand_in,
+                            ZydisDecodedInstruction *decoded, ZydisDecodedOperand *operands) {
+    ZydisDecoder zydis = make_zydis();
+    if (!stand_in_for(bytes, size, stand_in) ||
+        !ZYAN_SUCCESS(ZydisDecoderDecodeFull(&zydis, stand_in->bytes, sizeof stand_in->bytes,
+                                             decoded, operands)))
+        return false;
+    decoded->length = (uint8_t)(decoded->length + stand_in->more_bytes);
+    if (stand_in->is_opaque)
+        decoded->mnemonic = ZYDIS_MNEMONIC_INVALID;
+    if (stand_in->is_vector)
+        decoded->encoding = ZYDIS_INSTRUCTION_ENCODING_EVEX;
+    return decoded->length <= size && decoded->length <= LONGEST_INSTRUCTION;
+}
+
 bool decode(struct decoder *decoder, elf_address address, struct instruction *instruction) {
     size_t size;
     const uint8_t *bytes = decoder_bytes(decoder, address, &size);
+    if (!bytes)
+        return false;
     ZydisDecoder zydis = make_zydis();
     ZydisDecodedInstruction decoded;
-    if (!bytes || !ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&zydis, NULL, bytes, size, &decoded)))
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    struct stand_in stand_in;
+    bool known = ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&zydis, NULL, bytes, size, &decoded));
+    if (!known && !decode_stand_in(bytes, size, &stand_in, &decoded, operands))
         return false;
     *instruction = (struct instruction){
         .address = address,
@@ -241,8 +263,10 @@ bool decode(struct decoder *decoder, elf_address address, struct instruction *in
     read_flow(&decoded, instruction);
     read_registers(&decoded, instruction);
     read_kinds(bytes, instruction);
+    instruction->is_padding &= known;
     instruction->trap =
-        object_why_off_limits(decoder->object, (struct extent){address, address + decoded.length})
+        !known || object_why_off_limits(decoder->object,
+                                        (struct extent){address, address + decoded.length})
             ? TRAP_REFUSED
             : trap_kind_of(&decoded, instruction);
     return true;
@@ -259,10 +283,19 @@ static bool decode_fully(struct object *object, elf_address address,
 struct effects instruction_effects(struct object *object, elf_address address) {
     ZydisDecodedInstruction decoded;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    if (!decode_fully(object, address, &decoded, operands))
-        return (struct effects){UINT16_MAX, false, true};
+    struct stand_in stand_in = {0};
+    if (!decode_fully(object, address, &decoded, operands)) {
+        size_t size = 0;
+        const uint8_t *bytes = object_bytes(object, address, &size);
+        if (!bytes || !decode_stand_in(bytes, size, &stand_in, &decoded, operands))
+            return (struct effects){UINT16_MAX, false, true};
+    }
+    if (stand_in.is_opaque)
+        return (struct effects){stand_in.written, !stand_in.may_be_slow,
+                                decoded.raw.modrm.mod != 3};
     // A locked instruction can wait for another CPU, but no probe can go on it either way.
-    struct effects effects = {.brief = is_ordinary(&decoded) ||
+    struct effects effects = {.written = stand_in.written,
+                              .brief = is_ordinary(&decoded) ||
                                        decoded.mnemonic == ZYDIS_MNEMONIC_VZEROUPPER};
     for (int i = 0; i < decoded.operand_count; i++) {
         effects.stores |= operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY &&
