@@ -4,7 +4,7 @@
 LINT_FOLDERS := $(wildcard include src bpf vmlinux examples tests bench)
 LINT_C := $(sort $(shell find $(LINT_FOLDERS) -name '*.[ch]' -o -name '*.cc'))
 LINT_STAMPS := $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c %.cc,$(LINT_C)))
-scripts_in = $(shell grep -rlIE '^\#!.*\b($(1))\b' $(wildcard .ci scripts packaging bench src))
+scripts_in = $(shell grep -rlIE '^\#!.*\b($(1))\b' $(wildcard .ci scripts packaging bench src tests/lockdown))
 LINT_SHELL = $(sort $(call scripts_in,sh|bash) $(wildcard packaging/*.bash packaging/*/*.bash))
 LINT_PYTHON = $(sort $(call scripts_in,python3) $(wildcard bench/*.py scripts/*.py))
 

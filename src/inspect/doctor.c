@@ -42,10 +42,11 @@ static void check_features(struct doctor *doctor, const struct features *feature
     check(doctor, features->multi_links, "uprobe_multi links",
           "thousands of probes attach and detach at once",
           "each probe is a perf event, and takes about 0.1 s to detach",
-          "use Linux 6.6.35, 6.10 or later");
+          "use a kernel that has them, as Linux 6.6.35, 6.10 and later do");
     check(doctor, features->session_probes, "session probes",
           "a call on a signal stack can go without the trampoline",
-          "every call of a function that has the trampoline gets it", "use Linux 6.13 or later");
+          "every call of a function that has the trampoline gets it",
+          "use a kernel that has them, as Linux 6.13 and later do");
     // No limit, since busy functions then move to their return sites.
     find(doctor, EBPROF_VERDICT_GOOD, "probes on ret", NULL, "%s",
          features->writes_registers ? "perform it, and save the step"
@@ -53,7 +54,7 @@ static void check_features(struct doctor *doctor, const struct features *feature
     check(doctor, !features->seccomp_blocks_uretprobes, "seccomp",
           "filters do not disturb the trampoline",
           "a filter can block the trampoline, so targets that may have one get dearer probes",
-          "use Linux 6.12.14, 6.14 or later");
+          "use a kernel that exempts it, as Linux 6.12.14, 6.14 and later do");
     check(doctor, has_capability(CAP_SYS_PTRACE), "other users' processes", "can be read",
           "cannot be read", "run as root, or add CAP_SYS_PTRACE");
     check(doctor, has_capability(CAP_SYS_ADMIN) || has_capability(CAP_CHECKPOINT_RESTORE),
@@ -113,9 +114,8 @@ static void try_probes(struct doctor *doctor, const struct features *features) {
         tell_costs(doctor, calibration);
     } else {
         find(doctor, EBPROF_VERDICT_BROKEN, "probes",
-             "use a kernel with CONFIG_UPROBE_EVENTS, CONFIG_BPF_EVENTS and no "
-             "lockdown=confidentiality, as root",
-             "%s", error.message);
+             "run as root, on a kernel with CONFIG_UPROBE_EVENTS and CONFIG_BPF_EVENTS", "%s",
+             error.message);
     }
     calibration_free(calibration);
     programs_free(programs);

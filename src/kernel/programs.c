@@ -213,8 +213,8 @@ static int load(struct programs *programs, const struct profiler_bpf *old,
                     "the kernel has no memory for ebprof's maps: free some, or lower the limits");
     if (status < 0)
         return fail(error, status,
-                    "the kernel refused ebprof's BPF programs (%s). They need Linux 6.1 or later; "
-                    "run `ebprof doctor`, or set EBPROF_DEBUG=1 for the kernel's reason",
+                    "the kernel refused ebprof's BPF programs (%s); run `ebprof doctor`, or "
+                    "set EBPROF_DEBUG=1 for the kernel's reason",
                     strerror(-status));
     return 0;
 }

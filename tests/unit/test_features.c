@@ -1,25 +1,41 @@
 #include "unit.h"
 
-#include "base/list.h"
-#include "kernel/features.h"
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 
-static void only_some_releases_let_seccomp_block_the_trampoline(void **state) {
+#include "kernel/seccomp_trial.h"
+
+static void a_filter_can_reject_an_ordinary_call(void **state) {
     (void)state;
-    static const char *const blocking[] = {
-        "6.11", "6.11.0-29-generic", "6.12-rc7", "6.12.9+bpo-amd64", "6.12.13", "6.13.1-arch1-1"};
-    static const char *const others[] = {"",        "linux",          "5.11.0",
-                                         "6",       "6.1.0-13-amd64", "6.1.11",
-                                         "6.10.14", "6.12.14",        "6.12.101+deb13-amd64",
-                                         "6.14.0",  "6.110.0",        "7.11.0"};
-    for (size_t i = 0; i < COUNT_OF(blocking); i++)
-        assert_true(release_blocks_uretprobes(blocking[i]));
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        assert_false(release_blocks_uretprobes(others[i]));
+    assert_true(seccomp_can_reject(SYS_getppid));
+}
+
+static void a_call_that_the_kernel_lacks_is_no_danger(void **state) {
+    (void)state;
+    enum { NO_SUCH_CALL = 4000 };
+    // A caller with a filter cannot tell whose answer it gets.
+    assert_int_equal(seccomp_can_reject(NO_SUCH_CALL), prctl(PR_GET_SECCOMP) > 0);
+}
+
+static void the_trial_leaves_the_caller_as_it_was(void **state) {
+    (void)state;
+    struct sigaction before, after;
+    int mode = prctl(PR_GET_SECCOMP);
+    sigaction(SIGILL, NULL, &before);
+    seccomp_can_reject(SYS_getppid);
+    sigaction(SIGILL, NULL, &after);
+    assert_ptr_equal(before.sa_handler, after.sa_handler);
+    assert_int_equal(prctl(PR_GET_SECCOMP), mode);
+    assert_int_equal(waitpid(-1, NULL, WNOHANG | __WALL), -1);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(only_some_releases_let_seccomp_block_the_trampoline),
+        cmocka_unit_test(a_filter_can_reject_an_ordinary_call),
+        cmocka_unit_test(a_call_that_the_kernel_lacks_is_no_danger),
+        cmocka_unit_test(the_trial_leaves_the_caller_as_it_was),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -11,7 +11,7 @@ enum {
 };
 
 // Newer than the oldest headers that the project builds with.
-enum { SYS_MAP_SHADOW_STACK = 453 };
+enum { SYS_URETPROBE = 335, SYS_MAP_SHADOW_STACK = 453 };
 
 // Words for the lists in analysis/traits.c.
 #define ARCH_STACK_WALKERS " _Ux86_64_getcontext "
