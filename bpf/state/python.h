@@ -27,7 +27,7 @@ INLINE void python_process_ended(__u32 pid) {
 
 // A read that fails leaves zeros.
 INLINE bool python_read(struct task_struct *task, void *copy, __u32 size, __u64 address) {
-    if (__builtin_constant_p(task))
+    if (!task)
         return read_user(copy, size, address);
     return bpf_copy_from_user_task(copy, size, (const void *)address, task, 0) == 0;
 }

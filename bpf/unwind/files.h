@@ -23,6 +23,8 @@ struct stack_walk {
     __u64 skipped_sp; // SP at the entry of a call that is left out with its callees, or 0.
     __u32 pid;        // Of the current process, or of the cursor's copy.
     bool known_only;  // A new stack is not stored.
+    bool is_of_cpu;   // It is a CPU's, and not the thread's own.
+    __u64 futex;      // The one that the thread waits on, or 0.
 
     struct unwind_cursor cursor;
     __u64 entry_sp; // `skipped_sp`, until the walk has passed it.
@@ -31,8 +33,10 @@ struct stack_walk {
     union unwind_rule rule;
     struct mapped_file mapped;
     __u32 space, layout;
-    __u32 found; // Of a search.
-    __u16 depth;
+    __u32 found;            // Of a search.
+    __u64 left_ip, left_sp; // Of the last native frame.
+    __u16 depth, native_steps;
+    bool has_python, lacks_python;
     __u8 result;
     bool storing;
     bool met_unread;

@@ -5,8 +5,7 @@
 #ifndef EBPROF_BPF_UNWIND_STACKS_H
 #define EBPROF_BPF_UNWIND_STACKS_H
 
-#include "bpf/state/python.h"
-#include "bpf/unwind/files.h"
+#include "bpf/unwind/python.h"
 
 HASH_MAP(unwind_mappings, struct unwind_key, struct unwind_mapping, 1 << 17);
 HASH_MAP(unwind_pages, struct unwind_key, struct unwind_page, 1 << 16);
@@ -183,10 +182,37 @@ INLINE enum unwind_result advance(struct stack_walk *walk) {
     return unwind_step(cursor, walk->rule);
 }
 
-static long walk_step(__u32 round, struct stack_walk **walk) {
+// Returns whether one was due.
+SHARED int stack_note_python(struct stack_walk *walk) {
+    if (!wants_stacks() || !walk || !next_python_frame(walk))
+        return false;
+    if (!note_frame(walk)) {
+        walk->result = UNWIND_CUT;
+        walk->has_python = false;
+    }
+    return true;
+}
+
+static long walk_step(__u32 round, struct stack_walk **context) {
     (void)round;
-    (*walk)->result = advance(*walk);
-    return (*walk)->result == UNWIND_MORE ? GO_ON : STOP;
+    struct stack_walk *walk = *context;
+    if (walk->has_python && stack_note_python(walk))
+        return GO_ON;
+    if (walk->result != UNWIND_MORE)
+        return STOP;
+    walk->left_ip = unwind_address(&walk->cursor);
+    walk->left_sp = walk->cursor.sp;
+    walk->result = advance(walk);
+    if (++walk->native_steps == STACK_MAX_DEPTH && walk->result == UNWIND_MORE)
+        walk->result = UNWIND_CUT;
+    return GO_ON;
+}
+
+// Another thread's frames can be read only by a program that may sleep, which has listed them.
+SHARED int stack_list_python(struct stack_walk *walk) {
+    if (wants_stacks() && walk && !walk->cursor.copy.size)
+        list_python_frames(walk, bpf_get_current_task_btf(), true);
+    return 0;
 }
 
 // This takes three of the kernel's eight call frames.
@@ -205,14 +231,19 @@ SHARED int stack_run(struct stack_walk *walk, int storing) {
     walk->cursor.fp_saved = walk->cursor.fp2_saved = false;
     walk->cursor.window_at = NO_WINDOW;
     walk->cursor.returning = walk->entry_sp && walk->sp > walk->entry_sp;
-    walk->hash = walk->depth = 0;
+    walk->hash = walk->depth = walk->native_steps = 0;
+    walk->left_ip = walk->left_sp = ~0ULL;
+    walk->result = UNWIND_MORE;
     walk->storing = storing;
-    repeat(STACK_MAX_DEPTH, walk_step, &walk);
+    repeat(STACK_MAX_DEPTH + PYTHON_MAX_ENTRIES, walk_step, &walk);
+    if (walk->lacks_python)
+        walk->result = UNWIND_CUT;
     return 0;
 }
 
 // Walks and stores a stack of the current thread. Returns its ID; 0 when there is no room for it.
 INLINE __u64 stack_take(struct stack_walk *walk) {
+    stack_list_python(walk);
     stack_run(walk, 0);
     walk->id = (unwind_mix(walk->hash, walk->result) | 1ULL << 63) & ~(__u64)STACK_SPARE_BITS;
     struct stack_chunk *head = bpf_map_lookup_elem(&stack_chunks, ON_STACK(walk->id));

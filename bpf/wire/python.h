@@ -60,4 +60,26 @@ struct python_text {
     __u8 is_cut;
 };
 
+enum {
+    PYTHON_MAX_ENTRIES = 768, // Of a stack: its frames, and the calls of the evaluation loop.
+    PYTHON_FUNCTION_BYTES = 128,
+    PYTHON_FILE_BYTES = 320,
+    // A FRAME_PYTHON has a name's number over a line. With the number 0 it has no name, or else
+    // PYTHON_GIL_LINE.
+    PYTHON_LINE_BITS = 24,
+    PYTHON_GIL_LINE = 1,
+    PYTHON_NAME_BITS = 19,
+    PYTHON_NAME_WORDS = 1 << PYTHON_NAME_BITS,
+};
+
+// The characters of both follow it.
+struct python_name {
+    struct python_text function, file;
+};
+
+// A name's number is the word at which it begins.
+struct python_names {
+    __u64 words[PYTHON_NAME_WORDS + 512]; // With room for the last, in whole pages.
+};
+
 #endif

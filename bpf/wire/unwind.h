@@ -5,7 +5,7 @@
 #include "bpf/helpers/compiler.h"
 
 enum {
-    STACK_MAX_DEPTH = 512,
+    STACK_MAX_DEPTH = 512,   // Of native frames.
     STACK_CHUNK_FRAMES = 55, // With the kernel's header, a chunk fills 512 bytes.
     STACK_SPARE_BITS = 63,   // These are 0 in a stack's ID.
     UNWIND_MAPPING_BITS = 12,
@@ -91,7 +91,8 @@ struct unwind_cached {
 // itself is over a run address whose file could not be told.
 enum {
     FRAME_ADDRESS_BITS = 48,
-    FRAME_MAX_OBJECTS = 0xbfff,
+    FRAME_MAX_OBJECTS = 0xbffe,
+    FRAME_PYTHON, // See python.h.
     FRAME_UNREAD,
     FRAME_MAX_UNREAD = 0x10000 - FRAME_UNREAD,
 };

@@ -116,7 +116,10 @@ struct ebprof_frame {
     char *object;     /**< May be NULL. */
     char *file;       /**< May be NULL. */
     uint32_t line;    /**< 0 when unknown. */
-    uint64_t address; /**< Within the object. */
+    uint64_t address; /**< Within the object. A Python frame has its line here too, and its source
+                           file as the object. */
+    /** Native code of an interpreter, in a stack that also names the functions which that runs. */
+    bool in_interpreter;
 };
 
 /** Frozen. */
@@ -134,6 +137,8 @@ struct ebprof_sample {
 };
 
 #define EBPROF_KERNEL_OBJECT "[kernel]"
+/** The object of code that a JIT has made. */
+#define EBPROF_GENERATED_OBJECT "[generated]"
 
 /** The thread that ended a wait, and where it was then. */
 struct ebprof_waker {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "model/causes.h"
+#include "model/profile.h"
 
 // Under their keys in the JSON report, where they have one.
 static const char *const row_columns[] = {
@@ -198,14 +199,14 @@ static json_t *stack_to_cell(const struct ebprof_stack *stack) {
 }
 
 static void put_site(struct output *output, const struct ebprof_heap_site *site) {
-    const char *name = site->stack.frames.count ? site->stack.frames.items[0]->function : "";
+    const char *name = stack_leading_function(&site->stack);
     json_t *record =
         with_member(summary_to_json(output, &site_layout, site), "name", text_to_json(name));
     put_record(output, "site", with_member(record, "stack", stack_to_cell(&site->stack)));
 }
 
 static void put_sample(struct output *output, const struct ebprof_sample *sample) {
-    const char *name = sample->stack.frames.count ? sample->stack.frames.items[0]->function : "";
+    const char *name = stack_leading_function(&sample->stack);
     json_t *record = with_member(json_object(), "name", text_to_json(name));
     record = with_member(record, "parent", text_to_json(sample->function));
     record = with_member(record, "key", json_string(cause_name(sample->cause)));

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "format/diff.h"
 #include "format/file.h"
+#include "format/interpreted.h"
 #include "model/causes.h"
 #include "model/items.h"
 #include "model/profile.h"
@@ -15,16 +16,17 @@
 static const struct format {
     const char *words[4];
     void (*write)(struct output *output);
+    bool hides_interpreters;
 } formats[] = {
-    [EBPROF_FORMAT_TEXT] = {{"text", "txt"}, text_write},
-    [EBPROF_FORMAT_JSON] = {{"json"}, json_write},
-    [EBPROF_FORMAT_CSV] = {{"csv"}, csv_write},
-    [EBPROF_FORMAT_HTML] = {{"html", "htm"}, html_write},
-    [EBPROF_FORMAT_PPROF] = {{"pprof", "pb.gz"}, pprof_write},
-    [EBPROF_FORMAT_FOLDED] = {{"folded", "collapsed"}, folded_write},
-    [EBPROF_FORMAT_TRACE] = {{"trace", "trace.json", "perfetto"}, trace_write},
-    [EBPROF_FORMAT_PROMETHEUS] = {{"prometheus", "prom"}, prometheus_write},
-    [EBPROF_FORMAT_JSON_LINE] = {{"json-line", "json-lines", "jsonl"}, json_line_write},
+    [EBPROF_FORMAT_TEXT] = {{"text", "txt"}, text_write, true},
+    [EBPROF_FORMAT_JSON] = {{"json"}, json_write, false},
+    [EBPROF_FORMAT_CSV] = {{"csv"}, csv_write, false},
+    [EBPROF_FORMAT_HTML] = {{"html", "htm"}, html_write, true},
+    [EBPROF_FORMAT_PPROF] = {{"pprof", "pb.gz"}, pprof_write, false},
+    [EBPROF_FORMAT_FOLDED] = {{"folded", "collapsed"}, folded_write, true},
+    [EBPROF_FORMAT_TRACE] = {{"trace", "trace.json", "perfetto"}, trace_write, true},
+    [EBPROF_FORMAT_PROMETHEUS] = {{"prometheus", "prom"}, prometheus_write, false},
+    [EBPROF_FORMAT_JSON_LINE] = {{"json-line", "json-lines", "jsonl"}, json_line_write, false},
 };
 
 int format_named(const char *name, struct ebprof_error *error) {
@@ -113,8 +115,14 @@ int format_write(const struct ebprof_profile *profile, const struct ebprof_write
                  FILE *stream, const char *destination, struct ebprof_error *error) {
     if ((size_t)options->format >= COUNT_OF(formats))
         return fail_usage(error, "unknown format %d", options->format);
-    struct output output = {.profile = profile, .options = options, .stream = stream};
-    return run_writer(formats[options->format].write, &output, destination, error);
+    const struct format *format = &formats[options->format];
+    struct interpreted_view view = {.profile = *profile};
+    struct output output = {.profile = &view.profile, .options = options, .stream = stream};
+    int status = !format->hides_interpreters || interpreted_view_open(&view, profile)
+                     ? run_writer(format->write, &output, destination, error)
+                     : fail_memory(error);
+    interpreted_view_close(&view);
+    return status;
 }
 
 int format_write_diff(const struct ebprof_profile *before, const struct ebprof_profile *after,

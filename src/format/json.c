@@ -197,6 +197,8 @@ static bool is_left_out(const struct encoder *encoder, const struct walk *walk,
         return false;
     if (field_is_list(field))
         return pointers_at(record + walk->offset).count == 0;
+    if (field->type == FIELD_BOOL)
+        return !*(const bool *)(record + walk->offset);
     return !pointer_at(record + walk->offset);
 }
 

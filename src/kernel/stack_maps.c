@@ -18,7 +18,13 @@ static struct bpf_map *map_of(const struct programs *programs, enum stack_map ma
 }
 
 void stack_maps_configure(struct programs *programs, uint32_t max_stacks) {
-    bpf_map__set_autocreate(programs->skeleton->maps.unwind_cache, max_stacks > 0);
+    __auto_type maps = &programs->skeleton->maps;
+    struct bpf_map *inner[] = {maps->unwind_cache,       maps->python_names,
+                               maps->python_name_index,  maps->python_thread_cache,
+                               maps->python_frame_cache, maps->thread_python_walks,
+                               maps->cpu_python_walks,   maps->copy_python_walks};
+    for (size_t i = 0; i < sizeof inner / sizeof(struct bpf_map *); i++)
+        bpf_map__set_autocreate(inner[i], max_stacks > 0);
     for (enum stack_map map = 0; map <= STACK_MAP_CHUNKS; map++)
         bpf_map__set_autocreate(map_of(programs, map), max_stacks > 0);
     bpf_map__set_max_entries(map_of(programs, STACK_MAP_CHUNKS), max_stacks * CHUNKS_PER_STACK);

@@ -76,7 +76,8 @@ const struct layout frame_layout = LAYOUT(
     MEMBER(object, TEXT, NO_RULE, .flags = KEY | PATH),
     MEMBER(file, TEXT, NO_RULE),
     MEMBER(line, U32, NO_RULE, .flags = KEY),
-    MEMBER(address, HEX, NO_RULE));
+    MEMBER(address, HEX, NO_RULE),
+    MEMBER(in_interpreter, BOOL, NO_RULE, .flags = SPARSE));
 #undef STRUCT
 
 #define STRUCT struct ebprof_stack

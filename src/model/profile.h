@@ -32,6 +32,9 @@ bool stack_copy(struct ebprof_stack *copy, const struct ebprof_stack *stack);
 void stack_clear(struct ebprof_stack *stack);
 void stack_drop_innermost(struct ebprof_stack *stack);
 
+// The innermost function that is not an interpreter's own; "" if there is none.
+const char *stack_leading_function(const struct ebprof_stack *stack);
+
 // NULL when out of memory.
 struct ebprof_call *call_copy(const struct ebprof_call *call);
 void call_free(struct ebprof_call *call);

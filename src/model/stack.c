@@ -18,6 +18,13 @@ void stack_drop_innermost(struct ebprof_stack *stack) {
             stack->frames.count * sizeof(struct ebprof_frame *));
 }
 
+const char *stack_leading_function(const struct ebprof_stack *stack) {
+    list_each (frame, &stack->frames)
+        if (!(*frame)->in_interpreter)
+            return (*frame)->function;
+    return "";
+}
+
 bool stack_copy(struct ebprof_stack *copy, const struct ebprof_stack *stack) {
     copy->complete = stack->complete;
     list_each (from, &stack->frames) {

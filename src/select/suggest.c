@@ -171,7 +171,7 @@ static void write_hint(const struct address_space *space, struct object *object,
     else if (language)
         snprintf(hint, size,
                  " (functions written in %s cannot be timed, only the native code that runs them "
-                 "and that they call)",
+                 "and that they call; --sample shows where their time goes)",
                  language);
     else if (is_stripped(object))
         snprintf(hint, size, " (%s is stripped, and names only what it exports: " GET_SYMBOLS ")",

@@ -142,6 +142,7 @@ static bool add_the_rest(const struct run *run, struct stats *stats,
            programs_each(session->programs, MAP_TREE, stats_add_tree_node, stats) == 0 &&
            settings_record(&run->request.options, profile) && describe_switches(session, profile) &&
            features_try(&run->features, true, collect, stats, profile) &&
+           (!session->stacks || stacks_add_warnings(session->stacks, profile)) &&
            journal_fill(session->journal, profile) && add_losses(run, profile) &&
            stats_finish(stats) &&
            stats_add_category_loss(stats, run->request.options.max_categories) &&

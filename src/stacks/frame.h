@@ -8,6 +8,9 @@ enum stack_frame_kind {
     STACK_FRAME_NATIVE,      // In an object, which is NULL once it has been closed.
     STACK_FRAME_UNREAD_FILE, // At an offset in a file of which only the name is known.
     STACK_FRAME_UNKNOWN,     // At a run address.
+    STACK_FRAME_GENERATED,   // The same, in a process that makes code.
+    STACK_FRAME_VDSO,        // At an offset in it.
+    STACK_FRAME_PYTHON,      // It has only a key.
 };
 
 struct stack_frame {

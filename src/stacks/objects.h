@@ -13,6 +13,7 @@ struct numbered_object {
     uint64_t shift; // An address less its offset in the file.
     elf_address first_row;
     uint32_t rows;
+    bool is_interpreter;
     bool closing, in_stacks; // See stacks_forget().
     UT_hash_handle hh;
 };

@@ -5,7 +5,9 @@
 #include "base/counter.h"
 #include "kernel/cause_maps.h"
 #include "stacks/code_maps.h"
+#include "stacks/fileless.h"
 #include "stacks/kernel_frames.h"
+#include "stacks/python_frames.h"
 #include "stacks/symbolize.h"
 
 // A file that a walk met before its rules were loaded, by the number that the programs gave it.
@@ -20,6 +22,8 @@ struct stacks {
     struct numbered_objects objects;
     struct code_maps code_maps;
     struct met_file *met_files;
+    struct fileless fileless;
+    const struct python_names *python_names; // NULL until a frame needs them.
     struct symbolizer symbolizer;
     struct kernel_symbols kernel_symbols;
     struct stack last_read;
@@ -40,17 +44,21 @@ void stacks_free(struct stacks *stacks) {
     symbolizer_clear(&stacks->symbolizer);
     kernel_symbols_clear(&stacks->kernel_symbols);
     table_free(stacks->met_files, free);
+    fileless_clear(&stacks->fileless);
+    python_maps_unshare_names(stacks->python_names);
     code_maps_clear(&stacks->code_maps);
     objects_clear(&stacks->objects);
     free(stacks);
 }
 
 bool stacks_add_process(struct stacks *stacks, const struct address_space *space) {
-    return code_maps_put(&stacks->code_maps, space);
+    return code_maps_put(&stacks->code_maps, space) &&
+           fileless_add_process(&stacks->fileless, space);
 }
 
 void stacks_remove_process(struct stacks *stacks, int pid) {
     code_maps_remove(&stacks->code_maps, pid);
+    fileless_end_process(&stacks->fileless, pid);
 }
 
 uint64_t stacks_refusals(const struct stacks *stacks) {
@@ -80,6 +88,8 @@ static const struct met_file *find_met_file(struct stacks *stacks, uint64_t numb
 // What the walk could not place may be in an object that has been read since.
 static struct stack_frame resolve(struct stacks *stacks, int pid, uint64_t word) {
     uint64_t number = word >> FRAME_ADDRESS_BITS, address = word & FRAME_ADDRESS_MASK;
+    if (number == FRAME_PYTHON)
+        return (struct stack_frame){.kind = STACK_FRAME_PYTHON, .key = word};
     const struct numbered_object *numbered = objects_at(&stacks->objects, number);
     if (number > FRAME_UNREAD) {
         const struct met_file *file = find_met_file(stacks, number - FRAME_UNREAD);
@@ -93,15 +103,35 @@ static struct stack_frame resolve(struct stacks *stacks, int pid, uint64_t word)
         address -= numbered ? mapping->bias : 0;
     }
     if (!numbered)
-        return (struct stack_frame){STACK_FRAME_UNKNOWN, address, {NULL, address}, NULL};
+        return fileless_frame(&stacks->fileless, pid, address);
     uint64_t key =
         (uint64_t)numbered->number << FRAME_ADDRESS_BITS | (address & FRAME_ADDRESS_MASK);
     return (struct stack_frame){STACK_FRAME_NATIVE, key, {numbered->object, address}, NULL};
 }
 
+bool stacks_in_interpreter(const struct stacks *stacks, const struct stack *stack, size_t depth) {
+    const struct numbered_object *numbered =
+        objects_at(&stacks->objects, stack->frames[depth].key >> FRAME_ADDRESS_BITS);
+    return stack->has_python && numbered && numbered->is_interpreter;
+}
+
+// The programs put it first. It belongs where the interpreter has called the C library.
+static void place_gil_wait(const struct stacks *stacks, struct stack *stack) {
+    struct stack_frame first = stack->frames[0];
+    if (!stack->has_python || !python_frame_is_gil(first.key))
+        return;
+    size_t place = 0;
+    while (place + 1 < stack->depth && stack->frames[place + 1].kind != STACK_FRAME_PYTHON &&
+           !stacks_in_interpreter(stacks, stack, place + 1))
+        place++;
+    memmove(stack->frames, stack->frames + 1, place * sizeof first);
+    stack->frames[place] = first;
+}
+
 static const struct stack *read_from(struct stacks *stacks, uint64_t id, struct stack_chunk chunk) {
     struct stack *stack = &stacks->last_read;
-    size_t depth = chunk.ready ? counter_min(chunk.depth, STACK_MAX_DEPTH) : 0;
+    size_t depth = chunk.ready ? counter_min(chunk.depth, COUNT_OF(stack->frames)) : 0;
+    stack->has_python = false;
     stack->pid = (int)chunk.pid;
     stack->complete = chunk.ready && chunk.complete;
     for (stack->depth = 0; stack->depth < depth; stack->depth++) {
@@ -113,7 +143,9 @@ static const struct stack *read_from(struct stacks *stacks, uint64_t id, struct 
             break;
         }
         stack->frames[stack->depth] = resolve(stacks, stack->pid, chunk.frames[slot]);
+        stack->has_python |= stack->frames[stack->depth].kind == STACK_FRAME_PYTHON;
     }
+    place_gil_wait(stacks, stack);
     return stack;
 }
 
@@ -124,11 +156,27 @@ const struct stack *stacks_read(struct stacks *stacks, uint64_t id) {
     return read_from(stacks, id, head);
 }
 
+bool stacks_name_frame(struct stacks *stacks, const struct stack *stack, size_t depth,
+                       struct ebprof_stack *named) {
+    const struct stack_frame *frame = &stack->frames[depth];
+    if (frame->kind == STACK_FRAME_GENERATED || frame->kind == STACK_FRAME_VDSO)
+        return fileless_name(&stacks->fileless, stack->pid, frame, named);
+    if (frame->kind == STACK_FRAME_PYTHON) {
+        stacks->python_names = stacks->python_names ?: python_maps_share_names(stacks->programs);
+        return python_frame_name(stacks->python_names, frame->key, named);
+    }
+    size_t first = named->frames.count;
+    bool whole = symbolize(&stacks->symbolizer, frame, named);
+    for (size_t i = first; i < named->frames.count; i++)
+        named->frames.items[i]->in_interpreter = stacks_in_interpreter(stacks, stack, depth);
+    return whole;
+}
+
 bool stacks_name(struct stacks *stacks, uint64_t id, struct ebprof_stack *named) {
     const struct stack *stack = stacks_read(stacks, id);
     named->complete = stack->complete;
     for (size_t i = 0; i < stack->depth; i++)
-        if (!symbolize(&stacks->symbolizer, &stack->frames[i], named))
+        if (!stacks_name_frame(stacks, stack, i, named))
             return false;
     return true;
 }
@@ -137,6 +185,10 @@ bool stacks_name_kernel(struct stacks *stacks, uint64_t id, struct ebprof_stack 
     struct kernel_stack stack;
     return !id || !causes_kernel_stack(stacks->programs, id, &stack) ||
            kernel_frames_name(&stacks->kernel_symbols, &stack, named);
+}
+
+bool stacks_add_warnings(const struct stacks *stacks, struct ebprof_profile *profile) {
+    return fileless_add_warnings(&stacks->fileless, profile);
 }
 
 static bool name_closing_frames(const void *key, const void *value, void *context) {

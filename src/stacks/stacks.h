@@ -3,6 +3,7 @@
 #ifndef EBPROF_STACKS_STACKS_H
 #define EBPROF_STACKS_STACKS_H
 
+#include "bpf/wire/python.h"
 #include "ebprof/profile.h"
 #include "kernel/stack_maps.h"
 #include "stacks/frame.h"
@@ -27,19 +28,29 @@ void stacks_forget(struct stacks *stacks, struct object *const *objects, size_t 
 uint64_t stacks_refusals(const struct stacks *stacks);
 
 struct stack {
-    struct stack_frame frames[STACK_MAX_DEPTH]; // Innermost first.
+    struct stack_frame frames[STACK_MAX_DEPTH + PYTHON_MAX_ENTRIES]; // Innermost first.
     size_t depth;
-    bool complete;
+    bool complete, has_python;
     int pid; // The first process that had it.
 };
 
 // It lasts until the next call. An ID that the kernel does not know gives no frames.
 const struct stack *stacks_read(struct stacks *stacks, uint64_t id);
 
+// Whether a frame is the interpreter's own, in a stack that has Python's.
+bool stacks_in_interpreter(const struct stacks *stacks, const struct stack *stack, size_t depth);
+
+// Appends the names of one of a stack's frames. False when out of memory.
+bool stacks_name_frame(struct stacks *stacks, const struct stack *stack, size_t depth,
+                       struct ebprof_stack *named);
+
 // Appends the named frames. False when out of memory.
 bool stacks_name(struct stacks *stacks, uint64_t id, struct ebprof_stack *named);
 
 // The same for a stack of the kernel's, whose frames come before its thread's. The ID may be 0.
 bool stacks_name_kernel(struct stacks *stacks, uint64_t id, struct ebprof_stack *named);
+
+// Says what would name the generated code that has been left unnamed. False when out of memory.
+bool stacks_add_warnings(const struct stacks *stacks, struct ebprof_profile *profile);
 
 #endif

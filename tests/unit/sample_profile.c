@@ -144,7 +144,7 @@ static void fill_stack(struct ebprof_stack *stack, const char *innermost) {
     for (uint32_t i = 0; i < COUNT_OF(names); i++)
         *add_new(&stack->frames) = (struct ebprof_frame){
             copy(names[i]), copy("/usr/bin/model"), i ? copy("src/model.c") : NULL,
-            40 * i,         0x1200 + 0x80 * i,
+            40 * i,         0x1200 + 0x80 * i,      false,
         };
     stack->complete = true;
 }

@@ -89,8 +89,12 @@ INLINE void perform_return(struct pt_regs *regs, __u64 destination) {
     *(volatile __u64 *)&regs->ip = destination;
 }
 
+INLINE __u64 thread_pointer_of(const struct task_struct *task) {
+    return ((const struct task_struct___x86_64 *)task)->thread.fsbase;
+}
+
 INLINE __u64 thread_pointer(void) {
-    return ((const struct task_struct___x86_64 *)bpf_get_current_task_btf())->thread.fsbase;
+    return thread_pointer_of(bpf_get_current_task_btf());
 }
 
 INLINE __u64 goroutine_in_tls(void) {

@@ -67,6 +67,14 @@ INLINE enum system_call_kind system_call_kind(const struct pt_regs *regs) {
     }
 }
 
+// The address of the futex for which a thread has called the kernel to wait; or 0.
+INLINE __u64 awaited_futex(const struct pt_regs *regs) {
+    enum { FUTEX = 202, OPERATION = 0x7f, WAIT = 0, WAIT_BITSET = 9 };
+    __u32 operation = REGISTER(regs->si) & OPERATION;
+    __u64 address = REGISTER(regs->di);
+    return regs->orig_ax == FUTEX && (operation == WAIT || operation == WAIT_BITSET) ? address : 0;
+}
+
 // For a thread that is in the kernel: whether a breakpoint brought it there. Its IP is past the
 // breakpoint at first, and is then moved back.
 INLINE bool is_in_breakpoint(const struct pt_regs *regs) {

@@ -127,6 +127,8 @@ SHARED __u64 take_user_stack(struct stack_walk *walk) {
 INLINE __u64 user_stack_of(struct stack_walk *walk, struct task_struct *task, __u32 pid) {
     const struct pt_regs *regs = user_registers(task);
     walk->pid = pid;
+    walk->is_of_cpu = true;
+    walk->futex = awaited_futex(regs);
     // A probed instruction is stepped in a page of the kernel's.
     walk->ip = task->utask->active_uprobe ? task->utask->vaddr : regs_ip(regs);
     walk->sp = regs_sp(regs);

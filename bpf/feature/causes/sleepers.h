@@ -35,8 +35,13 @@ INLINE struct stack_ids stacks_of_sleeper(struct visit_scratch *scratch, struct 
     struct stack_ids stacks = {};
     if (bpf_get_task_stack(task, kernel, sizeof *kernel, 0) > 0)
         stacks.kernel = keep_kernel_stack(kernel);
-    if (copy->size)
-        stacks.user = user_stack_of(&scratch->place.walk, task, pid);
+    if (!copy->size)
+        return stacks;
+    struct stack_walk *walk = &scratch->place.walk;
+    walk->pid = pid;
+    walk->futex = awaited_futex(user_registers(task));
+    list_python_frames(walk, task, false);
+    stacks.user = user_stack_of(walk, task, pid);
     return stacks;
 }
 

@@ -82,7 +82,7 @@ static void draw_callers(struct pen *pen, const struct ebprof_stack *stack) {
     const char *joint = "in";
     list_each (frame, &stack->frames) {
         bool has_caller = frame + 1 < stack->frames.items + stack->frames.count;
-        if (is_kernel_frame(*frame) ||
+        if (is_kernel_frame(*frame) || (*frame)->in_interpreter ||
             (has_caller && is_in_libc(frame[0]->object) && is_in_libc(frame[1]->object)))
             continue;
         pen_format(pen, STYLE_FAINT, "%s ", joint);

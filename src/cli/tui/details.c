@@ -14,6 +14,13 @@ bool is_kernel_frame(const struct ebprof_frame *frame) {
     return frame->object && strcmp(frame->object, EBPROF_KERNEL_OBJECT) == 0;
 }
 
+size_t first_shown_frame(const struct ebprof_stack *stack) {
+    size_t first = 0;
+    while (first + 1 < stack->frames.count && stack->frames.items[first]->in_interpreter)
+        first++;
+    return first;
+}
+
 bool is_in_libc(const char *object) {
     static const char *const prefixes[] = {"libc.", "libc-", "libpthread", "ld-musl"};
     for (size_t i = 0; object && i < COUNT_OF(prefixes); i++)
@@ -25,6 +32,8 @@ bool is_in_libc(const char *object) {
 void draw_stack(struct sheet *sheet, const struct ebprof_stack *stack) {
     for (size_t i = 0; i < stack->frames.count; i++) {
         const struct ebprof_frame *frame = stack->frames.items[i];
+        if (frame->in_interpreter)
+            continue;
         struct pen pen = sheet_line(sheet);
         pen_format(&pen, STYLE_FAINT, "%3zu ", i);
         pen_text(&pen, STYLE_PLAIN, frame->function);

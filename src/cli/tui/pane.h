@@ -38,6 +38,7 @@ int functions_pane_column(enum ebprof_column column);
 void draw_row_details(struct sheet *sheet, const struct entry *entry,
                       const struct pane_source *source);
 bool is_kernel_frame(const struct ebprof_frame *frame);
+size_t first_shown_frame(const struct ebprof_stack *stack); // An interpreter's own are not shown.
 // A line has no room for the C library's calls to itself, which would push out the program's.
 bool is_in_libc(const char *object);
 void draw_stack(struct sheet *sheet, const struct ebprof_stack *stack);

@@ -31,7 +31,9 @@ static void fill(struct table *table, const struct pane_source *source) {
         struct entry entry = {
             .id = site_id(site),
             .subject = site,
-            .name = site->stack.frames.count ? site->stack.frames.items[0]->function : "(no stack)",
+            .name = site->stack.frames.count
+                        ? site->stack.frames.items[first_shown_frame(&site->stack)]->function
+                        : "(no stack)",
             .tag = site->growing ? "growing" : NULL,
             .stack = &site->stack,
             .names_callers = true,

@@ -71,6 +71,9 @@ static bool add_sample(struct builder *builder, const struct ebprof_sample *samp
     size_t owner = at;
     for (size_t i = trimmed ? within : sample->stack.frames.count; i-- > 0 && at != NO_ENTRY;) {
         const struct ebprof_frame *frame = sample->stack.frames.items[i];
+        if (frame->in_interpreter &&
+            !(i < within && sample->stack.frames.items[within - 1]->in_interpreter))
+            continue;
         model.subject = frame;
         model.name = frame->function;
         model.object = is_kernel_frame(frame) ? NULL : frame->object;

@@ -3,6 +3,7 @@
 
 #include "causes.h"
 #include "chart.h"
+#include "pane.h"
 #include "table.h"
 
 #define SHORT_TREND 8
@@ -90,8 +91,11 @@ static void draw_name(struct pen *line, int width, const struct entry *entry) {
     pen_text(&pen, STYLE_PLAIN, entry->name);
     if (entry->place && pen.x + 1 + text_columns(entry->place) <= pen.end)
         pen_format(&pen, STYLE_FAINT, " %s", entry->place);
-    for (size_t i = 1; entry->names_callers && i < entry->stack->frames.count; i++)
-        pen_format(&pen, STYLE_FAINT, " < %s", entry->stack->frames.items[i]->function);
+    const struct ebprof_stack *callers = entry->names_callers ? entry->stack : NULL;
+    for (size_t i = callers ? first_shown_frame(callers) + 1 : 0;
+         callers && i < callers->frames.count; i++)
+        if (!callers->frames.items[i]->in_interpreter)
+            pen_format(&pen, STYLE_FAINT, " < %s", callers->frames.items[i]->function);
     pen.end += tag_width;
     if (entry->throttled)
         pen_text(&pen, STYLE_WARNING, " ~");

@@ -18,7 +18,7 @@ static void write_line(struct heap *heap, const struct ebprof_event *event, uint
     struct ebprof_stack stack = {0};
     if (site && !site->label && stacks_name(heap->session->stacks, stack_of(key), &stack) &&
         stack.frames.count)
-        site->label = strdup(stack.frames.items[0]->function);
+        site->label = strdup(stack_leading_function(&stack));
     heap_log_write(heap->log, event, key, site ? site->label : NULL, &stack);
     stack_clear(&stack);
 }

@@ -1,6 +1,7 @@
 #include "feature/hot/graph.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/counter.h"
 #include "base/text.h"
@@ -44,7 +45,6 @@ bool hot_graph_add_wait(struct hot_graph *graph, const struct hot_stack *stack) 
 // A function counts once in a sample, at its outermost call.
 bool hot_graph_add(struct hot_graph *graph, const struct hot_stack *stack, uint64_t samples) {
     graph->samples += samples;
-    graph->generated += stack->generated && !stack->depth ? samples : 0;
     struct hot_node *nodes[STACK_MAX_DEPTH], *caller = NULL;
     bool in_wait = false;
     for (size_t i = 0; i < stack->depth; i++) {
@@ -142,7 +142,26 @@ void hot_graph_score(struct hot_graph *graph) {
         node->interest = interest_of(node);
 }
 
+bool hot_graph_add_hosted(struct hot_graph *graph, const char *name, uint64_t samples) {
+    struct hot_hosted *hosted;
+    size_t length = strlen(name);
+    HASH_FIND(hh, graph->hosted, name, length, hosted);
+    if (!hosted) {
+        if (!(hosted = calloc(1, sizeof *hosted + length + 1)))
+            return false;
+        memcpy(hosted->name, name, length + 1);
+        HASH_ADD(hh, graph->hosted, name[0], length, hosted);
+        if (!table_added(hosted)) {
+            free(hosted);
+            return false;
+        }
+    }
+    hosted->samples += samples;
+    return true;
+}
+
 void hot_graph_clear(struct hot_graph *graph) {
+    table_free(graph->hosted, free);
     table_free(graph->nodes, free);
     table_free(graph->edges, free);
 }

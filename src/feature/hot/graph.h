@@ -8,8 +8,16 @@
 struct hot_stack {
     struct code_location starts[STACK_MAX_DEPTH]; // Of its functions, innermost first.
     size_t depth;
-    bool complete;  // The last has no caller.
-    bool generated; // Generated code called the last, or was running if there is none.
+    bool complete;    // The last has no caller.
+    bool generated;   // Generated code or Python called the last, or was running if there is none.
+    size_t hosted_at; // The place of that frame in the whole stack.
+};
+
+// A function of Python's, or generated code, with the samples in which it was running.
+struct hot_hosted {
+    uint64_t samples;
+    UT_hash_handle hh;
+    char name[];
 };
 
 struct hot_node {
@@ -36,12 +44,14 @@ struct hot_node {
 struct hot_graph {
     struct hot_node *nodes;
     struct hot_edge *edges;
-    uint64_t samples, generated;
+    struct hot_hosted *hosted;
+    uint64_t samples, generated, python; // The last two are sums over `hosted`.
 };
 
 // Waits come first. These are false when out of memory.
 bool hot_graph_add_wait(struct hot_graph *graph, const struct hot_stack *stack);
 bool hot_graph_add(struct hot_graph *graph, const struct hot_stack *stack, uint64_t samples);
+bool hot_graph_add_hosted(struct hot_graph *graph, const char *name, uint64_t samples);
 void hot_graph_score(struct hot_graph *graph);
 void hot_graph_clear(struct hot_graph *graph);
 

@@ -84,7 +84,7 @@ static int choose(struct hot *hot, struct ebprof_error *error) {
         return fail_memory(error);
     if (!hot->candidates.count && request->needs_hot)
         return fail(error, -ENODATA, NOTHING_TO_TIME);
-    if (!hot->candidates.count)
+    if (!hot->candidates.count && !hot->graph.python)
         inform(hot->session->journal, NOTHING_TO_TIME);
     return 0;
 }

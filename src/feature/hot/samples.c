@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "feature/why/why.h"
 #include "kernel/cause_maps.h"
+#include "model/profile.h"
 #include "runtime/hosted.h"
 #include "session/journal.h"
 #include "session/request.h"
@@ -43,34 +44,52 @@ static int take_samples(struct sampling *sampling, struct ebprof_error *error) {
     return status;
 }
 
-static bool is_generated(const struct stack_frame *frame, const struct address_space *space) {
+static bool is_generated(const struct stack_frame *frame) {
     struct code_location at = frame->location;
-    if (at.object)
-        return hosted_code_at(at.object, at.address);
-    return frame->kind == STACK_FRAME_UNKNOWN && space && space->process.generated_code &&
-           (at.address < space->process.vdso_start.value ||
-            at.address >= space->process.vdso_end.value);
+    return at.object ? hosted_code_at(at.object, at.address) : frame->kind == STACK_FRAME_GENERATED;
 }
 
 // Code that is no function (the vDSO, a PLT) is left out, and so counts for its caller. What has
-// called generated code is left out too: it only started a program that is not its own.
-static void read_functions(const struct session *session, const struct place *place,
-                           struct hot_stack *functions) {
+// called generated code is left out too: it only started a program that is not its own. So is
+// Python's interpreter, unless the run is only to time whatever native code is busy.
+static const struct stack *read_functions(const struct session *session, const struct place *place,
+                                          struct hot_stack *functions) {
     const struct stack *stack = stacks_read(session->stacks, place->stacks.user);
-    const struct target *target = targets_find(session->targets, stack->pid);
+    bool names_python = stack->has_python && !session->request->needs_hot;
     *functions = (struct hot_stack){.complete = stack->complete};
-    for (size_t i = 0; i < stack->depth; i++) {
-        if (is_generated(&stack->frames[i], target ? target->space : NULL)) {
+    for (size_t i = 0; i < stack->depth && functions->depth < STACK_MAX_DEPTH; i++) {
+        const struct stack_frame *frame = &stack->frames[i];
+        if (is_generated(frame) || (names_python && frame->kind == STACK_FRAME_PYTHON)) {
             functions->generated = true;
             functions->complete = false;
+            functions->hosted_at = i;
             break;
         }
-        struct code_location at = stack->frames[i].location;
+        struct code_location at = frame->location;
         const struct extent *extent = at.object ? object_extent_at(at.object, at.address) : NULL;
-        if (extent)
+        if (extent && !(names_python && stacks_in_interpreter(session->stacks, stack, i)))
             functions->starts[functions->depth++] =
                 (struct code_location){at.object, extent->start};
     }
+    return stack;
+}
+
+static bool add_hosted(const struct sampling *sampling, const struct stack *stack, size_t depth,
+                       uint64_t samples) {
+    // V8's own routines are in a file, and work for the function that called them.
+    while (depth + 1 < stack->depth && stack->frames[depth].location.object)
+        depth++;
+    enum stack_frame_kind kind = stack->frames[depth].kind;
+    struct ebprof_stack named = {0};
+    bool has_name = kind == STACK_FRAME_PYTHON || kind == STACK_FRAME_GENERATED;
+    *(kind == STACK_FRAME_PYTHON ? &sampling->graph->python : &sampling->graph->generated) +=
+        samples;
+    bool whole =
+        (!has_name || stacks_name_frame(sampling->session->stacks, stack, depth, &named)) &&
+        hot_graph_add_hosted(sampling->graph,
+                             has_name ? stack_leading_function(&named) : GENERATED_CODE, samples);
+    stack_clear(&named);
+    return whole;
 }
 
 static bool add_wait(const void *key, const void *value, void *context) {
@@ -91,8 +110,10 @@ static bool add_cpu_time(const void *key, const void *value, void *context) {
     if (place->cause != CAUSE_CPU || !samples)
         return true;
     struct hot_stack functions;
-    read_functions(sampling->session, place, &functions);
-    return hot_graph_add(sampling->graph, &functions, samples);
+    const struct stack *stack = read_functions(sampling->session, place, &functions);
+    return hot_graph_add(sampling->graph, &functions, samples) &&
+           (functions.depth || !functions.generated ||
+            add_hosted(sampling, stack, functions.hosted_at, samples));
 }
 
 // A process may have loaded an object since it was read, and then none is found.

@@ -1,9 +1,12 @@
 #include "feature/interpreters/interpreters.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "kernel/python_maps.h"
+#include "model/profile.h"
 #include "runtime/python/python.h"
 #include "session/journal.h"
+#include "session/request.h"
 #include "session/targets.h"
 
 // How often a process is looked at again while its loader is at work; at every upkeep.
@@ -55,11 +58,25 @@ void interpreters_add_bystander(const struct session *session, const struct addr
     publish(session, space, NULL);
 }
 
+static void warn_of_small_objects(const struct session *session, const struct process *process) {
+    char *allocator = process_variable(process, "PYTHONMALLOC");
+    if (!allocator || !text_starts_with(allocator, "malloc"))
+        warn(session->journal,
+             "Python cuts its small objects, of up to 512 bytes, from arenas of its own, so they "
+             "are not in the heap's figures: only each new arena shows, under mmap, at the line "
+             "that needed it. Start Python with PYTHONMALLOC=malloc to see every object");
+    free(allocator);
+}
+
 // Returns whether to try again.
 static bool add_target(const struct session *session, const struct target *target,
                        bool may_try_again) {
+    if (!target || !target->space)
+        return false;
     struct ebprof_error reason;
-    int status = target && target->space ? publish(session, target->space, &reason) : 0;
+    int status = publish(session, target->space, &reason);
+    if (status == 0 && session->request->options.heap)
+        warn_of_small_objects(session, &target->space->process);
     if (status == -EAGAIN && may_try_again)
         return true;
     if (status < 0 && status != -ENOENT && session->stacks)
@@ -92,6 +109,14 @@ static void upkeep(void *state) {
                     free);
 }
 
+static bool add_losses(void *state, struct ebprof_profile *profile) {
+    const struct session *session = ((struct interpreters *)state)->session;
+    return profile_add_loss(profile, "python_names_full",
+                            python_maps_refused_names(session->programs),
+                            "these frames show as [Python function], since there was no room for "
+                            "more names; profile fewer programs at once");
+}
+
 const struct feature interpreters_feature = {
     .open = open_interpreters,
     .close = close_interpreters,
@@ -99,4 +124,5 @@ const struct feature interpreters_feature = {
     .start = start,
     .reloaded = start,
     .upkeep = upkeep,
+    .add_losses = add_losses,
 };
