@@ -52,8 +52,9 @@ INLINE void follow_edge(struct thread *thread, const struct pt_regs *regs,
     place_cursor(thread, regs, probe->flags, sp);
 
     if (kind == EDGE_EXIT || kind == EDGE_CALLEE_EXIT) {
-        if (pass_exit(thread, kind == EDGE_CALLEE_EXIT ? return_address_at(sp) | (sp == 0) : 0, 1,
-                      cost_ns))
+        __u64 goes_to =
+            kind == EDGE_CALLEE_EXIT ? return_address_here(&thread->cursor) | (sp == 0) : 0;
+        if (pass_exit(thread, goes_to, 1, cost_ns))
             return;
     } else if (kind == EDGE_LOOP) {
         open_calls_loop(&thread->cursor);
@@ -88,6 +89,8 @@ INLINE int handle_probe(struct pt_regs *regs, int can_decline) {
     if (!thread || !cursor_takes_hit(&thread->cursor, regs_ip(regs), generation))
         return 0;
     thread->cursor.now = now;
+    if (ARCH_HAS_LINK_REGISTER)
+        thread->cursor.link = regs_link(regs);
     thread->is_stepped = flags & PROBE_STEPPED_RETURN;
     thread->paying_row = probe->row;
     // Only a target's registers are ever written, and never beside a uretprobe.
@@ -173,6 +176,7 @@ INLINE void handle_return(struct pt_regs *regs) {
     if (!thread)
         return;
     thread->cursor.now = now;
+    thread->cursor.link = regs_ip(regs);
     thread->is_stepped = 0;
     if (thread->stopped_at)
         charge_ptrace_stop(thread);

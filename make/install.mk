@@ -16,15 +16,21 @@ INSTALLED_LIBRARIES := libebprof.a libebprof.so $(SONAME) libebprof.so.$(VERSION
 refresh_loader_cache = if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then \
 	case "$(LIBDIR)" in /usr/*) /sbin/ldconfig;; esac; fi
 
+ifdef CROSS
+# The page has the command's own help, so it takes a command that runs here.
+$(BUILD)/ebprof.1: packaging/ebprof.1.in packaging/help-to-man.sed $(BUILD)/ebprof
+	$(MAKE) ARCH=$(HOST_ARCH) BUILD=build build/ebprof.1
+	cp build/ebprof.1 $@
+else
+all: $(BUILD)/ebprof.1
 $(BUILD)/ebprof.1: packaging/ebprof.1.in packaging/help-to-man.sed $(BUILD)/ebprof
 	$(BUILD)/ebprof --help >$@.help
 	sed -f packaging/help-to-man.sed $@.help | \
 		sed -e 's|@VERSION@|$(VERSION)|' -e '/@OPTIONS@/{r /dev/stdin' -e 'd}' $< >$@
+endif
 
 .PHONY: install uninstall deb
-all: $(BUILD)/ebprof.1
-
-install: all
+install: all $(BUILD)/ebprof.1
 	install -D -m 755 $(BUILD)/ebprof "$(DESTDIR)$(BINDIR)/ebprof"
 	install -D -m 644 $(BUILD)/libebprof.a "$(DESTDIR)$(LIBDIR)/libebprof.a"
 	install -m 644 $(BUILD)/libebprof.so "$(DESTDIR)$(LIBDIR)/libebprof.so.$(VERSION)"

@@ -72,6 +72,7 @@ struct frame {
     __u8 loss;
     __u8 tally;
     __u32 clock;
+    __s32 link_offset;           // Always set: as its probe's, until it jumps to other code.
     __u64 waited[CAUSES];        // Its clock's, at its entry.
     __u64 counted_waits[CAUSES]; // Already in the row's causes, like `recursive_ns`.
 };
@@ -99,6 +100,7 @@ struct cursor {
     __u64 origin; // The address of a position, less that position.
     __u64 now;
     __u64 ip;
+    __u64 link;     // The link register, where there is one.
     __u64 function; // At an entry, where the function starts.
     __u32 tid;
     __u32 kind;
@@ -106,6 +108,7 @@ struct cursor {
 
     // For the steps of a loop.
     __u64 key;
+    __u64 dead_position;
     __u32 row;
 
     bool has_strays; // It may have left frames that cannot be reached from `thread_top`.

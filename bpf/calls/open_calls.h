@@ -74,13 +74,21 @@ SHARED int abandon_frame(struct cursor *cursor, struct frame *frame) {
     return 0;
 }
 
-INLINE int is_on_stack_at(__u64 origin, const struct frame *frame) {
-    __u64 word = return_address_at(frame->position + origin);
-    return word == frame->return_address || word == trampoline_address();
+// That of the call at the cursor. The planner keeps a link register intact where this is needed.
+INLINE __u64 return_address_here(const struct cursor *cursor) {
+    return ARCH_HAS_LINK_REGISTER ? cursor->link
+                                  : saved_return_address(cursor->position + cursor->origin);
 }
 
-INLINE int is_on_stack(const struct cursor *cursor, const struct frame *frame) {
-    return is_on_stack_at(cursor->origin, frame);
+INLINE int returns_to(const struct frame *frame, __u64 address) {
+    return address == frame->return_address || address == trampoline_address();
+}
+
+// For a call that has callees under way. It is taken to be there if nothing can tell.
+INLINE int is_on_stack_at(__u64 origin, const struct frame *frame) {
+    __s32 offset = ARCH_HAS_LINK_REGISTER ? frame->link_offset : 0;
+    return (ARCH_HAS_LINK_REGISTER && !offset) ||
+           returns_to(frame, saved_return_address(frame->position + origin + offset));
 }
 
 static long climb_step(__u32 round, struct cursor **context) {
@@ -98,16 +106,20 @@ static long climb_step(__u32 round, struct cursor **context) {
     // Frames at the cursor are not checked: a uretprobe may have consumed their return address.
     if (frame->position == cursor->position || (above && !must_verify_callers()))
         return STOP;
-    int alive = is_on_stack(cursor, frame);
+    // The calls of one chain of tail jumps end together.
+    int alive = frame->position != cursor->dead_position && is_on_stack_at(cursor->origin, frame);
     if (above && alive)
         return STOP;
 
     __u64 key = cursor->key;
     cursor->key = key_above(frame);
+    if (!alive)
+        cursor->dead_position = frame->position;
     int ours = frame->tid == cursor->tid || cursor->kind == STACK_GOROUTINE;
     if (ours && (!alive || cursor->kind != STACK_FIBER))
         abandon_frame(cursor, frame);
-    if (ours && !alive)
+    // A signal may have come before the function had saved its link register.
+    if (ours && !alive && !(ARCH_HAS_LINK_REGISTER && above))
         frame_release(key);
     else
         cursor->has_strays = true;
@@ -119,6 +131,7 @@ SHARED int climb(struct cursor *cursor, __u64 key) {
     if (!cursor)
         return 0;
     cursor->key = key;
+    cursor->dead_position = 0;
     if (key)
         repeat(MAX_CLIMB, climb_step, &cursor);
     return 0;
@@ -208,7 +221,7 @@ INLINE int came_by_tail_jump(const struct cursor *cursor, const struct frame *fi
     if (!(first->flags & (FRAME_URETPROBE | FRAME_TAILED)))
         return 0;
     // A call would have overwritten the trampoline's address.
-    __u64 word = return_address_at(cursor->position + cursor->origin);
+    __u64 word = return_address_here(cursor);
     if (first->flags & FRAME_URETPROBE)
         return word == trampoline_address();
     // The tail callee may have been unwound, and this a new call from the same place.
@@ -258,7 +271,7 @@ INLINE struct frame *open_calls_push(struct cursor *cursor, struct frame *first,
     frame->entry_ip = cursor->ip;
     frame->tid = cursor->tid;
     frame->callees_ns = frame->cost_ns = frame->recursive_ns = 0;
-    frame->tail_calls = 0;
+    frame->tail_calls = frame->link_offset = 0;
     frame->row = row;
     frame->outer_call = 0;
     if ((frame->outer_rows & row_bits(row)) == row_bits(row))

@@ -13,6 +13,7 @@ HASH_MAP(spilled_frames, __u64, struct frame, 1 << 18);
 #define spill_insert(key) find_or_add(&spilled_frames, &(__u64){key})
 #define spill_delete(key) ((int)bpf_map_delete_elem(&spilled_frames, &(__u64){key}))
 #define spill_each(visit, context) bpf_for_each_map_elem(&spilled_frames, visit, context, 0)
+#define saved_return_address(slot) without_signature(user_word(slot))
 #define on_signal_stack(address) on_signal_stack_of(bpf_get_current_task_btf(), address)
 
 // The cost that is taken out of times.

@@ -70,6 +70,7 @@ SHARED int note_caller(struct thread *thread, const struct probe *probe, __u64 r
     struct return_site *site = bpf_map_lookup_elem(&return_sites, &key);
     if (!site) {
         site = find_or_add(&return_sites, &key);
+        barrier_after_update();
         if (!site)
             row->lost_a_caller = 1;
         else if (!(*(volatile __u32 *)&row->flags & ROW_AT_SITES))
@@ -103,7 +104,10 @@ static long unwinder_step(__u32 round, __u64 *key) {
 
 // Go makes a fault look like a call from where it was, which may be on the way to a return site.
 SHARED int pass_fault(struct thread *thread) {
-    struct frame *first = thread ? frame_find(key_here(&thread->cursor)) : 0;
+    if (!thread)
+        return 0;
+    struct frame *first =
+        frame_find(frame_key(thread->cursor.stack, thread->cursor.position + ARCH_GO_FAULT_BYTES));
     if (first && (first->flags & FRAME_AT_SITES))
         set_untimed(first, LOSS_RETURNED_OR_UNWOUND, 1);
     return 0;

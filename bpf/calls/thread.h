@@ -61,6 +61,7 @@ struct {
 SHARED int renew_thread(void) {
     struct task_struct *task = bpf_get_current_task_btf();
     __u32 version = control.version, pid = current_pid(), tid = visible_id(bpf_get_current_task());
+    barrier_acquire();
     struct process_record *record = current_record(pid);
     int is_target = record || (tid && tid == control.calibrating_tid);
     struct thread *thread = bpf_task_storage_get(&threads, task, 0, 0);
@@ -187,9 +188,25 @@ INLINE __u64 entry_sp(const struct thread *thread) {
     return thread->cursor.position + thread->cursor.origin;
 }
 
+// The caller's IP and SP are known. So is its FP, unless that now leads to the call's own record.
+INLINE void aim_by_link(struct thread *thread) {
+    struct stack_walk *walk = &thread->walk;
+    __u64 sp = entry_sp(thread), fp = thread->registers.fp;
+    bool has_record = fp + 8 >= thread->registers.sp && fp + 16 <= sp;
+    walk->ip = thread->cursor.link;
+    walk->sp = sp;
+    walk->fp = has_record ? user_word(fp) : fp;
+    walk->fp2 = 0;
+    walk->skipped_sp = sp - 1; // The walk is past the call already.
+}
+
 // Sets the thread's walk to begin at the caller of the call at the cursor.
 INLINE void aim_at_caller(struct thread *thread) {
     struct stack_walk *walk = &thread->walk;
+    if (ARCH_HAS_LINK_REGISTER) {
+        aim_by_link(thread);
+        return;
+    }
     walk->ip = thread->registers.ip;
     walk->sp = thread->registers.sp;
     walk->fp = thread->registers.fp;

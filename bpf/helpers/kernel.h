@@ -30,6 +30,12 @@
         __uint(max_entries, bytes);         \
     } name SEC(".maps")
 
+// Set before loading, since kernels for one processor differ in them.
+const volatile __u32 page_bits = 0;
+const volatile __u64 address_mask = 0; // The bits that a user address may have.
+
+enum { SMALLEST_PAGE = 4096 };
+
 // Linux 6.1 takes no key or value from memory that a global function has been passed.
 #define ON_STACK(value) ((__typeof__(value)[]){value})
 

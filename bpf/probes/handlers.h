@@ -29,7 +29,7 @@ INLINE int continues_caller(const struct thread *thread, const struct probe *pro
     if (by_tail_jump)
         return 1;
     return (probe->flags & PROBE_PART) &&
-           return_address_at(thread->cursor.position) - parent->entry_ip < PART_CALLER_BYTES;
+           return_address_here(&thread->cursor) - parent->entry_ip < PART_CALLER_BYTES;
 }
 
 // Counts an entry, and returns the flags for its frame.
@@ -111,7 +111,7 @@ SHARED int note_way_out(struct thread *thread, const struct probe *probe, struct
 // At an entry where there is a frame: whether its call has come here by a jump that has no probe.
 SHARED int jumped_unseen(struct thread *thread, struct frame *first) {
     if (!thread || !first || (first->flags & (FRAME_MAY_JUMP | FRAME_LOOPING)) != FRAME_MAY_JUMP ||
-        return_address_at(entry_sp(thread)) != first->return_address)
+        return_address_here(&thread->cursor) != first->return_address)
         return 0;
     if (is_surely_open(first))
         return 1;
@@ -144,10 +144,14 @@ INLINE __u32 open_frame(struct thread *thread, const struct probe *probe, struct
         (first ? first : frame)->flags |= FRAME_URETPROBE;
         frame->return_address = 0;
     } else {
-        frame->return_address = return_address_at(entry_sp(thread));
+        frame->return_address = return_address_here(&thread->cursor);
     }
     if (first || (probe->flags & PROBE_LEARNS))
         note_way_out(thread, probe, first ? first : frame);
+    // It must not be about to jump unseen.
+    const __u32 unseen = FRAME_MAY_JUMP | FRAME_AT_SITES, chain = (first ? first : frame)->flags;
+    if (ARCH_HAS_LINK_REGISTER && !(chain & FRAME_URETPROBE) && (chain & unseen) != unseen)
+        frame->link_offset = probe->link_offset;
     if (has_extras())
         prepare_extras(thread, frame);
     __u64 work_ns = take_cost(thread, 0, probe->row);
@@ -219,8 +223,12 @@ SHARED int jump_to_tail(struct thread *thread, const struct probe *probe, int bl
     if (!first || (first->flags & FRAME_URETPROBE))
         return 0;
     // Calls that are not probed pass here too, and may find the frame of one that was unwound.
-    if (!is_on_stack(&thread->cursor, first))
+    if (!returns_to(first, return_address_here(&thread->cursor)))
         return 0;
+    struct frame *last =
+        ARCH_HAS_LINK_REGISTER ? frame_find(tail_key(first->key, first->tail_calls)) : 0;
+    if (last)
+        last->link_offset = 0;
     first->flags =
         (first->flags & ~FRAME_LOOPING) | FRAME_TAILED | (blind ? FRAME_BLIND : FRAME_JUMPING);
     first->jump_target = thread->jump_target;
@@ -312,6 +320,9 @@ SHARED int close_tail_callees(struct thread *thread, struct frame *first) {
 // Ends the calls at the cursor, `first` among them.
 INLINE void leave_call(struct thread *thread, struct frame *first, __u64 cost_ns) {
     thread->paying_row = first->row;
+    // An exit may come before the register has been restored.
+    if (ARCH_HAS_LINK_REGISTER && first->return_address)
+        thread->cursor.link = first->return_address;
     open_calls_unwind_to(&thread->cursor, first);
     if (first->flags & FRAME_UNTIMED)
         set_untimed(first, 0, -1);
@@ -349,7 +360,7 @@ SHARED int pass_return_site(struct thread *thread, const struct probe *probe) {
         return 0;
     if (!(probe->flags & PROBE_SURE_SITE) && !is_surely_open(first)) {
         // A catch block may jump here too, but its own calls overwrite the word.
-        if (return_address_at(entry_sp(thread)) != first->return_address)
+        if (return_address_here(&thread->cursor) != first->return_address)
             return 0;
         if (!(first->flags & FRAME_TAILED)) {
             if (first->flags & FRAME_AT_SITES)

@@ -49,7 +49,7 @@ INLINE bool is_alone_at_return(__u64 ip) {
     const struct bpf_uprobe *own = BPF_CORE_READ(run, uprobe);
     uprobe = BPF_CORE_READ(own, uprobe);
     if (!uprobe || !probes_plain_return(uprobe) ||
-        (BPF_CORE_READ(own, offset) ^ ip) % (1 << ARCH_PAGE_BITS))
+        (BPF_CORE_READ(own, offset) ^ ip) % SMALLEST_PAGE)
         return false;
     const struct list_head *head = &uprobe->consumers;
     struct consumer_search search = {head, BPF_CORE_READ(head, next), own};

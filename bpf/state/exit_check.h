@@ -15,8 +15,8 @@ struct probe_search {
 // before it calls us.
 static long check_probe(__u32 index, struct probe_search *search) {
     __u64 address = search->check->addresses[index % EXIT_CHECK_PROBES];
-    __u8 byte;
-    if (address && read_user(&byte, sizeof byte, address) && byte != ARCH_BREAKPOINT_BYTE)
+    breakpoint_code code;
+    if (address && read_user(&code, sizeof code, address) && code != ARCH_BREAKPOINT)
         search->missing = address;
     return address && !search->missing ? GO_ON : STOP;
 }

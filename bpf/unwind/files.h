@@ -94,7 +94,7 @@ static long note_file(struct task_struct *task, struct vm_area_struct *area,
         return 0;
     mapped->id = file_id_of(file->f_inode);
     mapped->inode = file->f_inode->i_ino;
-    mapped->base = area->vm_start - (area->vm_pgoff << ARCH_PAGE_BITS);
+    mapped->base = area->vm_start - (area->vm_pgoff << page_bits);
     bpf_probe_read_kernel_str(mapped->name, sizeof mapped->name, file->f_path.dentry->d_name.name);
     return 0;
 }

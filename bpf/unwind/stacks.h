@@ -169,10 +169,10 @@ INLINE bool at_process_start(const struct stack_walk *walk) {
 // Notes the cursor's frame, and moves to its caller.
 INLINE enum unwind_result advance(struct stack_walk *walk) {
     struct unwind_cursor *cursor = &walk->cursor;
-    if (cursor->ip % (1 << ARCH_PAGE_BITS) == 0)
+    if (cursor->ip % SMALLEST_PAGE == 0)
         stack_see_through_uretprobe(cursor);
     resolve_address(walk);
-    if (cursor->sp <= walk->entry_sp)
+    if (!ARCH_HAS_LINK_REGISTER && cursor->sp <= walk->entry_sp)
         return unwind_step_within(cursor, walk->rule, walk->entry_sp);
     walk->entry_sp = 0; // A signal frame may lead to a lower stack.
     if (!note_frame(walk))
@@ -228,7 +228,7 @@ SHARED int stack_run(struct stack_walk *walk, int storing) {
     walk->cursor.sp = walk->sp;
     walk->cursor.fp = walk->fp;
     walk->cursor.fp2 = walk->fp2;
-    walk->cursor.fp_saved = walk->cursor.fp2_saved = false;
+    walk->cursor.fp_saved = walk->cursor.fp2_saved = walk->cursor.sp_is_guess = false;
     walk->cursor.window_at = NO_WINDOW;
     walk->cursor.returning = walk->entry_sp && walk->sp > walk->entry_sp;
     walk->hash = walk->depth = walk->native_steps = 0;

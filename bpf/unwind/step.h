@@ -28,7 +28,8 @@ struct unwind_cursor {
     __u64 fp;  // The frame pointer, or with `fp_saved` where that is: most frames never need it.
     __u64 fp2; // Likewise.
     bool fp_saved, fp2_saved;
-    bool returning; // `ip` is a return address, which may lie past the end of its function.
+    bool returning;   // `ip` is a return address, which may lie past the end of its function.
+    bool sp_is_guess; // It is somewhere below the true one. Only with a link register.
 
     struct stack_copy copy;
 
@@ -87,6 +88,7 @@ INLINE enum unwind_result unwind_return(struct unwind_cursor *cursor, __u64 slot
     cursor->returning = true;
     if (!unwind_read(cursor, slot, &cursor->ip))
         return UNWIND_CUT;
+    cursor->ip = without_signature(cursor->ip);
     return cursor->ip ? UNWIND_MORE : UNWIND_COMPLETE;
 }
 
@@ -95,26 +97,70 @@ INLINE enum unwind_result unwind_signal(struct unwind_cursor *cursor) {
     cursor->fp = context + ARCH_SIGNAL_FP;
     cursor->fp2 = context + ARCH_SIGNAL_FP2;
     cursor->fp_saved = cursor->fp2_saved = true;
-    cursor->returning = false;
+    cursor->returning = cursor->sp_is_guess = false;
     if (!unwind_read(cursor, context + ARCH_SIGNAL_IP, &cursor->ip) ||
         !unwind_read(cursor, context + ARCH_SIGNAL_SP, &cursor->sp))
         return UNWIND_CUT;
     return UNWIND_MORE;
 }
 
-INLINE enum unwind_result unwind_frame_pointer(struct unwind_cursor *cursor) {
+// A function that saves its return address itself may put its record anywhere in its frame.
+INLINE enum unwind_result unwind_record(struct unwind_cursor *cursor) {
     __u64 fp = unwind_fp(cursor);
-    if (fp - cursor->sp > UNWIND_LARGEST_FRAME || fp % 8)
-        return UNWIND_CUT;
     cursor->fp_saved = true;
+    if (ARCH_HAS_LINK_REGISTER) {
+        cursor->sp_is_guess = true;
+        cursor->fp2 = cursor->fp2_saved = 0;
+    }
+    return unwind_return(cursor, fp + ARCH_FP_TO_RETURN_SLOT);
+}
+
+INLINE bool is_signal_return(__u64 ip) {
+    __u64 code;
+    return ARCH_SIGNAL_RETURN_CODE && read_user(&code, sizeof code, ip) &&
+           code == ARCH_SIGNAL_RETURN_CODE;
+}
+
+INLINE enum unwind_result unwind_without_rule(struct unwind_cursor *cursor) {
+    if (!cursor->sp_is_guess && is_signal_return(cursor->ip))
+        return unwind_signal(cursor);
+    __u64 fp = unwind_fp(cursor);
+    // Go's record begins just below SP.
+    __u64 lowest = cursor->sp - (ARCH_HAS_LINK_REGISTER && !cursor->sp_is_guess ? 8 : 0);
+    if (fp - lowest > UNWIND_LARGEST_FRAME || fp % 8)
+        return UNWIND_CUT;
     // This was a guess, so a zero here does not prove that the stack ends.
-    return unwind_return(cursor, fp + ARCH_FP_TO_RETURN_SLOT) == UNWIND_MORE ? UNWIND_MORE
-                                                                             : UNWIND_CUT;
+    return unwind_record(cursor) == UNWIND_MORE ? UNWIND_MORE : UNWIND_CUT;
+}
+
+// From the CFA to where FP is saved.
+INLINE __s64 saved_fp_offset(union unwind_rule rule) {
+    bool near_base = ARCH_HAS_LINK_REGISTER && rule.fp2_slot == UNWIND_LINK_NEAR_BASE;
+    return (__s64)rule.fp_offset - (near_base ? rule.offset : 0);
+}
+
+// Only the innermost function, or one that a signal interrupted, still has its link register.
+INLINE enum unwind_result unwind_link(struct unwind_cursor *cursor, union unwind_rule rule,
+                                      __u64 cfa) {
+    if (rule.fp2_slot != UNWIND_LINK_UNCHANGED) {
+        cursor->fp2 = cfa + saved_fp_offset(rule) + ARCH_FP_TO_RETURN_SLOT;
+        cursor->fp2_saved = true;
+    }
+    cursor->ip = without_signature(unwind_fp2(cursor));
+    cursor->fp2 = 0;
+    cursor->sp = cfa;
+    cursor->returning = true;
+    cursor->sp_is_guess = false;
+    return cursor->ip ? UNWIND_MORE : UNWIND_CUT;
 }
 
 INLINE enum unwind_result unwind_step(struct unwind_cursor *cursor, union unwind_rule rule) {
     __u64 cfa = 0;
-    if (rule.base == UNWIND_SP) {
+    if (ARCH_HAS_LINK_REGISTER && rule.base == UNWIND_SP && cursor->sp_is_guess) {
+        if (rule.saved_fp != UNWIND_FP_AT_CFA)
+            return UNWIND_CUT;
+        cfa = unwind_fp(cursor) - saved_fp_offset(rule);
+    } else if (rule.base == UNWIND_SP) {
         cfa = cursor->sp + rule.offset;
     } else if (rule.base == UNWIND_FP) {
         cfa = unwind_fp(cursor) + rule.offset;
@@ -128,25 +174,29 @@ INLINE enum unwind_result unwind_step(struct unwind_cursor *cursor, union unwind
         cfa = cursor->ip + (rule.offset & ((1 << UNWIND_ADDEND_BITS) - 1));
     } else if (rule.base == UNWIND_PLT) {
         cfa = arch_plt_cfa(cursor->ip, cursor->sp);
+    } else if (rule.base == UNWIND_RECORD) {
+        return unwind_record(cursor);
     } else if (rule.base == UNWIND_SIGNAL) {
         return unwind_signal(cursor);
     } else if (rule.base == UNWIND_OUTERMOST) {
         return UNWIND_COMPLETE;
     } else {
-        return unwind_frame_pointer(cursor);
+        return unwind_without_rule(cursor);
     }
     // A caller's frame lies above, except where a frame pointer leads back from a second stack.
-    if (cfa <= cursor->sp && rule.base != UNWIND_FP)
+    if (cfa < cursor->sp + ARCH_CALL_BYTES && rule.base != UNWIND_FP)
         return UNWIND_CUT;
 
     if (rule.saved_fp == UNWIND_FP_AT_CFA)
-        cursor->fp = cfa + rule.fp_offset;
+        cursor->fp = cfa + saved_fp_offset(rule);
     else if (rule.saved_fp == UNWIND_FP_AT_FP)
         cursor->fp = unwind_fp(cursor) + rule.fp_offset;
     else if (rule.saved_fp == UNWIND_FP_LOST)
         cursor->fp = 0;
     if (rule.saved_fp != UNWIND_FP_UNCHANGED)
         cursor->fp_saved = rule.saved_fp != UNWIND_FP_LOST;
+    if (ARCH_HAS_LINK_REGISTER)
+        return unwind_link(cursor, rule, cfa);
     if (rule.fp2_slot) {
         cursor->fp2_saved = rule.fp2_slot != UNWIND_FP2_LOST;
         cursor->fp2 = cursor->fp2_saved ? cfa - 8ULL * rule.fp2_slot : 0;

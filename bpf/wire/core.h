@@ -140,6 +140,7 @@ struct probe {
     __u32 fetch_set; // Of the entry.
     __s32 entry_distance;
     __s32 return_site_distance;
+    __s32 link_offset; // From SP at the entry to where it saves a link register; 0 if unknown.
     struct jump_operand jump;
     __u16 entry_bytes;           // From the function's start to this instruction.
     __u16 return_site_bytes;     // From the return address to this instruction.

@@ -16,7 +16,8 @@ enum {
 };
 
 // How to find the caller's stack pointer (the CFA); binary/frames.h explains each. FP stands for
-// the frame pointer, and FP2 for the second register in which code keeps its frame.
+// the frame pointer, and FP2 for the second register in which code keeps its frame. A processor
+// that has a link register has that for FP2.
 enum unwind_base {
     UNWIND_NO_RULE,
     UNWIND_SP,
@@ -25,11 +26,16 @@ enum unwind_base {
     UNWIND_FP2,
     UNWIND_SP_SAVED,
     UNWIND_PLT,
+    UNWIND_RECORD,
     UNWIND_SIGNAL,
     UNWIND_OUTERMOST,
 };
 
 enum unwind_saved_fp { UNWIND_FP_UNCHANGED, UNWIND_FP_AT_CFA, UNWIND_FP_AT_FP, UNWIND_FP_LOST };
+
+// Where the return address is, if calls leave it in a register. Saved, it is the word after the one
+// at `fp_offset`, which in a large frame counts from the base and not from the CFA.
+enum unwind_link { UNWIND_LINK_UNCHANGED, UNWIND_LINK_NEAR_CFA, UNWIND_LINK_NEAR_BASE };
 
 enum {
     UNWIND_FP2_LOST = 0xff,
@@ -41,7 +47,8 @@ union unwind_rule {
         __s32 offset;
         __s16 fp_offset;
         __u8 base : 4, saved_fp : 4;
-        __u8 fp2_slot; // How many words below the CFA it is saved; 0 if it is unchanged.
+        // How many words below the CFA it is saved; 0 if it is unchanged. Or an unwind_link.
+        __u8 fp2_slot;
     };
     __u64 bits;
 };

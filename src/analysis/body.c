@@ -5,11 +5,13 @@
 
 #include "analysis/body_edges.h"
 #include "analysis/jumps.h"
+#include "analysis/traits.h"
+#include "binary/critical.h"
 #include "binary/frames.h"
 
 enum { MAX_PARTS = 64, MAX_PART_BYTES = 4 << 20 };
 // What each byte is. The first of an instruction has BYTE_FIRST plus the number of its vertex.
-enum { BYTE_UNSEEN, BYTE_INNER, BYTE_FIRST };
+enum { BYTE_UNSEEN, BYTE_INNER, BYTE_LITERAL, BYTE_FIRST };
 
 struct part {
     struct extent extent;
@@ -37,6 +39,8 @@ const char *why_not_a_function(struct object *object, elf_address address) {
         return "signal handlers return to it, and nothing calls it";
     if (is_cold_part(object, address) || has_open_frame(object, address))
         return "it is part of another function, and is entered by a jump";
+    if (is_called_without_frame(object, address))
+        return "it is called with no frame, so its calls cannot be told from its caller's";
     if (!object_extent_at(object, address))
         return "it is not in the file's code";
     return NULL;
@@ -78,11 +82,39 @@ static bool is_tail_jump(const struct reader *reader, const struct instruction *
     return !part_at(reader, jump->target) && jump_is_tail_call(reader->body->object, jump);
 }
 
+// The kernel sends a thread from a restartable sequence to its restart, and so may a jump. That is
+// often a stub in another section, which jumps straight back.
+static void follow_restart(struct reader *reader, struct instruction *instruction) {
+    struct object *object = reader->body->object;
+    const struct critical_section *section = object_critical_section(
+        object, (struct extent){instruction->address, instruction_end(instruction)});
+    if (!section || !section->restart)
+        return;
+    struct instruction stub;
+    elf_address restart = section->restart;
+    if (!part_at(reader, restart) && decode(&reader->code, restart, &stub) &&
+        stub.flow == FLOW_JUMP)
+        restart = stub.target;
+    if (flow_jumps_directly(instruction->flow) && instruction->target == section->restart)
+        instruction->target = restart;
+    visit(reader, restart);
+    note(reader, &reader->entered_otherwise, restart);
+}
+
+static void note_literal(struct part *part, const struct instruction *load) {
+    for (elf_address at = load->target;
+         at < load->target + load->literal_bytes && at < part->extent.end; at++)
+        if (part->bytes[at - part->extent.start].use == BYTE_UNSEEN)
+            part->bytes[at - part->extent.start].use = BYTE_LITERAL;
+}
+
 // Notes where control goes from a new vertex. Returns whether it goes on to the next instruction.
 static bool follow(struct reader *reader, struct vertex *vertex) {
     const struct instruction *instruction = &vertex->instruction;
     if (!part_at(reader, instruction->target) && jump_is_return(&reader->code, instruction))
         vertex->instruction.flow = FLOW_RETURN;
+    if (instruction->trap == TRAP_REFUSED)
+        follow_restart(reader, &vertex->instruction);
     enum flow flow = instruction->flow;
     reader->has_call |= flow_is_call(flow);
     reader->has_computed_jump |= flow_is_computed(flow);
@@ -100,7 +132,9 @@ static bool follow(struct reader *reader, struct vertex *vertex) {
         reader->body->flaw = "it calls into its own middle";
         return false;
     }
-    if (part && flow == FLOW_NEXT && instruction->target != reader->entry)
+    if (part && instruction->literal_bytes)
+        note_literal(part, instruction);
+    else if (part && flow == FLOW_NEXT && instruction->target != reader->entry)
         part->holds_data = true;
     return flow_continues(flow);
 }
@@ -136,7 +170,7 @@ static void decode_from(struct reader *reader, elf_address address) {
     for (struct part *part; (part = part_at(reader, address)) && !reader->failed;) {
         struct byte *bytes = part->bytes + (address - part->extent.start);
         elf_address end = part->extent.end;
-        if (bytes->use >= BYTE_FIRST)
+        if (bytes->use >= BYTE_LITERAL)
             return;
         struct vertex vertex = {0};
         if (!decode(&reader->code, address, &vertex.instruction) ||
@@ -176,6 +210,8 @@ static bool decodes_cleanly(struct reader *reader, const struct part *part) {
         if (part->bytes[at].use >= BYTE_FIRST)
             instruction =
                 reader->body->vertices.items[part->bytes[at].use - BYTE_FIRST].instruction;
+        else if (part->bytes[at].use == BYTE_LITERAL)
+            instruction = (struct instruction){.length = 1};
         else if (part->bytes[at].use == BYTE_INNER ||
                  !decode(&reader->code, part->extent.start + at, &instruction))
             return false;
@@ -264,8 +300,8 @@ static void check_for_data(struct reader *reader) {
         if (!names_own_data(reader, &vertex->instruction))
             continue;
         const struct part *part = part_at(reader, vertex->instruction.target);
-        if (reader->has_computed_jump ||
-            part->bytes[vertex->instruction.target - part->extent.start].use != BYTE_UNSEEN)
+        unsigned use = part->bytes[vertex->instruction.target - part->extent.start].use;
+        if (use != BYTE_LITERAL && (reader->has_computed_jump || use != BYTE_UNSEEN))
             reader->body->flaw = "it mixes data with its code";
     }
 }

@@ -14,6 +14,14 @@ bool has_open_frame(struct object *object, elf_address address) {
            (rule.base != FRAME_SP || rule.offset != RETURN_ADDRESS_BYTES);
 }
 
+bool rules_may_overstate_frame(const struct object *object) {
+    return !RULES_COVER_EPILOGUES && !object_facts(object)->go;
+}
+
+static bool surely_has_open_frame(struct object *object, const struct instruction *jump) {
+    return !rules_may_overstate_frame(object) && has_open_frame(object, jump->address);
+}
+
 bool is_cold_part(struct object *object, elf_address address) {
     const struct symbol *symbol = object_symbol_at(object, address);
     return symbol && name_clone_kind(symbol->raw_name, object_facts(object)->go) == CLONE_COLD;
@@ -21,13 +29,12 @@ bool is_cold_part(struct object *object, elf_address address) {
 
 bool jump_is_tail_call(struct object *object, const struct instruction *jump) {
     const struct extent *extent = object_extent_at(object, jump->target);
-    return !extent ||
-           (extent->start == jump->target && !has_open_frame(object, jump->target) &&
-            !has_open_frame(object, jump->address) && !is_cold_part(object, jump->target));
+    return !extent || (extent->start == jump->target && !has_open_frame(object, jump->target) &&
+                       !surely_has_open_frame(object, jump) && !is_cold_part(object, jump->target));
 }
 
 bool jump_may_leave(struct object *object, const struct instruction *jump) {
-    if (jump->flow == FLOW_JUMP_TABLE || has_open_frame(object, jump->address))
+    if (jump->flow == FLOW_JUMP_TABLE || surely_has_open_frame(object, jump))
         return false;
     return jump->flow == FLOW_JUMP_SLOT || !jump_is_switch(object, jump);
 }
@@ -83,21 +90,20 @@ static bool may_be_cold_part_of(struct object *object, const struct extent *part
 
 // A table's length is unknown, so it is read for as long as it points at code. The first entry that
 // leads to another function is past its end, and no later one brings in a cold part.
-static void read_table(struct object *object, const struct extent *own, elf_address table,
-                       size_t entry_size, table_visit_fn *visit, void *context) {
+static void read_table(struct object *object, const struct extent *own, struct jump_table table,
+                       table_visit_fn *visit, void *context) {
     bool within_table = true;
     const struct extent *cold = NULL, *extent = NULL;
     struct decoder data = {.object = object};
     for (size_t i = 0; i < MAX_TABLE_ENTRIES; i++) {
         size_t available = 0;
-        const uint8_t *bytes = decoder_bytes(&data, table + i * entry_size, &available);
-        if (!bytes || available < entry_size)
+        const uint8_t *bytes =
+            decoder_bytes(&data, table.address + i * table.entry_bytes, &available);
+        if (!bytes || available < table.entry_bytes)
             return;
-        int32_t distance;
-        memcpy(&distance, bytes, sizeof distance);
-        elf_address target = table + (uint64_t)(int64_t)distance;
-        if (entry_size == sizeof target)
-            memcpy(&target, bytes, sizeof target);
+        uint64_t entry = 0, sign = (uint64_t)table.is_signed << (8 * table.entry_bytes - 1);
+        memcpy(&entry, bytes, table.entry_bytes);
+        elf_address target = table.origin + (((entry ^ sign) - sign) << table.shift);
         if (!extent_holds(extent, target) && !(extent = object_extent_at(object, target)))
             return;
         bool is_cold = within_table && extent != own && extent != cold &&
@@ -105,18 +111,38 @@ static void read_table(struct object *object, const struct extent *own, elf_addr
                        begins_instruction(object, extent, target);
         cold = is_cold ? extent : cold;
         within_table &= extent == own || extent == cold;
+        // Any bytes make a short distance that leads to some code.
+        if (!within_table && table.entry_bytes < sizeof(int32_t))
+            return;
         visit(target, is_cold, context);
     }
 }
 
+// Without its table, a jump may lead to any instruction of its function.
+static void read_own_table(struct object *object, const struct instruction *jump,
+                           table_visit_fn *visit, void *context) {
+    struct jump_table table;
+    if (!jump_table_of(object, jump, &table))
+        return;
+    const struct extent *own = object_extent_at(object, jump->address);
+    if (table.address)
+        read_table(object, own, table, visit, context);
+    else
+        for (elf_address at = own->start + jump->length; at < own->end; at += jump->length)
+            visit(at, false, context);
+}
+
 void each_table_entry(struct object *object, const struct instruction *instruction,
                       struct tables_read *seen, table_visit_fn *visit, void *context) {
+    read_own_table(object, instruction, visit, context);
     elf_address table = mentioned_address(object, instruction);
     elf_address *known = &seen->addresses[table / 8 % COUNT_OF(seen->addresses)];
     if (!table || *known == table)
         return;
     *known = table;
     const struct extent *own = object_extent_at(object, instruction->address);
-    read_table(object, own, table, sizeof(int32_t), visit, context);
-    read_table(object, own, table, sizeof(elf_address), visit, context);
+    read_table(object, own, (struct jump_table){table, table, sizeof(int32_t), 0, true}, visit,
+               context);
+    read_table(object, own, (struct jump_table){table, 0, sizeof(elf_address), 0, false}, visit,
+               context);
 }

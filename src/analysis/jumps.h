@@ -12,6 +12,10 @@ static inline bool extent_holds(const struct extent *extent, elf_address address
 // Whether the unwind tables show more than the return address on the stack.
 bool has_open_frame(struct object *object, elf_address address);
 
+// Whether the tables may show a frame that an epilogue has closed. The jumps that may leave are
+// then for body_check_tail_jumps() to confirm.
+bool rules_may_overstate_frame(const struct object *object);
+
 bool is_cold_part(struct object *object, elf_address address);
 
 // Whether decoding confirms what a scan took for a direct jump.

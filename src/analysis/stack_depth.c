@@ -1,6 +1,7 @@
 // Follows SP through code that has no unwind table.
 #include "analysis/body_edges.h"
 
+#include "analysis/jumps.h"
 #include "arch/stack.h"
 #include "binary/frames.h"
 
@@ -49,8 +50,10 @@ static void search_from(struct search *search, struct arrival start) {
 }
 
 static bool is_doubtful(const struct body *body, const struct vertex *vertex) {
+    elf_address address = vertex->instruction.address;
     return vertex->leaves &&
-           object_frame_rule(body->object, vertex->instruction.address).base == FRAME_UNKNOWN;
+           (object_frame_rule(body->object, address).base == FRAME_UNKNOWN ||
+            (rules_may_overstate_frame(body->object) && has_open_frame(body->object, address)));
 }
 
 bool body_check_tail_jumps(struct body *body) {

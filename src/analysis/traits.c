@@ -60,6 +60,12 @@ bool is_library_among(const struct object *object, const char *names) {
     return suffix && has_word(names, name, (size_t)(suffix - name));
 }
 
+bool is_called_without_frame(struct object *object, elf_address address) {
+    const struct symbol *symbol =
+        object_facts(object)->go ? object_symbol_at(object, address) : NULL;
+    return symbol && has_word(ARCH_FRAMELESS_CALLEES, symbol->raw_name, strlen(symbol->raw_name));
+}
+
 bool is_c_library(const struct object *object) {
     return is_library_among(object, " libc libm libmvec libdl librt libpthread libutil libresolv "
                                     "libnss_files libnss_dns" ARCH_LOADERS);

@@ -26,6 +26,9 @@ struct known_function {
 // What a function of this name does. Outside the C library, its code is examined as well.
 struct known_function known_function(const char *raw_name, struct object *object);
 
+// Whether its callers keep their link register in another, and so have the same SP at their entry.
+bool is_called_without_frame(struct object *object, elf_address address);
+
 // The C library, a part of it, or its loader.
 bool is_c_library(const struct object *object);
 

@@ -160,6 +160,8 @@ static const char *find_ban(struct safety_analysis *analysis) {
     const struct address_space *space = analysis->space;
     if (analysis->traits.go)
         return "Go walks and moves its stacks";
+    if (RETURNS_ARE_EMULATED)
+        return "on this processor a probe on ret is as cheap, and cannot harm the target";
     if (space->process.cet_shadow_stack)
         return "the process has a shadow stack";
     if (space->unreadable.count ||

@@ -5,7 +5,9 @@
 #include "binary/object.h"
 #include "bpf/wire/core.h"
 
-#ifdef __x86_64__
+#ifdef __aarch64__
+#include "arch/arm64/machine.h"
+#else
 #include "arch/x86_64/machine.h"
 #endif
 
@@ -58,7 +60,8 @@ struct instruction {
     uint8_t length;
     uint8_t flow;
     uint8_t trap;
-    uint8_t condition;
+    uint8_t literal_bytes; // Of a constant at `target`, which the compiler has put in the code.
+    uint16_t condition;
     bool has_memory : 1, has_immediate : 1;
     bool takes_address : 1; // Of its memory operand, which it does not read.
     bool copies : 1;
@@ -92,7 +95,8 @@ static inline const uint8_t *decoder_bytes(struct decoder *decoder, elf_address 
     return decoder->bytes ? decoder->bytes + (address - decoder->start) : NULL;
 }
 
-// False when the bytes there are no instruction.
+// False when the bytes there are no instruction. Code that is off limits, or in a critical section,
+// has TRAP_REFUSED.
 bool decode(struct decoder *decoder, elf_address address, struct instruction *instruction);
 
 static inline elf_address instruction_end(const struct instruction *instruction) {
@@ -123,6 +127,7 @@ struct effects {
     uint32_t written; // A bit for each general register.
     bool brief;       // It takes a few cycles, so leaving it out of a time changes nothing.
     bool stores;      // To memory, other than by a push.
+    bool uses_link;   // It may copy, save or sign the link register.
 };
 struct effects instruction_effects(struct object *object, elf_address address);
 

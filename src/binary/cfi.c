@@ -40,6 +40,15 @@ static int16_t fp2_offset_of(struct column column) {
     return column.saved == SAVED_SAME ? 0 : FP2_LOST;
 }
 
+// A return address is where its call pushed it. A link register may be saved anywhere, or not yet.
+static bool is_usual(struct column return_address) {
+    int64_t offset = (int64_t)return_address.offset;
+    if (return_address.saved != SAVED_AT_CFA)
+        return !ABI_RETURN_ADDRESS_SIZE && return_address.saved == SAVED_SAME;
+    return ABI_RETURN_ADDRESS_SIZE ? offset == -ABI_RETURN_ADDRESS_SIZE
+                                   : offset < 0 && fits_rule(return_address.offset);
+}
+
 static struct frame_rule rule_of(const struct machine *machine, elf_address start) {
     const struct row *row = &machine->row;
     struct frame_rule rule = {.start = start};
@@ -49,13 +58,12 @@ static struct frame_rule rule_of(const struct machine *machine, elf_address star
         rule.base = machine->cie->signal_frame ? FRAME_SIGNAL : FRAME_OUTERMOST;
         return rule;
     }
-    if (row->base == FRAME_UNKNOWN || !fits_rule(row->offset) ||
-        row->return_address.saved != SAVED_AT_CFA ||
-        (int64_t)row->return_address.offset != -ABI_RETURN_ADDRESS_SIZE)
+    if (row->base == FRAME_UNKNOWN || !fits_rule(row->offset) || !is_usual(row->return_address))
         return rule;
+    rule.return_offset = (int32_t)row->return_address.offset;
     rule.base = row->base;
     rule.offset = (int32_t)row->offset;
-    rule.addend = (int32_t)(row->base == FRAME_SP_SAVED ? row->addend : 0);
+    rule.addend = (int16_t)(row->base == FRAME_SP_SAVED ? row->addend : 0);
     rule.fp2_offset = fp2_offset_of(row->fp2);
     if ((row->fp.saved == SAVED_AT_CFA || row->fp.saved == SAVED_AT_FP) &&
         fits_rule(row->fp.offset)) {
@@ -68,10 +76,10 @@ static struct frame_rule rule_of(const struct machine *machine, elf_address star
 }
 
 static struct column *column_of(struct row *row, uint64_t number) {
-    return number == DWARF_REGISTER_FP       ? &row->fp
-           : number == DWARF_REGISTER_FP2    ? &row->fp2
-           : number == DWARF_REGISTER_RETURN ? &row->return_address
-                                             : NULL;
+    return number == DWARF_REGISTER_FP              ? &row->fp
+           : number == (uint64_t)DWARF_REGISTER_FP2 ? &row->fp2
+           : number == DWARF_REGISTER_RETURN        ? &row->return_address
+                                                    : NULL;
 }
 
 static void set_column(struct machine *machine, uint64_t number, enum saved saved,
@@ -89,10 +97,10 @@ static void restore_column(struct machine *machine, uint64_t number) {
 
 static void set_base_register(struct machine *machine) {
     uint64_t number = cursor_unsigned(&machine->code);
-    machine->row.base = number == DWARF_REGISTER_SP    ? FRAME_SP
-                        : number == DWARF_REGISTER_FP  ? FRAME_FP
-                        : number == DWARF_REGISTER_FP2 ? FRAME_FP2
-                                                       : FRAME_UNKNOWN;
+    machine->row.base = number == DWARF_REGISTER_SP              ? FRAME_SP
+                        : number == DWARF_REGISTER_FP            ? FRAME_FP
+                        : number == (uint64_t)DWARF_REGISTER_FP2 ? FRAME_FP2
+                                                                 : FRAME_UNKNOWN;
 }
 
 static struct cursor take_expression(struct machine *machine) {
@@ -175,6 +183,9 @@ static void run_row_instruction(struct machine *machine, uint8_t opcode) {
     struct cursor *code = &machine->code;
     switch (opcode) {
     case DW_CFA_nop:
+    // These two say whether the return address is signed. A signature is dropped either way.
+    case DW_CFA_GNU_window_save:
+    case DW_CFA_GNU_window_save - 1:
         break;
     case DW_CFA_GNU_args_size:
         cursor_unsigned(code);

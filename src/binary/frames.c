@@ -48,7 +48,7 @@ struct listing {
     struct frame_rule last;
     elf_address end; // Of the last function.
     struct eh_frame debug_frame;
-    size_t next_go, next_debug;
+    size_t next_go, next_debug, next_plt;
 };
 
 static bool pass_on_change(const struct frame_rule *rule, void *context) {
@@ -56,7 +56,8 @@ static bool pass_on_change(const struct frame_rule *rule, void *context) {
     const struct frame_rule *last = &listing->last;
     if (rule->base == last->base && rule->offset == last->offset &&
         rule->saved_fp == last->saved_fp && rule->fp_offset == last->fp_offset &&
-        rule->addend == last->addend && rule->fp2_offset == last->fp2_offset)
+        rule->addend == last->addend && rule->fp2_offset == last->fp2_offset &&
+        rule->return_offset == last->return_offset)
         return true;
     listing->last = *rule;
     return listing->visit(rule, listing->context);
@@ -109,14 +110,32 @@ static bool list_debug_below(struct listing *listing, elf_address limit) {
     return true;
 }
 
+// Where a call pushes nothing, linkers give their PLTs no rules.
+static bool list_plts_below(const struct object *object, struct listing *listing,
+                            elf_address limit) {
+    for (; !ABI_RETURN_ADDRESS_SIZE && listing->next_plt < object->plts.count;
+         listing->next_plt++) {
+        struct extent plt = object->plts.items[listing->next_plt];
+        if (plt.start >= limit)
+            break;
+        if (plt.start >= listing->end && plt.end <= limit &&
+            !(begin_function(listing, plt.start, plt.end) &&
+              pass_on_change(&(struct frame_rule){plt.start, .base = FRAME_PLT}, listing)))
+            return false;
+    }
+    return true;
+}
+
 static bool list_all(struct object *object, struct listing *listing) {
     const struct eh_frame *table = object_eh_frame(object);
     go_begin_pass(object);
     list_each (entry, &table->entries)
         if (!list_go_below(object, listing, entry->start) ||
+            !list_plts_below(object, listing, entry->start) ||
             !list_debug_below(listing, entry->start) || !list_entry(listing, table, entry))
             return false;
-    return list_go_below(object, listing, UINT64_MAX) && list_debug_below(listing, UINT64_MAX) &&
+    return list_go_below(object, listing, UINT64_MAX) &&
+           list_plts_below(object, listing, UINT64_MAX) && list_debug_below(listing, UINT64_MAX) &&
            mark_gap(listing);
 }
 

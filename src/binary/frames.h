@@ -4,15 +4,16 @@
 
 #include "binary/object.h"
 
-// How to find the caller's stack pointer (the CFA). The return address is the word below it.
+// How to find the caller's stack pointer (the CFA).
 enum frame_base {
     FRAME_UNKNOWN,   // No rule, or one that is not listed here.
-    FRAME_SP,        // SP + offset. At a function's entry the offset is 8.
+    FRAME_SP,        // SP + offset. At a function's entry, that is what a call pushes.
     FRAME_FP,        // FP + offset.
     FRAME_FP_SAVED,  // The word at FP + offset: a function that realigns its stack.
     FRAME_FP2,       // A second frame pointer + offset, as in the dynamic loader's resolver.
     FRAME_SP_SAVED,  // The word at SP + offset, plus the addend: hand-written cryptography.
     FRAME_PLT,       // SP + 8, and 8 more from byte 11 of each 16.
+    FRAME_RECORD,    // FP points at a saved FP and a return address, perhaps on another stack.
     FRAME_SIGNAL,    // The kernel's signal frame is at SP.
     FRAME_OUTERMOST, // There is no caller.
 };
@@ -33,8 +34,9 @@ struct frame_rule {
     int32_t offset;
     enum saved_fp saved_fp;
     int32_t fp_offset;
-    int32_t addend;
-    int32_t fp2_offset; // From the CFA to where FP2 is saved; 0 if it is unchanged, or FP2_LOST.
+    int16_t addend;
+    int16_t fp2_offset;    // From the CFA to where FP2 is saved; 0 if it is unchanged, or FP2_LOST.
+    int32_t return_offset; // The same for the return address; 0 while it is in the link register.
 };
 
 struct frame_rule object_frame_rule(struct object *object, elf_address address);

@@ -10,7 +10,6 @@ enum {
     FUNCTION_SIZE_LIMIT = 1 << 26,
     NAME_LIMIT = 1 << 12,
     SWITCH_NAME_SIZE = 32,
-    FRAME_RECORD_SIZE = 16, // A saved frame pointer and a return address.
     STEPS_PER_FUNCTION = 256,
     STEPS_ALLOWANCE = 1 << 22,
 };
@@ -214,12 +213,8 @@ bool go_switch_rule(struct object *object, const struct go_function *function,
         size_t size = strlen(switches[i].name) + 1;
         if (size > cursor_left(&name) || memcmp(name.at, switches[i].name, size) != 0)
             continue;
-        *rule = switches[i].comes_back ? (struct frame_rule){.base = FRAME_FP,
-                                                             .offset = FRAME_RECORD_SIZE,
-                                                             .saved_fp = FP_AT_CFA,
-                                                             .fp_offset = -FRAME_RECORD_SIZE}
-                                       : (struct frame_rule){.base = FRAME_OUTERMOST};
-        rule->start = function->start;
+        *rule = (struct frame_rule){
+            function->start, .base = switches[i].comes_back ? FRAME_RECORD : FRAME_OUTERMOST};
         return true;
     }
     return false;

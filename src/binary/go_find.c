@@ -189,7 +189,8 @@ void go_recognise(struct object *object) {
     }
     object->facts.go_register_abi =
         table->layout != GO_1_16 ||
-        memmem(table->name_strings, table->units - table->names, since_1_17, sizeof since_1_17);
+        (ABI_GO_1_17_USES_REGISTERS &&
+         memmem(table->name_strings, table->units - table->names, since_1_17, sizeof since_1_17));
 }
 
 char *object_go_default_settings(const struct object *object) {

@@ -172,6 +172,7 @@ void object_close(struct object *object) {
         free(*memory);
     list_free(&object->owned);
     list_free(&object->recent_rules.rules);
+    list_free(&object->critical);
     list_free(&object->code);
     list_free(&object->plts);
     list_free(&object->extents);

@@ -2,6 +2,7 @@
 #ifndef EBPROF_BINARY_PRIVATE_H
 #define EBPROF_BINARY_PRIVATE_H
 
+#include "binary/critical.h"
 #include "binary/debug.h"
 #include "binary/dynamic.h"
 #include "binary/eh_frame.h"
@@ -22,6 +23,7 @@ enum part {
     PART_DEBUG_FILES = 1 << 6,
     PART_DWARF = 1 << 7,
     PART_GO_INLINED = 1 << 8,
+    PART_CRITICAL = 1 << 15,
 };
 
 // Those of the function last asked about.
@@ -43,6 +45,9 @@ struct object {
     const char *damage;
     unsigned parts_read;
     LIST(void *) owned; // Freed with the object.
+
+    LIST(struct critical_section) critical; // Sorted, with no overlap.
+    bool lacks_critical;                    // They could not all be read.
 
     struct mirror mirror;
     struct dynamic dynamic;

@@ -49,8 +49,10 @@ static void check_features(struct doctor *doctor, const struct features *feature
           "use a kernel that has them, as Linux 6.13 and later do");
     // No limit, since busy functions then move to their return sites.
     find(doctor, EBPROF_VERDICT_GOOD, "probes on ret", NULL, "%s",
-         features->writes_registers ? "perform it, and save the step"
-                                    : "are single-stepped; a stock Linux 6.18 or later saves that");
+         RETURNS_ARE_EMULATED ? "are emulated"
+         : features->writes_registers
+             ? "perform it, and save the step"
+             : "are single-stepped; a stock Linux 6.18 or later saves that");
     check(doctor, !features->seccomp_blocks_uretprobes, "seccomp",
           "filters do not disturb the trampoline",
           "a filter can block the trampoline, so targets that may have one get dearer probes",
@@ -80,7 +82,7 @@ static void tell_costs(struct doctor *doctor, const struct calibration *calibrat
         {"performed exit", "an emulated entry and a probe that performs ret",
          performed ? emulated + performed : 0},
         {"stepped exit", "an emulated entry and a probe on ret",
-         emulated + calibration_hit_ns(calibration, TRAP_RETURN)},
+         RETURNS_ARE_EMULATED ? 0 : emulated + calibration_hit_ns(calibration, TRAP_RETURN)},
         {"stepped entry", "a single-stepped entry and the trampoline",
          calibration_hit_ns(calibration, TRAP_OTHER) + uretprobe},
     };
@@ -102,7 +104,7 @@ static void try_probes(struct doctor *doctor, const struct features *features) {
                                &(struct program_sizes){CALIBRATION_ROWS_END, 16, 0, false}, &error);
     if (status == 0)
         status = calibration_start(programs, &calibration, &error);
-    if (status == 0)
+    if (status == 0 && !RETURNS_ARE_EMULATED)
         status = calibration_include(calibration, TRAP_RETURN, &error);
     if (status == 0)
         status = calibration_include(calibration, TRAP_OTHER, &error);

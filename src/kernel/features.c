@@ -165,7 +165,8 @@ struct obstacle features_try_kernel(struct features *features) {
         return missing_features();
     features->seccomp_blocks_uretprobes = SYS_URETPROBE >= 0 && seccomp_can_reject(SYS_URETPROBE);
     features->session_probes = has_links(ATTACH_UPROBE_SESSION);
-    features->writes_registers = features->session_probes && can_write_registers();
+    features->writes_registers =
+        !RETURNS_ARE_EMULATED && features->session_probes && can_write_registers();
     return (struct obstacle){0};
 }
 

@@ -2,6 +2,7 @@
 
 #include <bpf/bpf.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -48,6 +49,9 @@ static int open_skeleton(struct programs *programs, struct ebprof_error *error) 
         return fail(error, status, "cannot open the BPF programs: %s", strerror(-status));
     programs->skeleton = skeleton;
     programs->settings = &skeleton->rodata->settings;
+    skeleton->rodata->page_bits = (uint32_t)__builtin_ctz((unsigned)getpagesize());
+    // The kernel puts these bytes on the first stack, which is at the top of the address space.
+    skeleton->rodata->address_mask = UINT64_MAX >> __builtin_clzll(getauxval(AT_RANDOM));
     heap_maps_configure(programs, (struct heap_limits){0}, (struct heap_settings){0});
     stack_maps_configure(programs, 0);
     return 0;
@@ -327,7 +331,7 @@ void programs_reset(struct programs *programs) {
         programs->rows[row].category_tickets = 0;
         programs->rows[row].slow_floor_ns = 0;
     }
-    programs->control->epoch = epoch;
+    __atomic_store_n(&programs->control->epoch, epoch, __ATOMIC_RELEASE);
     for (int loss = 0; loss < LOSS_KINDS; loss++)
         programs->losses[loss] = 0;
     programs->skeleton->bss->sharded_octaves = 0;

@@ -28,7 +28,8 @@ void rows_set_events(struct programs *programs, uint32_t index, uint32_t flags) 
 void rows_set_at_sites(struct programs *programs, uint32_t index, bool at_sites) {
     volatile __u32 *flags = &programs->rows[index].flags;
     __atomic_store_n(flags, at_sites ? *flags | ROW_AT_SITES : *flags & ~ROW_AT_SITES,
-                     __ATOMIC_SEQ_CST);
+                     __ATOMIC_RELAXED);
+    __atomic_thread_fence(__ATOMIC_SEQ_CST); // The callers are read next: see note_caller().
 }
 
 struct row_signs rows_signs(const struct programs *programs, uint32_t index) {

@@ -189,6 +189,7 @@ void function_begin(struct planning *planning, struct probe_spec *spec) {
     bool go = object_go_uses_registers(object, spec->location.address);
     probe->wire.row = spec->row;
     probe->wire.heap_row = spec->heap_row;
+    probe->wire.link_offset = outline->link_offset;
     probe->wire.fetch_set = spec->fetch_set;
     probe->wire.entry_bytes = (uint16_t)(probe->location.address - spec->location.address);
     probe->wire.flags |= PROBE_ENTRY | (spec->is_part ? PROBE_PART : 0) |

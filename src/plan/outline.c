@@ -4,6 +4,7 @@
 
 #include "arch/idioms.h"
 #include "arch/registers.h"
+#include "binary/frames.h"
 #include "binary/linking.h"
 #include "binary/symbols.h"
 
@@ -75,7 +76,7 @@ static void choose_entry(const struct body *body, struct outline *outline) {
                                     key.avoid_calls, false, key.keeps};
     outline->entry = key.past_uretprobes ? place_entry_past_uretprobes(body, rules)
                                          : place_entry(body, body->entry, rules);
-    if (key.for_uretprobe && outline->entry.distance) {
+    if (key.for_uretprobe && (outline->entry.distance || LINK_REGISTERS)) {
         struct probe_point early = place_uretprobe(body, rules);
         if (early.vertex != NO_VERTEX)
             outline->entry = early;
@@ -84,9 +85,27 @@ static void choose_entry(const struct body *body, struct outline *outline) {
         outline->skipped = "no instruction near its entry can take a probe";
 }
 
+// Where the link register is saved during every call that the function makes; 0 if that varies.
+static int32_t link_offset_of(const struct body *body) {
+    int32_t offset = 0;
+    list_each (vertex, &body->vertices) {
+        if (!flow_is_call(vertex->instruction.flow))
+            continue;
+        struct frame_rule rule = object_frame_rule(body->object, vertex->instruction.address);
+        // Go calls for more stack before it has a frame.
+        if (rule.base == FRAME_SP && !rule.offset)
+            continue;
+        if (!rule.return_offset || (offset && offset != rule.return_offset))
+            return 0;
+        offset = rule.return_offset;
+    }
+    return offset;
+}
+
 static bool outline_function(struct routines *routines, const struct body *body,
                              struct placement_rules exit_rules, struct outline *outline) {
     choose_entry(body, outline);
+    outline->link_offset = LINK_REGISTERS ? link_offset_of(body) : 0;
     outline->flaw = body->flaw;
     outline->falls_into = body->falls_into;
     outline->has_exits = !body->flaw;
@@ -157,6 +176,9 @@ static bool make_outline(struct routines *routines, struct object *object,
     if (!index || !body_read(index, key.address, &body))
         return false;
     struct placement_rules rules = exit_rules(key, object_facts(object)->go);
+    // Other calls pass a tail callee's exits too, and are told apart by where they return.
+    if (key.kind == OUTLINE_CALLEE)
+        rules.intact |= LINK_REGISTERS;
     bool whole = true;
     if (!body.vertices.count)
         outline->skipped = "its first instruction does not decode";

@@ -50,6 +50,7 @@ struct outline {
     bool pops_arguments; // So SP at a return site does not say which call has ended.
     const char *flaw;    // As its body's.
     struct probe_point entry;
+    int32_t link_offset; // As a probe's.
     bool is_instant, may_be_unwound;
     bool has_exits; // All can be probed.
     struct probe_points loops, exits;

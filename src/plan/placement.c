@@ -16,8 +16,8 @@ static const struct instruction *instruction_at(const struct body *body, int32_t
 
 struct probe_point point_at(const struct body *body, int32_t vertex, int32_t distance) {
     const struct instruction *at = instruction_at(body, vertex);
-    return (struct probe_point){at->address, vertex,   distance,
-                                at->trap,    at->flow, .condition = at->condition};
+    return (struct probe_point){at->address,   vertex,   distance,
+                                at->condition, at->trap, .flow = at->flow};
 }
 
 static struct effects effects_at(const struct body *body, int32_t vertex,
@@ -49,7 +49,8 @@ static bool is_frame_sized(int64_t distance) {
 // ---- Entries
 
 static struct probe_point walk_forward(const struct body *body, int32_t vertex,
-                                       struct placement_rules rules, bool may_move_sp) {
+                                       struct placement_rules rules, bool is_for_uretprobe) {
+    bool may_move_sp = !is_for_uretprobe;
     struct probe_point stepped = {.vertex = NO_VERTEX, .trap = TRAP_REFUSED};
     int64_t distance = 0;
     for (int skipped = 0; skipped <= MAX_SKIPPED; skipped++) {
@@ -66,6 +67,7 @@ static struct probe_point walk_forward(const struct body *body, int32_t vertex,
         // What is slow is passed over only if there is no point before it.
         struct effects effects = effects_at(body, vertex, rules);
         if (instruction->flow != FLOW_NEXT || spoils_sources(instruction, effects, rules) ||
+            (effects.written & LINK_REGISTERS) || (is_for_uretprobe && effects.uses_link) ||
             (!effects.brief && stepped.vertex != NO_VERTEX))
             break;
         int64_t change = 0;
@@ -83,7 +85,7 @@ static struct probe_point walk_forward(const struct body *body, int32_t vertex,
 
 struct probe_point place_entry(const struct body *body, int32_t start,
                                struct placement_rules rules) {
-    return walk_forward(body, start, rules, true);
+    return walk_forward(body, start, rules, false);
 }
 
 struct probe_point place_far(const struct body *body, int32_t start, struct placement_rules rules) {
@@ -107,7 +109,7 @@ struct probe_point place_entry_past_uretprobes(const struct body *body,
 }
 
 struct probe_point place_uretprobe(const struct body *body, struct placement_rules rules) {
-    return walk_forward(body, body->entry, rules, false);
+    return walk_forward(body, body->entry, rules, true);
 }
 
 // ---- Exits

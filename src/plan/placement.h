@@ -20,7 +20,8 @@ struct probe_point {
     elf_address address;
     int32_t vertex;   // NO_VERTEX when there is none.
     int32_t distance; // From SP there, or FP, to SP at the start.
-    uint8_t trap, flow, condition;
+    uint16_t condition;
+    uint8_t trap, flow;
     bool taken; // Of a branch: which way leads out.
     bool from_fp;
 };
@@ -43,7 +44,7 @@ struct probe_point place_far(const struct body *body, int32_t start, struct plac
 struct probe_point place_entry_past_uretprobes(const struct body *body,
                                                struct placement_rules rules);
 
-// The same, before SP moves, as a uretprobe needs.
+// The same, before SP moves or the link register is used, as a uretprobe needs.
 struct probe_point place_uretprobe(const struct body *body, struct placement_rules rules);
 
 // Appends points such that each call that returns from the body passes exactly one, and none before

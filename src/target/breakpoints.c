@@ -139,9 +139,9 @@ static bool agrees_at(const struct breakpoint *breakpoint, const struct window *
     const struct window *code = &breakpoint->code;
     if (at < code->first || at < found->first || at >= code->end || at >= found->end)
         return false;
-    if (found->bytes[at] != BREAKPOINT_BYTE || code->bytes[at] == BREAKPOINT_BYTE)
+    if (!is_breakpoint(found->bytes, (size_t)at) || is_breakpoint(code->bytes, (size_t)at))
         return found->bytes[at] == code->bytes[at];
-    elf_address address = breakpoint->address - REACH + (elf_address)at;
+    elf_address address = breakpoint->address - REACH + (elf_address)(at - at % BREAKPOINT_SIZE);
     const struct breakpoint *neighbour;
     HASH_FIND(hh, breakpoint->file->breakpoints, &address, sizeof address, neighbour);
     return neighbour;
@@ -156,7 +156,7 @@ static int evidence_of(const struct breakpoint *breakpoint, const struct window 
         end++;
     // Padding is made of breakpoints, and proves nothing.
     for (int at = first; at < end; at++)
-        count += found->bytes[at] != BREAKPOINT_BYTE;
+        count += !is_breakpoint(found->bytes, (size_t)at);
     bool is_function = first <= breakpoint->function_first && end >= breakpoint->function_end;
     return count >= (is_function ? ENOUGH_OF_A_FUNCTION : ENOUGH_BYTES) &&
                    agrees_at(breakpoint, found, REACH)
@@ -180,7 +180,7 @@ static void consider(struct best_match *best, const struct breakpoint *breakpoin
 
 static bool restore(struct breakpoints *self, const struct memory *memory,
                     const struct breakpoint *breakpoint, struct run_address address) {
-    bool written = memory_write_byte(memory, address, breakpoint->code.bytes[REACH]);
+    bool written = memory_write(memory, address, breakpoint->code.bytes + REACH, BREAKPOINT_SIZE);
     self->restored += written;
     return written;
 }
@@ -193,7 +193,7 @@ static bool restore_copy(struct breakpoints *self, const struct memory *memory,
     struct window found;
     table_each (other, match.breakpoint->file->breakpoints) {
         struct run_address there = {address.value - match.breakpoint->address + other->address};
-        if (read_window(self, memory, there, &found) && found.bytes[REACH] == BREAKPOINT_BYTE &&
+        if (read_window(self, memory, there, &found) && is_breakpoint(found.bytes, REACH) &&
             evidence_of(other, &found))
             restore(self, memory, other, there);
     }
@@ -212,7 +212,7 @@ bool breakpoints_restore_at(struct breakpoints *self, int pid, struct run_addres
             table_each (breakpoint, file->breakpoints)
                 consider(&best, breakpoint, &found);
     // Another thread's trap may have had it restored already.
-    bool restored = best.breakpoint && (found.bytes[REACH] != BREAKPOINT_BYTE ||
+    bool restored = best.breakpoint && (!is_breakpoint(found.bytes, REACH) ||
                                         restore_copy(self, &memory, best, address));
     pthread_mutex_unlock(&self->lock);
     memory_close(&memory);
@@ -235,7 +235,8 @@ struct search {
 };
 
 static uint32_t key_around(const uint8_t *byte) {
-    return (uint32_t)byte[-2] << 24 | (uint32_t)byte[-1] << 16 | (uint32_t)byte[1] << 8 | byte[2];
+    const uint8_t *after = byte + BREAKPOINT_SIZE;
+    return (uint32_t)byte[-2] << 24 | (uint32_t)byte[-1] << 16 | (uint32_t)after[0] << 8 | after[1];
 }
 
 static int compare_keys(const void *left, const void *right) {
@@ -248,7 +249,8 @@ static void make_index(struct search *search) {
         table_each (breakpoint, file->breakpoints) {
             struct keyed_breakpoint keyed = {key_around(breakpoint->code.bytes + REACH),
                                              breakpoint};
-            if (keyed.key != BREAKPOINT_BYTE * 0x01010101U && !list_push(&search->index, keyed))
+            if (keyed.key != (uint8_t)BREAKPOINT_CODE[0] * 0x01010101U &&
+                !list_push(&search->index, keyed))
                 break;
         }
     }
@@ -262,7 +264,7 @@ static void examine(struct search *search, uint32_t key, struct run_address addr
                 compare_keys);
     struct window found;
     if (!keyed || !read_window(search->breakpoints, &search->memory, address, &found) ||
-        found.bytes[REACH] != BREAKPOINT_BYTE)
+        !is_breakpoint(found.bytes, REACH))
         return;
     while (keyed > first && keyed[-1].key == key)
         keyed--;
@@ -275,6 +277,7 @@ static void examine(struct search *search, uint32_t key, struct run_address addr
 
 static void search_region(struct search *search, const struct mapping *region) {
     uint8_t block[BLOCK_BYTES];
+    const size_t margin = counter_max(2, BREAKPOINT_SIZE);
     for (struct run_address at = region->start; at.value < region->end.value;
          at.value += sizeof block) {
         // A JIT reserves far more than it uses.
@@ -283,8 +286,9 @@ static void search_region(struct search *search, const struct mapping *region) {
             continue;
         if (!search->index.count)
             make_index(search);
-        for (size_t i = 2; search->index.count && i < sizeof block - 2; i++)
-            if (block[i] == BREAKPOINT_BYTE)
+        for (size_t i = margin; search->index.count && i < sizeof block - margin;
+             i += BREAKPOINT_SIZE)
+            if (is_breakpoint(block, i))
                 examine(search, key_around(block + i), (struct run_address){at.value + i});
     }
 }

@@ -73,8 +73,9 @@ bool memory_read(const struct memory *memory, struct run_address address, void *
     return pread(memory->bytes_fd, buffer, size, (off_t)address.value) == (ssize_t)size;
 }
 
-bool memory_write_byte(const struct memory *memory, struct run_address address, uint8_t byte) {
-    return pwrite(memory->bytes_fd, &byte, 1, (off_t)address.value) == 1;
+bool memory_write(const struct memory *memory, struct run_address address, const void *bytes,
+                  size_t size) {
+    return pwrite(memory->bytes_fd, bytes, size, (off_t)address.value) == (ssize_t)size;
 }
 
 // Huge pages, shared memory and memfds look like deleted files.

@@ -27,7 +27,8 @@ bool memory_is_private(struct memory *memory, struct run_address address);
 
 bool memory_read(const struct memory *memory, struct run_address address, void *buffer,
                  size_t size);
-bool memory_write_byte(const struct memory *memory, struct run_address address, uint8_t byte);
+bool memory_write(const struct memory *memory, struct run_address address, const void *bytes,
+                  size_t size);
 
 // Whether a region holds code that the process has made or copied itself.
 bool region_is_made_code(const struct maps_line *region);

@@ -30,14 +30,14 @@ import shutil
 import unittest
 from pathlib import Path
 
-from harness_build import BUILD, FIXTURES, IN_GUEST, ROOT, build, generated
+from harness_build import BUILD, FIXTURES, IN_GUEST, ON_ARM64, ROOT, build, generated
 from harness_process import TIMEOUT, Process, wait_until
 from harness_workbench import EBPROF, Report, Workbench, free_port
 
 __all__ = [
     "BUILD", "EBPROF", "FIXTURES", "IN_GUEST", "ROOT", "TIMEOUT", "Case", "Process", "Report",
     "build", "free_port", "generated", "guest_only", "guests_too", "needs_privilege",
-    "needs_program", "wait_until",
+    "needs_program", "wait_until", "ON_ARM64", "arm64_only", "x86_only",
 ]  # fmt: skip
 
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
@@ -72,6 +72,20 @@ def guest_only(test):
     """
     test.runs_on = ("guest",)
     return test
+
+
+def _only_if(wanted, test):
+    test.fits_processor = wanted
+    return test
+
+
+def x86_only(test):
+    """This test or class has x86-64's instructions, or needs a compiler that has no cross build."""
+    return _only_if(not ON_ARM64, test)
+
+
+def arm64_only(test):
+    return _only_if(ON_ARM64, test)
 
 
 class Case(Workbench, unittest.TestCase):

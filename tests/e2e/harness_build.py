@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import platform
 import shlex
 import subprocess
 import tempfile
@@ -12,6 +13,9 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("EBPROF_BUILD", "build")
 FIXTURES = ROOT / "tests/fixtures"
 IN_GUEST = "EBPROF_GUEST" in os.environ
+# scripts/matrix sets this for a guest of another architecture, and for the host that builds for it.
+CROSS = os.environ.get("EBPROF_CROSS", "")
+ON_ARM64 = (CROSS or platform.machine()).startswith("aarch64")
 
 CACHE = BUILD / "fixtures"
 # A guest cannot write to the checkout. It compiles, slowly, only what the host did not foresee.
@@ -46,6 +50,10 @@ def _command(compiler: str, sources: list[str], flags: Sequence[str]) -> list[st
     if compiler == "rustc":
         return ["rustc", "-O", *flags, "-o", "{output}", *sources]
     common = ["-O2", "-pthread", f"-I{FIXTURES}", "-Wno-unknown-attributes"]
+    if CROSS and compiler.startswith("clang"):
+        common.append(f"--target={CROSS}")
+    elif CROSS:
+        compiler = f"{CROSS}-{compiler}"
     return [compiler, *common, *sources, *flags, "-o", "{output}"]
 
 
@@ -74,6 +82,9 @@ def build(
     def compile_to(output: Path) -> None:
         arguments = [str(output) if part == "{output}" else part for part in command]
         environment = {**os.environ, "GOCACHE": str(WRITABLE_CACHE / "go")}
+        if CROSS:
+            go_name = "arm64" if ON_ARM64 else "amd64"
+            environment |= {"GOARCH": go_name, "CGO_ENABLED": "1", "CC": f"{CROSS}-gcc"}
         result = subprocess.run(arguments, capture_output=True, text=True, env=environment)
         assert result.returncode == 0, f"{shlex.join(arguments)}\n{result.stderr}"
 

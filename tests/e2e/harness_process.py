@@ -12,9 +12,11 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from harness_build import IN_GUEST
+from harness_build import IN_GUEST, ON_ARM64
 
 TIMEOUT = 240 if IN_GUEST else 90
+READS_OF_STDIN = ("63 0x0 ", "65 0x0 ") if ON_ARM64 else ("0 0x0 ", "19 0x0 ")
+INSTRUCTION_ALIGNMENT = 4 if ON_ARM64 else 1
 Value = TypeVar("Value")
 
 
@@ -127,7 +129,7 @@ class Process:
     def _is_reading(self) -> bool:
         with contextlib.suppress(OSError):  # Threads come and go.
             for thread in Path(f"/proc/{self.pid}/task").iterdir():
-                if (thread / "syscall").read_text().startswith(("0 0x0 ", "19 0x0 ")):
+                if (thread / "syscall").read_text().startswith(READS_OF_STDIN):
                     return True
         return False
 
@@ -150,7 +152,7 @@ class Process:
             if code != original:
                 pairs = enumerate(zip(code, original), int(offset, 16))
                 offsets += [place for place, (now, before) in pairs if now != before]
-        return offsets
+        return list(dict.fromkeys(place - place % INSTRUCTION_ALIGNMENT for place in offsets))
 
     def told(self) -> dict[str, int]:
         """The numbers that a fixture wrote with tell()."""

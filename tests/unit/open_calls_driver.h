@@ -55,7 +55,8 @@ static void hit_loop(struct cursor *cursor) {
 
 static void hit_tail_jump(struct cursor *cursor) {
     struct frame *first = frame_find(key_here(cursor));
-    if (first && !(first->flags & FRAME_URETPROBE) && is_on_stack(cursor, first))
+    if (first && !(first->flags & FRAME_URETPROBE) &&
+        returns_to(first, return_address_here(cursor)))
         first->flags |= FRAME_TAILED | FRAME_JUMPING;
     charge_hit(cursor);
 }

@@ -92,7 +92,7 @@ static __u64 *word_at(__u64 address) {
                                          : &unmapped;
 }
 
-INLINE __u64 return_address_at(__u64 address) {
+INLINE __u64 saved_return_address(__u64 address) {
     return *word_at(address);
 }
 

@@ -4,9 +4,11 @@
 
 #include "bpf/helpers/compiler.h"
 
+typedef __u8 breakpoint_code;
+#define ARCH_BREAKPOINT 0xcc
+
 enum {
-    ARCH_PAGE_BITS = 12,
-    ARCH_BREAKPOINT_BYTE = 0xcc,
+    ARCH_HAS_LINK_REGISTER = false, // A call leaves its return address there, and not at SP.
     REGISTER_ARGUMENTS = 6,
     GO_REGISTER_ARGUMENTS = 9,
     // Offsets from SP in a signal frame, where the kernel's struct ucontext lies.
@@ -15,12 +17,17 @@ enum {
     ARCH_SIGNAL_SP = 160,
     ARCH_SIGNAL_IP = 168,
     ARCH_FP_TO_RETURN_SLOT = 8, // From where a frame pointer points to the return address.
-    ARCH_CALL_BYTES = 8, // What a call pushes, so from SP at an entry to SP after the return.
+    ARCH_CALL_BYTES = 8,     // What a call pushes, so from SP at an entry to SP after the return.
+    ARCH_GO_FAULT_BYTES = 0, // How much more than a call Go pushes when it makes a fault a panic.
 };
 
 // x86-64 keeps loads in order, and stores, so only the compiler must be held back.
 #define barrier_acquire() __asm__ volatile("" ::: "memory")
 #define barrier_release() __asm__ volatile("" ::: "memory")
+// Keeps later loads after an update of a hash map. Here the map's own lock has done that.
+#define barrier_after_update() __asm__ volatile("" ::: "memory")
+
+#define without_signature(address) (address)
 
 enum { SAVED_REGISTERS = 21, SAVED_IP = 17 };
 
@@ -46,5 +53,8 @@ INLINE __u32 branch_is_taken(__u32 condition, __u64 flags) {
 INLINE __u64 arch_plt_cfa(__u64 ip, __u64 sp) {
     return sp + (ip % 16 >= 11 ? 16 : 8);
 }
+
+// The first eight bytes of the code that signal handlers return to, if that has no rule.
+#define ARCH_SIGNAL_RETURN_CODE 0
 
 #endif

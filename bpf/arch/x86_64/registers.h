@@ -39,6 +39,7 @@ struct registers {
 #define regs_sp(regs) REGISTER((regs)->sp)
 #define regs_fp(regs) REGISTER((regs)->bp)
 #define regs_fp2(regs) REGISTER((regs)->bx)
+#define regs_link(regs) 0
 #define regs_flags(regs) REGISTER((regs)->flags)
 #define regs_goroutine(regs) ((regs)->r14) // In compiled Go. Assembly may use it otherwise.
 #define regs_take_branch(regs, condition) branch_is_taken(condition, (regs)->flags)
@@ -60,11 +61,6 @@ INLINE void save_registers(struct registers *saved, const struct pt_regs *regs, 
     LOAD(saved->ip, regs->ip), LOAD(saved->sp, regs->sp), LOAD(saved->fp, regs->bp);
 }
 
-// `entry_sp` is SP at a call's entry.
-INLINE __u64 return_address_at(__u64 entry_sp) {
-    return user_word(entry_sp);
-}
-
 // By the kernel's own copy of the instruction.
 INLINE bool probes_plain_return(const struct uprobe *uprobe) {
     enum { RET = 0xc3 };
@@ -80,7 +76,7 @@ INLINE __u64 return_destination(__u64 ip, __u64 sp, __u64 flags) {
     if ((flags & TRAP_FLAG) || (bpf_core_field_exists(task->thread.features) &&
                                 (task->thread.features & CET_SHADOW_STACK)))
         return 0;
-    __u64 destination = return_address_at(sp);
+    __u64 destination = user_word(sp);
     return destination == ip || destination >> USER_ADDRESS_BITS ? 0 : destination;
 }
 

@@ -2,15 +2,8 @@
 #ifndef EBPROF_BPF_ARCH_X86_64_SYSTEM_CALLS_H
 #define EBPROF_BPF_ARCH_X86_64_SYSTEM_CALLS_H
 
+#include "bpf/arch/system_call_kind.h"
 #include "bpf/arch/x86_64/registers.h"
-
-enum system_call_kind {
-    CALL_OTHER, // Or none, as in a page fault.
-    CALL_LOCKS,
-    CALL_SLEEPS,
-    CALL_COMMUNICATES,
-    CALL_USES_FILE, // Which may be on a disk, or be a pipe or a terminal.
-};
 
 // `regs` are those that a thread had in user space.
 INLINE enum system_call_kind system_call_kind(const struct pt_regs *regs) {

@@ -199,7 +199,7 @@ INLINE void count_wait(const struct stack_ids *stacks, __u32 row, __u32 cause, _
 // Time in a probe's trap is the probe's cost, and no part of any call.
 INLINE bool is_in_probe(struct task_struct *task, bool in_kernel) {
     const struct pt_regs *regs = user_registers(task);
-    return (regs_ip(regs) ^ trampoline_address()) >> ARCH_PAGE_BITS == 0 ||
+    return (regs_ip(regs) ^ trampoline_address()) >> page_bits == 0 ||
            (in_kernel && is_in_breakpoint(regs));
 }
 

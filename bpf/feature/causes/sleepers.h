@@ -5,7 +5,7 @@
 
 #include "bpf/feature/causes/waits.h"
 
-enum { COPIED_PAGES = 32, PAGE_BYTES = 1 << ARCH_PAGE_BITS };
+enum { COPIED_PAGES = 32, PAGE_BYTES = SMALLEST_PAGE };
 
 // The visit may sleep, so it cannot use a CPU's scratch space. Only one runs at a time.
 struct visit_scratch {

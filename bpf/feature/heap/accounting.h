@@ -330,7 +330,7 @@ INLINE void accounts_freed(struct heap_accounts *accounts, __u64 address,
 INLINE bool is_emptying_thread_cache(const struct heap_accounts *accounts) {
     enum { NEARBY_BYTES = 8192 };
     return accounts->allocator == HEAP_GLIBC &&
-           return_address_at(entry_sp(accounts->thread)) - accounts->thread->cursor.function <
+           return_address_here(&accounts->thread->cursor) - accounts->thread->cursor.function <
                NEARBY_BYTES;
 }
 

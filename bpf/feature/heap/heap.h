@@ -61,7 +61,7 @@ INLINE void mapping_begin(struct thread *thread, struct heap_frame *heap, union 
     heap->call.old.bytes = heap_argument(thread, OLD_SIZE_ARGUMENT);
     heap->call.old.born_ns = thread->cursor.now;
     if (role.kind == HEAP_UNMAP && heap->call.counts && heap->call.bytes &&
-        heap->call.pointer % (1 << ARCH_PAGE_BITS) == 0)
+        heap->call.pointer % (1ULL << page_bits) == 0)
         heap_send_mapping(thread, heap, HEAP_UNMAPPED, heap->call.pointer);
 }
 

@@ -41,6 +41,13 @@ bool jump_is_return(struct decoder *code, const struct instruction *jump) {
            decode(code, instruction_end(&drop), &last) && last.flow == FLOW_RETURN;
 }
 
+// Every table has addresses, or distances of four bytes from its own.
+bool jump_table_of(struct object *object, const struct instruction *jump,
+                   struct jump_table *table) {
+    (void)object, (void)jump, (void)table;
+    return false;
+}
+
 static bool table_points_inside(struct object *object, elf_address table, bool relative,
                                 const struct extent *extent) {
     for (size_t i = 0; i < ENTRIES_TRIED; i++) {

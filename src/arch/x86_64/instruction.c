@@ -5,6 +5,7 @@
 
 #include "arch/x86_64/operands.h"
 #include "arch/x86_64/stand_in.h"
+#include "binary/critical.h"
 
 static ZydisDecoder make_zydis(void) {
     ZydisDecoder zydis;
@@ -264,11 +265,11 @@ bool decode(struct decoder *decoder, elf_address address, struct instruction *in
     read_registers(&decoded, instruction);
     read_kinds(bytes, instruction);
     instruction->is_padding &= known;
-    instruction->trap =
-        !known || object_why_off_limits(decoder->object,
-                                        (struct extent){address, address + decoded.length})
-            ? TRAP_REFUSED
-            : trap_kind_of(&decoded, instruction);
+    struct extent code = {address, address + decoded.length};
+    instruction->trap = !known || object_why_off_limits(decoder->object, code) ||
+                                object_critical_section(decoder->object, code)
+                            ? TRAP_REFUSED
+                            : trap_kind_of(&decoded, instruction);
     return true;
 }
 
@@ -288,11 +289,11 @@ struct effects instruction_effects(struct object *object, elf_address address) {
         size_t size = 0;
         const uint8_t *bytes = object_bytes(object, address, &size);
         if (!bytes || !decode_stand_in(bytes, size, &stand_in, &decoded, operands))
-            return (struct effects){UINT16_MAX, false, true};
+            return (struct effects){UINT16_MAX, .stores = true};
     }
     if (stand_in.is_opaque)
         return (struct effects){stand_in.written, !stand_in.may_be_slow,
-                                decoded.raw.modrm.mod != 3};
+                                .stores = decoded.raw.modrm.mod != 3};
     // A locked instruction can wait for another CPU, but no probe can go on it either way.
     struct effects effects = {.written = stand_in.written,
                               .brief = is_ordinary(&decoded) ||

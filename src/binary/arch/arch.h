@@ -3,7 +3,11 @@
 #ifndef EBPROF_BINARY_ARCH_ARCH_H
 #define EBPROF_BINARY_ARCH_ARCH_H
 
+#ifdef __aarch64__
+#include "binary/arch/arm64.h"
+#else
 #include "binary/arch/x86_64.h"
+#endif
 #include "binary/cursor.h"
 #include "binary/frames.h"
 
@@ -16,5 +20,10 @@ bool abi_is_plt_expression(struct cursor expression);
 
 // The rule where a Go function has taken `depth` bytes of stack.
 struct frame_rule abi_go_rule(elf_address start, int32_t depth);
+
+// Visits each instruction after an exclusive load, up to its store. Stops, and fails, when `visit`
+// does or the code cannot be read.
+typedef bool extent_visitor(struct extent code, void *context);
+bool abi_each_exclusive(struct object *object, extent_visitor *visit, void *context);
 
 #endif

@@ -34,7 +34,17 @@ bool abi_is_plt_expression(struct cursor expression) {
 struct frame_rule abi_go_rule(elf_address start, int32_t depth) {
     if (depth < 0 || depth >= INT32_MAX - 8)
         return (struct frame_rule){.start = start};
-    return depth ? (struct frame_rule){start,     FRAME_SP, depth + 8,
-                                       FP_AT_CFA, -16,      .fp2_offset = FP2_LOST}
-                 : (struct frame_rule){start, FRAME_SP, 8, FP_UNCHANGED, .fp2_offset = FP2_LOST};
+    struct frame_rule rule = {start, FRAME_SP, depth + 8, .fp2_offset = FP2_LOST,
+                              .return_offset = -8};
+    if (depth) {
+        rule.saved_fp = FP_AT_CFA;
+        rule.fp_offset = -16;
+    }
+    return rule;
+}
+
+// Each atomic operation is one instruction.
+bool abi_each_exclusive(struct object *object, extent_visitor *visit, void *context) {
+    (void)object, (void)visit, (void)context;
+    return true;
 }

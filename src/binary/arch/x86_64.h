@@ -5,6 +5,9 @@
 
 #define ABI_NAME "x86-64"
 
+// What lies just before the code that restarts a restartable sequence.
+#define ABI_RSEQ_SIGNATURE 0x53053053U
+
 enum {
     ABI_MACHINE = EM_X86_64,
 
@@ -22,6 +25,7 @@ enum {
     DWARF_REGISTER_RETURN = 16,
     ABI_RETURN_ADDRESS_SIZE = 8, // What a call pushes.
     ABI_SHORTEST_INSTRUCTION = 1,
+    ABI_GO_1_17_USES_REGISTERS = 1,
 };
 
 #endif

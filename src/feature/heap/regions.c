@@ -2,8 +2,7 @@
 
 #include <errno.h>
 #include <search.h>
-
-enum { PAGE_BYTES = 4096 };
+#include <unistd.h>
 
 // The end is not rounded to a page, since bytes count as the program asked for them.
 struct piece {
@@ -82,7 +81,7 @@ static bool cut_piece(struct regions *regions, struct piece *piece, uint64_t sta
 
 int regions_remove(struct regions *regions, uint64_t start, uint64_t bytes,
                    region_release_fn *release, void *context) {
-    uint64_t end = start + (bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
+    uint64_t page = (uint64_t)getpagesize(), end = start + (bytes + page - 1) / page * page;
     int touched = 0;
     for (struct piece *piece; (piece = find_piece(regions, start, end)); touched++)
         if (!cut_piece(regions, piece, start, end, release, context))

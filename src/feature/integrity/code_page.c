@@ -51,7 +51,7 @@ bool code_page_read(struct code_page *page) {
 
 bool code_page_has_breakpoint(const struct code_page *page, elf_address address) {
     size_t at = address - page->code.start;
-    return page->now[at] == BREAKPOINT_BYTE && page->file[at] != BREAKPOINT_BYTE;
+    return is_breakpoint(page->now, at) && !is_breakpoint(page->file, at);
 }
 
 static bool has_optimised_probes(const struct memory *memory) {
@@ -79,7 +79,7 @@ static bool is_in_optimised_probe(const struct code_page *page, elf_address addr
 
 static bool is_new_patch(const struct code_page *page, elf_address address) {
     size_t at = address - page->code.start;
-    return page->now[at] != page->file[at] && page->now[at] != BREAKPOINT_BYTE &&
+    return page->now[at] != page->file[at] && !is_breakpoint(page->now, at) &&
            !object_why_off_limits(page->loaded->object, (struct extent){address, address + 1}) &&
            !is_in_optimised_probe(page, address);
 }

@@ -32,7 +32,7 @@ static bool describe_slow_call(const struct calls *calls, const struct slow_even
     const struct row_label *label = label_of(calls, slow->event.epoch_row % MAX_ROWS);
     call->has_result = label->kind != ROW_OF_SPAN;
     call->result = call->has_result ? slow->result : 0;
-    call->known_arguments = (1U << REGISTER_ARGUMENTS) - 1;
+    call->known_arguments = (1U << COUNT_OF(call->arguments)) - 1;
     memcpy(call->arguments, slow->arguments, sizeof call->arguments);
     call->thread_name = strndup(slow->comm, COMM_SIZE);
     return call->thread_name &&

@@ -1,7 +1,33 @@
-// What /proc and ptrace say differently on each processor.
+// What /proc and ptrace say differently on each processor. Each has a header of constants here, and
+// a C file with these functions, which are for a thread in a ptrace stop.
 #ifndef EBPROF_TARGET_ARCH_ARCH_H
 #define EBPROF_TARGET_ARCH_ARCH_H
 
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __aarch64__
+#include "target/arch/arm64.h"
+#else
 #include "target/arch/x86_64.h"
+#endif
+
+enum { BREAKPOINT_SIZE = sizeof BREAKPOINT_CODE - 1 };
+
+// Whether a byte is part of one, in a copy of code that is aligned and sized as instructions are.
+static inline bool is_breakpoint(const uint8_t *code, size_t at) {
+    return memcmp(code + at - at % BREAKPOINT_SIZE, BREAKPOINT_CODE, BREAKPOINT_SIZE) == 0;
+}
+
+// 0 if it cannot be read.
+uint64_t arch_position(int tid);
+bool arch_set_position(int tid, uint64_t position);
+
+// The number of the one that it is in; negative for none.
+long arch_system_call(int tid);
+
+// As tracee_undo_interruption().
+void arch_undo_interruption(int tid);
 
 #endif

@@ -10,8 +10,11 @@
 
 #define VALGRIND_TOOL_SUFFIX "-amd64-linux"
 
-// A breakpoint, and how far past it a thread stands that it has stopped.
-enum { BREAKPOINT_BYTE = 0xcc, BREAKPOINT_ADVANCE = 1 };
+// A breakpoint, the si_code of its SIGTRAP, and how far past it a thread stands that it has
+// stopped.
+#define BREAKPOINT_CODE "\xcc"
+#define BREAKPOINT_SIGNAL_CODE SI_KERNEL
+enum { BREAKPOINT_ADVANCE = 1 };
 
 // Recent kernels rewrite a probed nop of these lengths into a call of their own code.
 #define OPTIMISED_PROBES_REGION "[uprobes-trampoline]"
@@ -21,10 +24,5 @@ enum { BREAKPOINT_BYTE = 0xcc, BREAKPOINT_ADVANCE = 1 };
             "\x66\x2e\x0f\x1f\x84\0\0\0\0\0", 10 \
         }                                        \
     }
-
-// Members of struct user_regs_struct.
-#define POSITION_REGISTER rip
-#define SYSCALL_NUMBER_REGISTER orig_rax
-#define SYSCALL_RESULT_REGISTER rax
 
 #endif
