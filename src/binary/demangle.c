@@ -16,6 +16,7 @@ enum {
     RUST_LIMIT = 1 << 13,
     TREE_LIMIT = 1 << 14,
     PATHS_LIMIT = 1 << 16,
+    MOST_CUTS = 64,
 };
 
 struct output {
@@ -218,10 +219,54 @@ static bool packs_are_bounded(const char *name, int options) {
     return fits;
 }
 
-bool demangle_cplusplus(const char *name, enum detail detail, char text[DEMANGLED_LIMIT]) {
+static bool demangle_known(const char *name, enum detail detail, char *text) {
     static const int options[] = {
         [DETAIL_NAME] = DMGL_ANSI, [DETAIL_PARAMETERS] = DMGL_ANSI | DMGL_PARAMS | DMGL_RET_DROP};
-    return text_starts_with(name, "_Z") && strlen(name) <= CPLUSPLUS_LIMIT &&
-           packs_are_bounded(name, options[detail]) &&
+    return packs_are_bounded(name, options[detail]) &&
            run(cplus_demangle_v3_callback, append, name, options[detail], text);
+}
+
+// Since C++20 a name may hold constraints (Q) and declarations of template parameters (Tk and its
+// kin), which libiberty does not read.
+static bool may_have_constraints(const char *name) {
+    for (const char *at = name; (at = strpbrk(at + 1, "QT"));)
+        if (at[1] && (*at == 'Q' ? at[1] != '_' : strchr("knpty", at[1]) != NULL))
+            return true;
+    return false;
+}
+
+// Reads as far as the last list of template arguments that has only known things before it.
+static bool demangle_up_to_arguments(char *name, char *text) {
+    bool nested = text_starts_with(name, "_ZN");
+    char *cut = name + strlen(name);
+    for (int tries = 0; tries < MOST_CUTS && (cut = memrchr(name, 'I', (size_t)(cut - name)));
+         tries++) {
+        memcpy(cut, nested ? "E" : "", nested + 1U);
+        if (demangle_known(name, DETAIL_NAME, text))
+            return true;
+    }
+    return false;
+}
+
+static bool add_text(char *text, const char *more) {
+    size_t length = strlen(text), size = strlen(more) + 1;
+    return length + size <= DEMANGLED_LIMIT && memcpy(text + length, more, size);
+}
+
+// What cannot be read is shown as "...".
+bool demangle_cplusplus(const char *name, enum detail detail, char text[DEMANGLED_LIMIT]) {
+    size_t length = strnlen(name, CPLUSPLUS_LIMIT + 1);
+    if (!text_starts_with(name, "_Z") || length > CPLUSPLUS_LIMIT)
+        return false;
+    char copy[CPLUSPLUS_LIMIT + 1];
+    memcpy(copy, name, length + 1);
+    // H marks a method whose object is an explicit parameter.
+    if (text_starts_with(copy, "_ZNH"))
+        memmove(copy + strlen("_ZN"), copy + strlen("_ZNH"), length + 1 - strlen("_ZNH"));
+    if (demangle_known(copy, detail, text))
+        return true;
+    return may_have_constraints(copy) &&
+           ((detail != DETAIL_NAME && demangle_known(copy, DETAIL_NAME, text)) ||
+            (demangle_up_to_arguments(copy, text) && add_text(text, "<...>"))) &&
+           (detail == DETAIL_NAME || add_text(text, "(...)"));
 }
