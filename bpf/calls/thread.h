@@ -44,7 +44,7 @@ struct thread {
     __u64 jump_target;
     __u64 returns_to; // With PROBE_PERFORMS_RETURN; 0 if the `ret` is left to the kernel.
     struct stack_walk walk;
-    __u64 scratch[3]; // For any feature, within one hit.
+    __u64 scratch[5]; // For any feature, within one hit.
     struct timeline timeline;
     struct fetched fetched;
     struct category category;

@@ -29,6 +29,35 @@ INLINE __u32 heap_arena(__u32 allocator) {
 
 struct heap_block {
     __u64 bytes, born_ns, site;
+    // The map has room for these only with `has_parts`. Each is 0 for none.
+    __u64 label;  // The key of a part.
+    __u64 inside; // The key of a link.
+};
+
+// A site's key is also XORed with that of its label, which has none of these bits.
+#define HEAP_NOT_IN_LABEL (1ULL << 63 | STACK_SPARE_BITS)
+
+enum { HEAP_MAX_LINKS = 16 };
+
+// The blocks with one label, or those allocated inside one category of a function.
+struct heap_part {
+    __u64 allocations, allocated_bytes, frees, lifetimes_ns, longest_ns, peak_bytes;
+    __u64 live_blocks, live_bytes;
+    __u64 value;    // What its source read, or the hash of that.
+    __u32 epoch;    // Of the first six members. A label outlasts a reset, and a category does not.
+    __u32 row;      // Of the function, or the allocator's function. It is set last.
+    __u16 category; // For a label, CATEGORY_NONE unless its source could not be read.
+    __u8 arena;
+    __u8 is_label;
+    __u32 unused;
+};
+
+// One of the categories that a block was allocated inside, from the outermost inwards. Blocks with
+// the same ones share their links.
+struct heap_link {
+    __u64 part, next;
+    __u64 innermost_part;
+    __u64 epoch;
 };
 
 // Under sampling, a block's stack is taken once in so many times, and stands for so many blocks.
@@ -39,6 +68,7 @@ INLINE __u64 heap_sample_weight(__u64 bytes, __u64 sample_bytes) {
 // An allocator call, from entry to return.
 struct heap_call {
     __u64 bytes, pointer;
+    __u64 slot;            // Where an indirect call stores its block.
     struct heap_block old; // Taken from the accounting; `born_ns` is 0 if there was none.
     __u64 new_bytes;       // What the `new` around it, or this one, is after; otherwise 0.
     __u32 within;          // A bit for each arena that has a call under way, this one's too.
@@ -50,6 +80,9 @@ struct heap_frame {
     struct heap_call call;
     __u64 site;
     __u64 outer_function; // The key of the nearest caller that is the outermost call of its row.
+    __u64 label, inside;
+    __u32 fetch_set;
+    bool is_shadowed; // A search for categories has met an inner call of its row.
     bool outermost_of_row;
     __u8 mapping_flags;
     bool reserves;
@@ -58,6 +91,7 @@ struct heap_frame {
 struct heap_site {
     __u64 allocations, allocated_bytes, live_blocks, live_bytes, short_lived;
     __u64 births_us; // The sum over its live blocks; it wraps.
+    __u64 label;
 };
 
 // For each CPU and allocator.
@@ -92,6 +126,9 @@ enum heap_loss {
     HEAP_LOST_CODE,
     HEAP_LOST_FREE,
     HEAP_LOST_CALL,
+    HEAP_LOST_FREE_ALL,
+    HEAP_LOST_SOURCE,
+    HEAP_LOST_PART,
     HEAP_LOST_EVENT,
     HEAP_LOST_MAPPING,
     HEAP_LOSSES,
@@ -100,6 +137,7 @@ enum heap_loss {
 // Fixed before loading.
 struct heap_settings {
     __u64 sample_bytes;
+    __u64 has_parts; // Some allocator has a label, or some function categories.
 };
 
 // Mapped into user space.
@@ -149,6 +187,13 @@ struct heap_event {
 struct heap_record {
     struct event event;
     struct heap_event heap;
+};
+
+// With `has_parts`, this follows each record.
+struct heap_event_parts {
+    struct heap_event_part {
+        __u64 key, live_bytes, peak_bytes;
+    } label, category; // The innermost.
 };
 
 #endif

@@ -37,6 +37,11 @@ struct ebprof_event {
     const struct ebprof_call *slow_call;
     enum ebprof_heap_action heap_action;
     uint64_t address, bytes, live_bytes;
+
+    const char *label; /**< Of a block; may be NULL. */
+    /** The innermost function with a category that a block was allocated inside; may be NULL. */
+    const char *function, *category;
+    uint64_t label_live_bytes, label_peak_bytes, category_live_bytes, category_peak_bytes;
 };
 
 typedef void ebprof_listener_fn(const struct ebprof_event *event, void *context);

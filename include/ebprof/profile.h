@@ -200,6 +200,18 @@ struct ebprof_heap_site {
     uint64_t short_lived; /**< Blocks freed within the heap's `short_lived_ns`. */
     uint64_t mean_age_ns; /**< Of its live blocks. */
     bool growing;         /**< Its live bytes kept rising through the run. */
+    char *label;          /**< From `label=`; may be NULL. */
+};
+
+/** The blocks with one label, or those allocated inside one category of a function. */
+struct ebprof_heap_part {
+    char *key;       /**< The label, or the category's key. */
+    char *function;  /**< The name of the category's function; NULL for a label. */
+    char *allocator; /**< A pool's name; NULL for the heap. */
+    uint64_t allocations, allocated_bytes, frees;
+    uint64_t live_bytes, live_blocks, peak_bytes;
+    uint64_t total_lifetime_ns, max_lifetime_ns; /**< Of the blocks that were freed. */
+    uint64_t mean_lifetime_ns;                   /**< Derived. */
 };
 
 /** The allocations made while one probed function was under way. */
@@ -223,6 +235,8 @@ struct ebprof_heap {
     uint64_t short_lived_ns;
     uint64_t sample_bytes; /**< Above 0, the sites are estimates from a stack per so many bytes. */
     uint64_t absent_ns;    /**< The time profiled before it was switched on. */
+    EBPROF_LIST(struct ebprof_heap_part *) labels;     /**< By falling peak. */
+    EBPROF_LIST(struct ebprof_heap_part *) categories; /**< The same. */
 };
 
 /** Something that was not measured. */

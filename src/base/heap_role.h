@@ -11,6 +11,7 @@ enum heap_kind {
     HEAP_REALLOCATE,
     HEAP_RESIZE, // In place; returns the size that the block then has.
     HEAP_FREE,
+    HEAP_FREE_ALL, // Of some heap; which blocks those are is not known.
     HEAP_MAP,
     HEAP_UNMAP,
     HEAP_REMAP,
@@ -23,6 +24,8 @@ enum heap_allocator {
     HEAP_JEMALLOC,
     HEAP_TCMALLOC,
     HEAP_MIMALLOC,
+    HEAP_TBB,
+    HEAP_RUST,
     HEAP_OTHER_MALLOC,
     HEAP_OWN_NEW, // Operators that call no malloc.
     HEAP_MMAP,
@@ -31,11 +34,16 @@ enum heap_allocator {
 };
 
 // Arguments count from 1, and 0 is none.
+enum { HEAP_LAST_ARGUMENT = 6, HEAP_FROM_SOURCE };
 union heap_role {
     struct {
         unsigned kind : 4, allocator : 5;
         unsigned pointer : 3, size : 3, count : 3;
         unsigned size_is_int : 1;
+        unsigned copies_string : 1; // `size` is the string, and `count` a limit on its length.
+        // For HEAP_REALLOCATE:
+        unsigned frees_if_failed : 1;
+        unsigned indirect : 1; // `pointer` is where the address is kept, as in HEAP_ALLOCATE_INTO.
     };
     unsigned bits;
 };

@@ -61,6 +61,8 @@ static const char *const cause_columns[] = {
 static const char *const loop_columns[] = {"parallelism", "root_elapsed_percent",
                                            "elapsed_ns_per_loop"};
 
+static const char *const part_columns[] = {"label", "mean_lifetime_ns", "max_lifetime_ns"};
+
 static bool is_number(const char *text) {
     text += *text == '-';
     return *text && !text[strspn(text, "0123456789")];
@@ -118,16 +120,19 @@ void csv_put_record(struct output *output, const char *const *columns, size_t co
 // Without a record, the header.
 static void put_columns(struct output *output, const json_t *record) {
     enum { MOST_COLUMNS = 128 };
+    const struct ebprof_heap *heap = output->profile->heap;
     const struct {
         const char *const *names;
         size_t count;
         bool shown;
     } groups[] = {
         {row_columns, COUNT_OF(row_columns), true},
-        {heap_columns, COUNT_OF(heap_columns), output->profile->heap},
+        {heap_columns, COUNT_OF(heap_columns), heap},
         {later_columns, COUNT_OF(later_columns), true},
         {cause_columns, COUNT_OF(cause_columns), output->with_causes},
         {loop_columns, COUNT_OF(loop_columns), output->profile->root},
+        {part_columns, COUNT_OF(part_columns),
+         heap && (heap->labels.count || heap->categories.count)},
     };
     const char *columns[MOST_COLUMNS];
     size_t count = 0;
@@ -215,6 +220,17 @@ static void put_sample(struct output *output, const struct ebprof_sample *sample
                with_member(record, "sampled_stack", stack_to_cell(&sample->stack)));
 }
 
+static void put_heap_part(struct output *output, const struct ebprof_heap_part *part) {
+    const char *parent = part->function ?: part->allocator ?: "";
+    json_t *record =
+        summary_to_json(output, part->function ? &heap_category_layout : &heap_label_layout, part);
+    record = with_member(record, "name",
+                         text_to_json(output_format(output, "%s[%s]", parent, part->key)));
+    record = with_member(record, "parent", text_to_json(parent));
+    put_record(output, part->function ? "allocated_in_category" : "label",
+               with_member(record, "key", text_to_json(part->key)));
+}
+
 static void put_heap(struct output *output, const struct ebprof_heap *heap) {
     json_t *summary = summary_to_json(output, &heap_layout, heap);
     put_record(output, "heap", with_member(summary, "name", json_string("(heap)")));
@@ -224,6 +240,10 @@ static void put_heap(struct output *output, const struct ebprof_heap *heap) {
     list_each (item, &heap->functions)
         put_share(output, "allocated_inside", output->profile->functions.items[(*item)->function],
                   "heap", summary_to_json(output, &heap_function_layout, *item));
+    for (size_t i = 0; i < heap->labels.count && i < (output->options->top ?: SIZE_MAX); i++)
+        put_heap_part(output, heap->labels.items[i]);
+    for (size_t i = 0; i < heap->categories.count && i < (output->options->top ?: SIZE_MAX); i++)
+        put_heap_part(output, heap->categories.items[i]);
     for (size_t i = 0; i < heap->sites.count && i < (output->options->top ?: SIZE_MAX); i++)
         put_site(output, heap->sites.items[i]);
 }

@@ -74,6 +74,7 @@ static json_t *heap_to_json(const struct heap_change *change) {
 
 static json_t *site_to_json(const struct site_change *change) {
     json_t *object = with_member(json_object(), "allocator", text_to_json(change->site->allocator));
+    object = with_member(object, "label", text_to_json(change->site->label));
     object = with_member(object, "old_live_bytes", real_to_json(change->live_before));
     object = with_member(object, "new_live_bytes", real_to_json(change->live_after));
     object = with_member(object, "old_allocated_bytes", real_to_json(change->allocated_before));

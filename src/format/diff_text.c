@@ -136,7 +136,8 @@ static void write_sites(struct output *output, const struct diff *diff) {
         table_cell(&table, "new", in_bytes(c->live_after).text);
         table_cell(&table, "old allocated", in_bytes(c->allocated_before).text);
         table_cell(&table, "new", in_bytes(c->allocated_after).text);
-        table_name(&table, 0, c->site->allocator, NULL);
+        table_name(&table, 0, c->site->allocator,
+                   c->site->label ? output_format(output, " [%.60s]", c->site->label) : NULL);
         text_stack(&table, &c->site->stack, SITE_FRAMES);
     }
     text_note_rest(&table, diff->sites.count - shown, "sites");

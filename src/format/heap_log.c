@@ -13,7 +13,7 @@
 #include "format/file.h"
 
 enum {
-    NAME_BYTES = 1024,
+    NAME_BYTES = 1028, // A label may need four for each of its own.
     LINE_BYTES = 1 << 18,
     FLUSH_BYTES = 1 << 16,
     READER_PATIENCE_MS = 5,
@@ -147,6 +147,14 @@ static void put_stack(struct heap_log *log, const struct ebprof_stack *stack, si
         put(log, "]");
 }
 
+static void put_part(struct heap_log *log, const char *key, const char *name, uint64_t live_bytes,
+                     uint64_t peak_bytes) {
+    put(log, ",\"%s\":", key);
+    put_string(log, name);
+    put(log, ",\"%s_live_bytes\":%" PRIu64 ",\"%s_peak_bytes\":%" PRIu64, key, live_bytes, key,
+        peak_bytes);
+}
+
 void heap_log_write(struct heap_log *log, const struct ebprof_event *event, uint64_t site_id,
                     const char *site, const struct ebprof_stack *stack) {
     static const char *const kinds[] = {
@@ -164,6 +172,14 @@ void heap_log_write(struct heap_log *log, const struct ebprof_event *event, uint
     put_string(log, event->name);
     if (event->heap_action == EBPROF_HEAP_FREE)
         put(log, ",\"lifetime_ns\":%" PRIu64, event->duration_ns);
+    if (event->label)
+        put_part(log, "label", event->label, event->label_live_bytes, event->label_peak_bytes);
+    if (event->category) {
+        put(log, ",\"function\":");
+        put_string(log, event->function);
+        put_part(log, "category", event->category, event->category_live_bytes,
+                 event->category_peak_bytes);
+    }
     if (site) {
         put(log, ",\"site_id\":\"%016" PRIx64 "\",\"site\":", site_id);
         put_string(log, site);

@@ -206,6 +206,8 @@ static void put_sample(const struct sample *sample, void *context) {
     add_message(pprof, &message, SAMPLE_VALUES, &inner);
     if (sample->site)
         add_label(pprof, &message, "allocator", site->allocator);
+    if (site->label)
+        add_label(pprof, &message, "label", site->label);
     if (sampled)
         add_label(pprof, &message, "cause", cause_name(sampled->cause));
     if (sampled && sampled->function)

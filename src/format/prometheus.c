@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/counter.h"
+#include "format/prometheus_parts.h"
 #include "format/series.h"
 #include "model/causes.h"
 #include "model/histogram.h"
@@ -252,6 +253,7 @@ static void put_heap(struct output *output, const struct ebprof_heap *heap) {
                        in_count(count_at(&allocator->totals, f->offset)));
         }
     }
+    prometheus_put_heap_parts(output, heap);
 }
 
 static void put_run(struct output *output) {

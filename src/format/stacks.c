@@ -77,6 +77,8 @@ void each_heap_sample(struct output *output, sample_fn *take, void *context) {
     list_each (site, &heap->sites) {
         sample.site = *site;
         set_stack(output, &sample, &(*site)->stack);
+        if ((*site)->label)
+            add_frame(output, &sample, output_format(output, "[%s]", (*site)->label), NULL);
         if (site_counted_apart(heap, *site))
             add_frame(output, &sample, (*site)->allocator, NULL);
         take(&sample, context);

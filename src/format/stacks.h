@@ -19,7 +19,8 @@ void each_time_sample(struct output *output, sample_fn *take, void *context);
 // Each of the profile's samples.
 void each_cause_sample(struct output *output, sample_fn *take, void *context);
 
-// Each site. A pool or mmap gets its name as the outermost frame, which keeps it apart.
+// Each site. A pool or mmap gets its name as the outermost frame, which keeps it apart. A
+// label is the frame inside that.
 void each_heap_sample(struct output *output, sample_fn *take, void *context);
 
 #endif

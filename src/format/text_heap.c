@@ -13,6 +13,7 @@ enum {
     SITES_IN_SUMMARY = 3,
     SITE_FRAMES = 16,
     FUNCTIONS_IN_REPORT = 20,
+    PARTS_IN_REPORT = 20,
     TIMELINE_ROWS = 10,
     TIMELINE_BAR = 40,
 };
@@ -132,7 +133,9 @@ static void add_site(struct table *table, const struct ebprof_heap_site *site, b
     table_count(table, "short-lived", site->short_lived);
     table_spare(table, by_live ? 2 : 0);
     bool by_frame = profile->interval && site->stack.frames.count > 0;
-    table_name(table, 0, by_frame ? site->stack.frames.items[0]->function : site->allocator,
+    const char *name = by_frame ? site->stack.frames.items[0]->function : site->allocator;
+    table_name(table, 0,
+               site->label ? output_format(table->output, "%s [%s]", name, site->label) : name,
                site->growing ? " (growing)" : NULL);
     if (!profile->interval)
         text_stack(table, &site->stack, SITE_FRAMES);
@@ -209,6 +212,37 @@ static void write_functions(struct output *output) {
     table_end(&table, "function");
 }
 
+static void add_part(struct table *table, const struct ebprof_heap_part *part) {
+    struct output *output = table->output;
+    table_cell(table, "live", in_bytes((double)part->live_bytes).text);
+    table_count(table, "blocks", part->live_blocks);
+    table_spare(table, 2);
+    table_cell(table, "peak", in_bytes((double)part->peak_bytes).text);
+    table_count(table, "allocations", part->allocations);
+    table_cell(table, "allocated", in_bytes((double)part->allocated_bytes).text);
+    table_spare(table, 1);
+    table_cell(table, "lifetime", part->frees ? in_time((double)part->mean_lifetime_ns).text : "-");
+    table_cell(table, "longest", part->frees ? in_time((double)part->max_lifetime_ns).text : "-");
+    table_spare(table, 3);
+    table_name(table, 0,
+               part->function ? output_format(output, "%s[%s]", part->function, part->key)
+                              : part->key,
+               part->allocator ? output_format(output, " (%.40s)", part->allocator) : NULL);
+}
+
+static void write_parts(struct output *output, const void *list, const char *title,
+                        const char *heading) {
+    struct pointers parts = pointers_at(list);
+    struct table table = {.output = output};
+    size_t shown = counter_min(parts.count, text_limit(output, PARTS_IN_REPORT, 0));
+    for (size_t i = 0; i < shown; i++)
+        add_part(&table, parts.items[i]);
+    text_note_rest(&table, parts.count - shown, "rows");
+    if (shown > 0)
+        text_title(output, "%s", title);
+    table_end(&table, heading);
+}
+
 static void write_timeline(struct output *output) {
     const struct ebprof_heap *heap = output->profile->heap;
     size_t count = heap->timeline.count, rows = counter_min(count, TIMELINE_ROWS);
@@ -247,6 +281,8 @@ void text_write_heap(struct output *output) {
         write_live_sites(output);
         return;
     }
+    write_parts(output, &heap->labels, "Memory by label:", "label");
+    write_parts(output, &heap->categories, "Memory allocated inside each category:", "category");
     write_spreads(output);
     if (heap->sample_bytes > 0)
         text_title(output, "The sites are estimates, from one stack per %s (--heap-sample).",

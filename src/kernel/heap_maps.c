@@ -16,6 +16,14 @@ void heap_maps_configure(struct programs *programs, struct heap_limits limits,
         bpf_map__set_autocreate(own[i], limits.blocks > 0);
     bpf_map__set_max_entries(maps->heap_blocks, limits.blocks);
     bpf_map__set_max_entries(maps->heap_sites, limits.sites + HEAP_MAX_ALLOCATORS);
+    struct bpf_map *of_parts[] = {maps->heap_parts, maps->heap_links, maps->heap_label_names};
+    for (size_t i = 0; i < sizeof of_parts / sizeof(struct bpf_map *); i++) {
+        bpf_map__set_autocreate(of_parts[i], settings.has_parts);
+        bpf_map__set_max_entries(of_parts[i], limits.sites);
+    }
+    bpf_map__set_value_size(maps->heap_blocks, settings.has_parts
+                                                   ? sizeof(struct heap_block)
+                                                   : offsetof(struct heap_block, label));
     programs->skeleton->rodata->heap_settings = settings;
 }
 
@@ -59,4 +67,42 @@ int heap_maps_clear_functions(const struct programs *programs) {
 
 int heap_maps_delete_blocks(const struct programs *programs, map_visit_fn *is_dead, void *context) {
     return map_delete_if(FD_OF(programs, heap_blocks), is_dead, context);
+}
+
+int heap_maps_each_part(const struct programs *programs, map_visit_fn *visit, void *context) {
+    return map_each(FD_OF(programs, heap_parts), visit, context);
+}
+
+int heap_maps_get_part(const struct programs *programs, uint64_t key, struct heap_part *part) {
+    return map_get(FD_OF(programs, heap_parts), &key, part);
+}
+
+int heap_maps_get_link(const struct programs *programs, uint64_t key, struct heap_link *link) {
+    return map_get(FD_OF(programs, heap_links), &key, link);
+}
+
+int heap_maps_get_name(const struct programs *programs, uint64_t key, const struct heap_part *part,
+                       struct category *name) {
+    if (part->is_label)
+        return map_get(FD_OF(programs, heap_label_names), &key, name);
+    struct category_key category = {part->value, EPOCH_ROW(part->epoch, part->row)};
+    return map_get(programs->maps[MAP_CATEGORIES], &category, name);
+}
+
+static bool is_old_category(const void *key, const void *value, void *epoch) {
+    (void)key;
+    const struct heap_part *part = value;
+    return part->row && !part->is_label && part->epoch != *(uint32_t *)epoch;
+}
+
+static bool is_old_link(const void *key, const void *value, void *epoch) {
+    (void)key;
+    const struct heap_link *link = value;
+    return link->part && link->epoch != *(uint32_t *)epoch;
+}
+
+int heap_maps_delete_old_categories(const struct programs *programs) {
+    uint32_t epoch = programs->control->epoch;
+    return map_delete_if(FD_OF(programs, heap_links), is_old_link, &epoch)
+               ?: map_delete_if(FD_OF(programs, heap_parts), is_old_category, &epoch);
 }

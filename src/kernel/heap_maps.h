@@ -29,4 +29,12 @@ int heap_maps_each_function(const struct programs *programs, map_visit_fn *visit
 int heap_maps_clear_functions(const struct programs *programs);
 int heap_maps_delete_blocks(const struct programs *programs, map_visit_fn *is_dead, void *context);
 
+// The same, only with `has_parts`.
+int heap_maps_each_part(const struct programs *programs, map_visit_fn *visit, void *context);
+int heap_maps_get_part(const struct programs *programs, uint64_t key, struct heap_part *part);
+int heap_maps_get_link(const struct programs *programs, uint64_t key, struct heap_link *link);
+int heap_maps_get_name(const struct programs *programs, uint64_t key, const struct heap_part *part,
+                       struct category *name);
+int heap_maps_delete_old_categories(const struct programs *programs);
+
 #endif

@@ -270,6 +270,7 @@ static bool tally_sites(struct diff *diff, struct lookup *places,
                         const struct ebprof_profile *profile) {
     list_each (site, &profile->heap->sites) {
         lookup_key_text(places, (*site)->allocator);
+        lookup_key_text(places, (*site)->label ?: "");
         list_each (frame, &(*site)->stack.frames) {
             lookup_key_text(places, (*frame)->function);
             lookup_key_text(places, object_name((*frame)->object));

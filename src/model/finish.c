@@ -87,13 +87,21 @@ static int compare_sites(const void *left, const void *right) {
     return ORDER_OF(b->live_bytes, a->live_bytes)
                ?: ORDER_OF(b->allocated_bytes, a->allocated_bytes)
                ?: ORDER_OF(b->allocations, a->allocations)
-               ?: name_compare(a->allocator, b->allocator) ?: stack_compare(&a->stack, &b->stack);
+               ?: name_compare(a->allocator, b->allocator) ?: name_compare(a->label, b->label) ?: stack_compare(&a->stack, &b->stack);
 }
 
 static int compare_heap_functions(const void *left, const void *right) {
     const struct ebprof_heap_function *a = pointer_at(left), *b = pointer_at(right);
     return ORDER_OF(b->allocated_bytes, a->allocated_bytes)
                ?: ORDER_OF(b->allocations, a->allocations);
+}
+
+static int compare_parts(const void *left, const void *right) {
+    const struct ebprof_heap_part *a = pointer_at(left), *b = pointer_at(right);
+    return ORDER_OF(b->peak_bytes, a->peak_bytes)
+               ?: ORDER_OF(b->allocated_bytes, a->allocated_bytes)
+               ?: name_compare(a->function, b->function)
+               ?: name_compare(a->key, b->key) ?: name_compare(a->allocator, b->allocator);
 }
 
 static int compare_slow_calls(const void *left, const void *right) {
@@ -157,6 +165,10 @@ static void finish_row(struct ebprof_row *row, const struct wholes *wholes) {
     list_sort(&row->processes, compare_shares);
 }
 
+static void finish_part(struct ebprof_heap_part *part) {
+    part->mean_lifetime_ns = part->frees ? part->total_lifetime_ns / part->frees : 0;
+}
+
 static void finish_heap(struct ebprof_heap *heap, uint64_t duration_ns) {
     struct wholes wholes = {.duration_ns = (double)duration_ns};
     list_sort(&heap->latencies, compare_rows);
@@ -166,6 +178,12 @@ static void finish_heap(struct ebprof_heap *heap, uint64_t duration_ns) {
     }
     list_each (row, &heap->latencies)
         finish_row(*row, &wholes);
+    list_each (label, &heap->labels)
+        finish_part(*label);
+    list_each (category, &heap->categories)
+        finish_part(*category);
+    list_sort(&heap->labels, compare_parts);
+    list_sort(&heap->categories, compare_parts);
     list_sort(&heap->sites, compare_sites);
     list_sort(&heap->functions, compare_heap_functions);
 }

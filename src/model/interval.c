@@ -5,8 +5,8 @@
 #include "model/profile.h"
 #include "model/record.h"
 
-// Only the sites that hold the most are carried over, since a summary shows no more.
-enum { MOST_SITES = 10 };
+// Only the sites and parts that hold the most are carried over, since a summary shows no more.
+enum { MOST_SITES = 10, MOST_PARTS = 100 };
 
 // The record as it was in the earlier snapshot; `none` if it is new.
 static const void *earlier_self(struct index *earlier, const void *record, const void *none) {
@@ -86,6 +86,7 @@ static bool subtract_site(struct ebprof_heap *heap, const struct ebprof_heap *ea
     struct ebprof_heap_site before = {0};
     list_each (known, &earlier->sites) {
         if (name_compare((*known)->allocator, later->allocator) == 0 &&
+            name_compare((*known)->label, later->label) == 0 &&
             stack_compare(&(*known)->stack, &later->stack) == 0) {
             before = **known;
             break;
@@ -97,13 +98,29 @@ static bool subtract_site(struct ebprof_heap *heap, const struct ebprof_heap *ea
     return site;
 }
 
+// Each of the last three is the address of a list.
+static bool subtract_parts(const struct layout *layout, void *list, const void *earlier,
+                           const void *later) {
+    static const struct ebprof_heap_part none;
+    struct index index = INDEX(layout, earlier, KEY_IN_RUN);
+    struct pointers parts = pointers_at(later);
+    bool ok = true;
+    for (size_t i = 0; ok && i < parts.count && i < MOST_PARTS; i++)
+        ok = push_difference(layout, list, earlier_self(&index, parts.items[i], &none),
+                             parts.items[i]);
+    return index_end(&index, NULL) && ok;
+}
+
 static bool subtract_heap(struct ebprof_profile *profile, const struct ebprof_heap *earlier,
                           const struct ebprof_heap *later) {
     static const struct ebprof_heap none;
     earlier = earlier ? earlier : &none;
     struct ebprof_heap *heap = profile->heap = calloc(1, sizeof *heap);
     bool ok = heap && record_subtract(&heap_layout, heap, earlier, later) &&
-              subtract_rows(&heap->latencies, &earlier->latencies, &later->latencies);
+              subtract_rows(&heap->latencies, &earlier->latencies, &later->latencies) &&
+              subtract_parts(&heap_label_layout, &heap->labels, &earlier->labels, &later->labels) &&
+              subtract_parts(&heap_category_layout, &heap->categories, &earlier->categories,
+                             &later->categories);
     struct index index = INDEX(&allocator_layout, &earlier->allocators, KEY_IN_RUN);
     list_each (each, &later->allocators)
         ok = ok &&

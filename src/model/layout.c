@@ -191,6 +191,7 @@ const struct layout allocator_layout = {sizeof(STRUCT), {
 const struct layout site_layout = {sizeof(STRUCT), {
     {.fields = FIELDS(
         MEMBER(allocator, TEXT, LABEL, .flags = REQUIRED | KEY),
+        MEMBER(label, TEXT, LABEL, .flags = KEY),
         MEMBER(allocations, U64, SUM, .flags = REQUIRED),
         MEMBER(allocated_bytes, U64, SUM, .flags = REQUIRED),
         MEMBER(live_bytes, U64, LEVEL, .flags = REQUIRED),
@@ -210,6 +211,34 @@ const struct layout heap_function_layout = LAYOUT(
     MEMBER(allocated_bytes, U64, SUM));
 #undef STRUCT
 
+#define STRUCT struct ebprof_heap_part
+static const struct field part_fields[] = {
+    MEMBER(allocator, TEXT, LABEL, .flags = KEY),
+    MEMBER(allocations, U64, SUM),
+    MEMBER(allocated_bytes, U64, SUM),
+    MEMBER(frees, U64, SUM),
+    MEMBER(live_bytes, U64, LEVEL),
+    MEMBER(live_blocks, U64, LEVEL),
+    MEMBER(peak_bytes, U64, LEVEL),
+    MEMBER(total_lifetime_ns, U64, SUM),
+    MEMBER(mean_lifetime_ns, U64, NO_RULE, .flags = DERIVED),
+    MEMBER(max_lifetime_ns, U64, EXTREME),
+    {0},
+};
+
+const struct layout heap_label_layout = {sizeof(STRUCT), {
+    {.fields = FIELDS(KEYED("label", key, TEXT, LABEL, .flags = REQUIRED | KEY))},
+    {.fields = part_fields},
+}};
+
+const struct layout heap_category_layout = {sizeof(STRUCT), {
+    {.fields = FIELDS(
+        MEMBER(function, TEXT, LABEL, .flags = REQUIRED | KEY),
+        MEMBER(key, TEXT, LABEL, .flags = REQUIRED | KEY))},
+    {.fields = part_fields},
+}};
+#undef STRUCT
+
 #define STRUCT struct ebprof_heap_point
 static const struct layout heap_point_layout = LAYOUT(
     MEMBER(at_ns, U64, NO_RULE),
@@ -227,6 +256,8 @@ const struct layout heap_layout = {sizeof(STRUCT), {
         MEMBER(allocators, RECORDS, NO_RULE, .layout = &allocator_layout, .most = 256),
         LIST_OF(latencies, row_layout, DETAIL),
         LIST_OF(functions, heap_function_layout, DETAIL),
+        LIST_OF(labels, heap_label_layout, SPARSE),
+        LIST_OF(categories, heap_category_layout, SPARSE),
         LIST_OF(sites, site_layout, DETAIL),
         LIST_OF(timeline, heap_point_layout, DETAIL))},
 }};

@@ -84,8 +84,8 @@ struct layout {
 
 extern const struct layout profile_layout, row_layout, share_layout, point_layout, node_layout,
     frame_layout, slow_call_layout, mark_layout, heap_layout, allocator_layout, site_layout,
-    heap_function_layout, target_layout, setting_layout, cost_layout, loss_layout, sample_layout,
-    wait_layout, waker_layout;
+    heap_function_layout, heap_label_layout, heap_category_layout, target_layout, setting_layout,
+    cost_layout, loss_layout, sample_layout, wait_layout, waker_layout;
 
 static inline bool field_is_list(const struct field *field) {
     return field->type == FIELD_TEXTS || field->type == FIELD_RECORDS ||

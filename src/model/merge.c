@@ -118,6 +118,8 @@ static bool merge_heap(struct merge *merge, const struct ebprof_heap *from) {
     }
     return index_end(&index, &merge->overflowed) && ok &&
            MERGE_LIST(merge, heap, from, allocators, &allocator_layout, record_add) &&
+           MERGE_LIST(merge, heap, from, labels, &heap_label_layout, record_add) &&
+           MERGE_LIST(merge, heap, from, categories, &heap_category_layout, record_add) &&
            MERGE_LIST(merge, heap, from, sites, &site_layout, add_site) &&
            MERGE_LIST(merge, heap, from, latencies, &row_layout, add_row);
 }

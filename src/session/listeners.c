@@ -97,6 +97,9 @@ static void clear_event(const struct ebprof_event *event) {
     if (!(event->kind & KINDS_WITH_LASTING_NAMES))
         free((char *)event->name);
     free((char *)event->message);
+    free((char *)event->label);
+    free((char *)event->function);
+    free((char *)event->category);
     if (event->slow_call)
         call_free((struct ebprof_call *)event->slow_call);
 }
@@ -137,6 +140,12 @@ void listeners_queue(struct listeners *listeners, const struct ebprof_event *eve
     bool whole = (lasting || text_copy(&name, event->name)) && text_copy(&message, event->message);
     copy.name = lasting ? event->name : name;
     copy.message = message;
+    const char **of_block[] = {&copy.label, &copy.function, &copy.category};
+    for (size_t i = 0; i < COUNT_OF(of_block); i++) {
+        char *text = NULL;
+        whole = text_copy(&text, *of_block[i]) && whole;
+        *of_block[i] = text;
+    }
     copy.slow_call = event->slow_call ? call_copy(event->slow_call) : NULL;
     whole = whole && !copy.slow_call == !event->slow_call;
     bool full = listeners->queue.count >= MAX_QUEUED && event->kind != EBPROF_EVENT_LOSS;

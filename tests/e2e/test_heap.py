@@ -279,7 +279,7 @@ class Allocators(HeapCase):
     def test_bad_pools(self):
         target = self.start(*cases())
         for text, status, words in [
-            ("pool_take", 2, "size=argN"), ("pool_take(size=arg7)", 2, "1 to 6"),
+            ("pool_take", 2, "size=argN"), ("pool_take(size=arg17)", 2, "arg1 to arg16"),
             ("pool_give(ptr=arg2)", 2, "no function allocates"),
             ("a(size=arg1) b(ptr=arg1)", 2, "comma"), ("pool_tak(size=arg2)", 1, "pool_take"),
         ]:  # fmt: skip

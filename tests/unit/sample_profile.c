@@ -247,6 +247,23 @@ static void count_site(struct ebprof_heap_totals *totals, const struct ebprof_he
     }
 }
 
+static void add_part(struct ebprof_heap_part *part, const struct ebprof_heap_site *site,
+                     const char *function) {
+    *part = (struct ebprof_heap_part){
+        .key = copy(site->label),
+        .function = function ? copy(function) : NULL,
+        .allocator = copy(site->allocator),
+        .allocations = site->allocations,
+        .allocated_bytes = site->allocated_bytes,
+        .frees = site->short_lived,
+        .live_bytes = site->live_bytes,
+        .live_blocks = site->live_blocks,
+        .peak_bytes = site->allocated_bytes,
+        .total_lifetime_ns = 700 * site->short_lived,
+        .max_lifetime_ns = 900,
+    };
+}
+
 static void add_site(struct ebprof_heap *heap, struct ebprof_allocator *allocator, const char *name,
                      uint64_t size, uint64_t blocks, uint64_t live) {
     struct ebprof_heap_site *site = add_new(&heap->sites);
@@ -261,6 +278,11 @@ static void add_site(struct ebprof_heap *heap, struct ebprof_allocator *allocato
         .growing = live == blocks && blocks > 1,
     };
     fill_stack(&site->stack, name);
+    if (allocator->separate) {
+        site->label = copy(hostile_names[4]);
+        add_part(add_new(&heap->labels), site, NULL);
+        add_part(add_new(&heap->categories), site, "forward");
+    }
     count_site(&allocator->totals, site);
     if (!allocator->separate)
         count_site(&heap->totals, site);

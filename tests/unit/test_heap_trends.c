@@ -64,7 +64,7 @@ static void only_a_lasting_rise_is_growth(void **state) {
         heap_sites_watch_growth(&sites);
     }
     struct ebprof_heap *heap = calloc(1, sizeof *heap);
-    struct site_namer namer = {no_stack, one_allocator, NULL};
+    struct site_namer namer = {no_stack, one_allocator, NULL, NULL};
     assert_int_equal(heap_sites_fill(&sites, &namer, 3, SECOND, heap), 1);
     assert_int_equal(heap->sites.count, 4);
     for (size_t i = 0; i < heap->sites.count; i++)

@@ -2,11 +2,7 @@
 #ifndef EBPROF_BPF_FEATURE_HEAP_ACCOUNTING_H
 #define EBPROF_BPF_FEATURE_HEAP_ACCOUNTING_H
 
-#include "bpf/calls/histograms.h"
-#include "bpf/wire/heap_gauge.h"
-
-const volatile struct heap_settings heap_settings = {};
-_Alignas(64) struct heap_shared heap_shared = {};
+#include "bpf/feature/heap/parts.h"
 
 HASH_MAP(heap_blocks, struct heap_block_key, struct heap_block, 1);
 HASH_MAP(heap_sites, __u64, struct heap_site, 1);
@@ -18,7 +14,7 @@ _Static_assert(sizeof(struct heap_process) <= sizeof zeros &&
                    sizeof(struct frame) + sizeof(struct heap_frame) <= sizeof zeros,
                "find_or_add() copies from `zeros`");
 
-enum { EEXIST = 17, MAX_FUNCTIONS_AROUND = 4096 };
+enum { EEXIST = 17 };
 
 struct heap_accounts {
     struct thread *thread;
@@ -27,22 +23,10 @@ struct heap_accounts {
     __u32 allocator;
 };
 
-// It lies after the frame, where only a pointer straight from frame_find() may reach.
-INLINE struct heap_frame *heap_frame_of(const struct frame *frame) {
-    if (!frame)
-        return 0;
-    barrier_var(frame); // The verifier must see the test before the sum.
-    return (struct heap_frame *)(frame + 1);
-}
-
 // Scratch space for a block that has been taken out of the map.
 INLINE struct heap_block *stale_block(struct thread *thread) {
     _Static_assert(sizeof(struct heap_block) <= sizeof thread->scratch, "it must fit");
     return (struct heap_block *)thread->scratch;
-}
-
-INLINE void heap_lose(enum heap_loss loss) {
-    ADD(heap_shared.lost[loss], 1);
 }
 
 // The verifier must see this bound on the very register that indexes.
@@ -70,8 +54,9 @@ SHARED int heap_serial(__u32 pid) {
 
 INLINE struct heap_record *heap_record_begin(__u32 pid, __u32 tid, __u64 at,
                                              enum heap_action action) {
-    struct heap_record *record =
-        reserve_event(sizeof *record, action < HEAP_MAPPED ? SHARE_OF_FLOODS : SHARE_WHOLE);
+    enum ring_share share = action < HEAP_MAPPED ? SHARE_OF_FLOODS : SHARE_WHOLE;
+    struct heap_record *record = reserve_event(
+        sizeof *record + (heap_settings.has_parts ? sizeof(struct heap_event_parts) : 0), share);
     if (!record)
         return 0;
     __builtin_memset(record, 0, sizeof *record);
@@ -99,6 +84,8 @@ INLINE void heap_send_event(const struct thread *thread, enum heap_action action
     record->heap.bytes = block->bytes;
     record->heap.site = block->site;
     record->heap.live_bytes = live_bytes;
+    if (heap_settings.has_parts)
+        tell_parts((struct heap_event_parts *)(record + 1), block);
     bpf_ringbuf_submit(record, event_wakeup());
 }
 
@@ -173,6 +160,11 @@ SHARED int heap_count_free(struct thread *thread, struct heap_block *block, __u6
     return 0;
 }
 
+INLINE void count_free(struct thread *thread, struct heap_block *block, __u64 address) {
+    change_parts(thread, block, PART_FREED);
+    heap_count_free(thread, block, address);
+}
+
 // Counts an unknown free or a failure.
 SHARED int heap_count_anomaly(struct thread *thread, __u32 action, __u64 site, __u64 address,
                               __u64 bytes) {
@@ -203,7 +195,13 @@ INLINE bool take_block(const struct heap_block_key *key, struct heap_block *bloc
     const struct heap_block *found = bpf_map_lookup_elem(&heap_blocks, key);
     if (!found)
         return false;
-    *block = *found;
+    block->bytes = found->bytes;
+    block->born_ns = found->born_ns;
+    block->site = found->site;
+    if (heap_settings.has_parts) {
+        block->label = found->label;
+        block->inside = found->inside;
+    }
     if (bpf_map_delete_elem(&heap_blocks, key) == 0)
         return true;
     block->born_ns = 0;
@@ -233,7 +231,7 @@ INLINE bool put_block(struct thread *thread, struct heap_block *block, __u64 add
     bool put = heap_put_block(thread, block, address);
     if (stale_block(thread)->born_ns) {
         heap_lose(HEAP_LOST_FREE);
-        heap_count_free(thread, stale_block(thread), address);
+        count_free(thread, stale_block(thread), address);
     }
     return put;
 }
@@ -299,7 +297,17 @@ INLINE bool accounts_take(struct heap_accounts *accounts, __u64 address, struct 
 INLINE void accounts_put_back(struct heap_accounts *accounts, __u64 address,
                               struct heap_block *block) {
     if (!put_block(accounts->thread, block, address))
-        heap_count_free(accounts->thread, block, address);
+        count_free(accounts->thread, block, address);
+}
+
+INLINE void find_site(struct heap_block *block) {
+    __u64 key = block->site ^ block->label;
+    struct heap_site *site = block->site > HEAP_SITE_ALLOCATOR ? find_or_add(&heap_sites, &key) : 0;
+    block->site = site ? key : key & HEAP_SITE_ALLOCATOR;
+    if (!site)
+        heap_lose(HEAP_LOST_STACK);
+    else if (block->label)
+        site->label = block->label;
 }
 
 INLINE void accounts_allocated(struct heap_accounts *accounts, __u64 address, __u64 bytes) {
@@ -308,21 +316,22 @@ INLINE void accounts_allocated(struct heap_accounts *accounts, __u64 address, __
         return;
     // The BPF stack is small, so this reuses the room of the old block, which is counted by now.
     struct heap_block *block = &heap->call.old;
-    *block = (struct heap_block){bytes, accounts->thread->cursor.now, heap->site};
-    if (!(block->site & HEAP_SITE_NONE) &&
-        (block->site <= HEAP_SITE_ALLOCATOR || !find_or_add(&heap_sites, ON_STACK(block->site)))) {
-        block->site &= HEAP_SITE_ALLOCATOR;
-        heap_lose(HEAP_LOST_STACK);
-    }
-    heap_count_allocation(accounts->thread, block, address,
-                          put_block(accounts->thread, block, address));
+    // A block that is resized keeps its label, unless it gets another.
+    __u64 label = heap_settings.has_parts ? heap->label ?: block->born_ns ? block->label : 0 : 0;
+    *block =
+        (struct heap_block){bytes, accounts->thread->cursor.now, heap->site, label, heap->inside};
+    if (!(block->site & HEAP_SITE_NONE))
+        find_site(block);
+    bool tracked = put_block(accounts->thread, block, address);
+    change_parts(accounts->thread, block, tracked ? PART_ALLOCATED : PART_ALLOCATED_UNTRACKED);
+    heap_count_allocation(accounts->thread, block, address, tracked);
     if (accounts->allocator < HEAP_MMAP)
         count_inside(accounts, bytes);
 }
 
 INLINE void accounts_freed(struct heap_accounts *accounts, __u64 address,
                            struct heap_block *block) {
-    heap_count_free(accounts->thread, block, address);
+    count_free(accounts->thread, block, address);
 }
 
 // When a thread exits, glibc passes the blocks in its cache to `free` a second time, from code that

@@ -40,6 +40,9 @@ INLINE void heap_nest(struct heap_call *call, union heap_role role) {
 INLINE void heap_call_begin(struct heap_accounts *accounts, struct heap_call *call,
                             union heap_role role) {
     call->old.born_ns = 0;
+    call->slot = call->pointer;
+    if (role.indirect)
+        call->pointer = user_word(call->slot);
     // A nested free is followed too: a handler that `new` calls may free the program's blocks.
     bool frees = role.kind == HEAP_FREE;
     bool replaces = call->counts && (role.kind == HEAP_REALLOCATE || role.kind == HEAP_RESIZE);
@@ -54,8 +57,8 @@ INLINE void heap_call_begin(struct heap_accounts *accounts, struct heap_call *ca
 
 // The block that the call has made, or 0.
 INLINE __u64 heap_call_result(const struct heap_call *call, union heap_role role, __u64 result) {
-    if (role.kind == HEAP_ALLOCATE_INTO)
-        return (__u32)result ? 0 : user_word(call->pointer);
+    if (role.kind == HEAP_ALLOCATE_INTO || role.indirect)
+        return (__u32)result ? 0 : user_word(call->slot);
     if (role.kind == HEAP_RESIZE)
         return result >= call->bytes ? call->pointer : 0;
     return result;
@@ -70,7 +73,7 @@ INLINE void heap_call_end(struct heap_accounts *accounts, struct heap_call *call
     // Asking for nothing may give nothing, and then realloc has freed its block.
     bool failed = !address && call->bytes;
     bool replaces = call->pointer && (role.kind == HEAP_REALLOCATE || role.kind == HEAP_RESIZE);
-    if (failed && call->old.born_ns)
+    if (failed && call->old.born_ns && !role.frees_if_failed)
         accounts_put_back(accounts, call->pointer, &call->old);
     else if (call->old.born_ns)
         accounts_freed(accounts, call->pointer, &call->old);

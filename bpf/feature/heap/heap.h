@@ -3,6 +3,7 @@
 #define EBPROF_BPF_FEATURE_HEAP_HEAP_H
 
 #include "bpf/feature/heap/allocator_calls.h"
+#include "bpf/feature/heap/string_size.h"
 
 enum {
     MAP_FIXED = 0x10,
@@ -23,6 +24,17 @@ INLINE __u64 heap_argument(const struct thread *thread, __u32 number) {
     __u64 index = number - 1ULL;
     barrier_var(index);
     return index < REGISTER_ARGUMENTS ? thread->registers.arguments[index] : 0;
+}
+
+// The same, or what the call's source for that use reads.
+INLINE __u64 heap_operand(struct thread *thread, __u32 number, enum fetch_use use) {
+    if (!settings.fetch_args || number != HEAP_FROM_SOURCE)
+        return heap_argument(thread, number);
+    const struct fetch *fetch = fetch_for(thread->fetched.set, use);
+    if (fetch && fetch_number(thread, fetch) == CATEGORY_NONE)
+        return thread->fetched.number;
+    heap_lose(HEAP_LOST_SOURCE);
+    return 0;
 }
 
 // ---- Mappings
@@ -87,6 +99,18 @@ INLINE __u8 tally_of(union heap_role role) {
     return role.kind == HEAP_FREE || role.kind == HEAP_UNMAP ? TALLY_HARMLESS : TALLY_LOST;
 }
 
+INLINE __u64 size_asked_for(struct thread *thread, union heap_role role) {
+    __u64 size = heap_operand(thread, role.size, FETCH_FOR_SIZE);
+    __u64 count = heap_operand(thread, role.count, FETCH_FOR_COUNT);
+    if (role.copies_string) {
+        find_string_size(thread, size, role.count ? count : ~0ULL);
+        return thread->scratch[0];
+    }
+    if (role.size_is_int)
+        size = (__u32)size;
+    return role.count ? heap_product(size, count) : size;
+}
+
 // Reads the arguments, and takes a block that is to be freed from the accounting. Returns whether
 // the call's stack is wanted.
 SHARED int heap_begin(struct thread *thread, struct frame *frame) {
@@ -95,11 +119,12 @@ SHARED int heap_begin(struct thread *thread, struct frame *frame) {
         return 0;
     union heap_role role = role_of(frame->heap_row);
     struct heap_call *call = &heap->call;
-    __u64 bytes = heap_argument(thread, role.size);
-    if (role.size_is_int)
-        bytes = (__u32)bytes;
-    call->bytes = role.count ? heap_product(bytes, heap_argument(thread, role.count)) : bytes;
-    call->pointer = heap_argument(thread, role.pointer);
+    if (role.kind == HEAP_FREE_ALL) {
+        heap_lose(HEAP_LOST_FREE_ALL);
+        return 0;
+    }
+    call->bytes = size_asked_for(thread, role);
+    call->pointer = heap_operand(thread, role.pointer, FETCH_FOR_POINTER);
     heap_nest(call, role);
 
     heap->site = role.allocator | HEAP_SITE_NONE;
@@ -144,6 +169,8 @@ INLINE void heap_return(struct thread *thread, struct frame *frame) {
     if (role_of(frame->heap_row).kind == HEAP_FREE)
         return; // It was done at its entry.
     begin_work(thread);
+    if (heap_settings.has_parts)
+        heap_read_label(frame, 1);
     heap_end(thread, frame);
     end_work(thread);
 }
@@ -153,12 +180,12 @@ SHARED int heap_enter_blind(struct thread *thread, __u32 heap_row) {
     if (!settings.heap || !thread)
         return 0;
     union heap_role role = role_of(heap_row);
-    __u64 address = heap_argument(thread, role.pointer);
+    __u64 address = heap_operand(thread, role.pointer, FETCH_FOR_POINTER);
     struct heap_accounts accounts = {thread, 0, 0, role.allocator};
     if (role.kind != HEAP_FREE)
         heap_lose(HEAP_LOST_CALL);
     else if (address && accounts_take(&accounts, address, stale_block(thread)))
-        heap_count_free(thread, stale_block(thread), address);
+        count_free(thread, stale_block(thread), address);
     return 0;
 }
 
@@ -200,14 +227,23 @@ INLINE void heap_frame_opened(struct thread *thread, struct frame *frame,
         heap_inherit(&heap->call, &outer->call);
     heap->outer_function = parent ? innermost_function(parent, outer) : 0;
     heap->outermost_of_row = (frame->flags & FRAME_COUNTED) && !frame->outer_call;
+    heap->is_shadowed = false;
     if (!frame->heap_row)
         return;
+    heap->label = heap->inside = 0;
+    heap->fetch_set = thread->fetched.set;
     // The stack is taken now because a return is handled too deep in the kernel's eight frames.
     begin_work(thread);
     if (heap_begin(thread, frame)) {
         heap->site = (heap->site & HEAP_SITE_ALLOCATOR) | stack_of_caller(thread);
         if (thread->walk.met_unread && counts_thread(thread))
             heap_lose(HEAP_LOST_CODE);
+    }
+    if (heap_settings.has_parts && (frame->flags & FRAME_TALLIED) &&
+        frame->tally != TALLY_HARMLESS && (heap->site & HEAP_SITE_ALLOCATOR) != HEAP_MMAP &&
+        counts_thread(thread)) {
+        heap_read_label(frame, 0);
+        heap_find_categories(frame, heap->site & HEAP_SITE_ALLOCATOR);
     }
     end_work(thread);
 }

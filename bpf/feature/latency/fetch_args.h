@@ -33,9 +33,9 @@ INLINE void drop_call_text(const struct frame *frame) {
 INLINE void read_category(struct thread *thread, struct frame *frame, const struct fetch *by) {
     __u16 category = frame->category =
         fetch_category(thread, by, EPOCH_ROW(frame->epoch, frame->row));
+    frame->category_key = thread->fetched.number;
     if (!settings.slow_ns)
         return;
-    frame->category_key = thread->fetched.number;
     if (by->kind >= FETCH_TERMINATED &&
         (category == CATEGORY_OTHER || (by->shapes && category >= CATEGORY_FIRST)))
         keep_call_text(frame);

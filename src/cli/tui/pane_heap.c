@@ -1,5 +1,6 @@
 // The heap's totals, its timeline, and the sites that allocate.
 #include <math.h>
+#include <string.h>
 
 #include "chart.h"
 #include "pane.h"
@@ -17,7 +18,7 @@ static const struct column columns[COLUMNS] = {
 };
 
 static uint64_t site_id(const struct ebprof_heap_site *site) {
-    uint64_t id = id_mix_text(0, site->allocator);
+    uint64_t id = id_mix_text(id_mix_text(0, site->allocator), site->label ?: "");
     for (size_t i = 0; i < site->stack.frames.count; i++)
         id = id_mix(id, site->stack.frames.items[i]->address);
     return id;
@@ -34,7 +35,7 @@ static void fill(struct table *table, const struct pane_source *source) {
             .name = site->stack.frames.count
                         ? site->stack.frames.items[first_shown_frame(&site->stack)]->function
                         : "(no stack)",
-            .tag = site->growing ? "growing" : NULL,
+            .tag = site->label ?: (site->growing ? "growing" : NULL),
             .stack = &site->stack,
             .names_callers = true,
             .parent = NO_ENTRY,
@@ -86,6 +87,21 @@ static void draw_summary(struct sheet *sheet, const struct pane_source *source) 
     chart_heap(sheet, sheet_room(sheet), source->profile);
 }
 
+static void draw_label(struct sheet *sheet, const struct ebprof_heap *heap,
+                       const struct ebprof_heap_site *site) {
+    for (size_t i = 0; i < heap->labels.count; i++) {
+        const struct ebprof_heap_part *label = heap->labels.items[i];
+        if (strcmp(label->key, site->label) != 0 ||
+            strcmp(label->allocator ?: "", site->allocator) != 0)
+            continue;
+        struct pen pen = sheet_line(sheet);
+        pen_format(&pen, STYLE_PLAIN, "all with the label %s: ", label->key);
+        pen_fact(&pen, "live", UNIT_BYTES, (double)label->live_bytes);
+        pen_fact(&pen, "peak", UNIT_BYTES, (double)label->peak_bytes);
+        pen_fact(&pen, "lifetime", UNIT_NS, label->frees ? (double)label->mean_lifetime_ns : NAN);
+    }
+}
+
 static void draw_details(struct sheet *sheet, const struct entry *entry,
                          const struct pane_source *source) {
     const struct ebprof_heap_site *site = entry->subject;
@@ -95,6 +111,8 @@ static void draw_details(struct sheet *sheet, const struct entry *entry,
              entry->cells[LIVE]);
     pen_fact(&pen, "mean size", UNIT_BYTES, entry->cells[ALLOCATED] / entry->cells[ALLOCATIONS]);
     pen_fact(&pen, "mean age", UNIT_NS, entry->cells[AGE]);
+    if (site->label)
+        draw_label(sheet, source->profile->heap, site);
     draw_stack(sheet, &site->stack);
 }
 

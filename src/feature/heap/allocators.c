@@ -6,58 +6,9 @@
 #include "analysis/routine.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "feature/heap/allocators_known.h"
 
 enum { NO_ALLOCATOR = HEAP_MAX_ALLOCATORS };
-
-struct named_role {
-    const char *name;
-    union heap_role role;
-};
-
-// Of several names at one address, the first here is shown.
-static const struct named_role c_functions[] = {
-    {"malloc", {.kind = HEAP_ALLOCATE, .size = 1}},
-    {"free", {.kind = HEAP_FREE, .pointer = 1}},
-    {"calloc", {.kind = HEAP_ALLOCATE, .count = 1, .size = 2}},
-    {"realloc", {.kind = HEAP_REALLOCATE, .pointer = 1, .size = 2}},
-    {"reallocarray", {.kind = HEAP_REALLOCATE, .pointer = 1, .count = 2, .size = 3}},
-    {"posix_memalign", {.kind = HEAP_ALLOCATE_INTO, .pointer = 1, .size = 3}},
-    {"aligned_alloc", {.kind = HEAP_ALLOCATE, .size = 2}},
-    {"memalign", {.kind = HEAP_ALLOCATE, .size = 2}},
-    {"valloc", {.kind = HEAP_ALLOCATE, .size = 1}},
-    {"pvalloc", {.kind = HEAP_ALLOCATE, .size = 1}},
-    {"free_sized", {.kind = HEAP_FREE, .pointer = 1}},
-    {"free_aligned_sized", {.kind = HEAP_FREE, .pointer = 1}},
-    {"mallocx", {.kind = HEAP_ALLOCATE, .size = 1}},
-    {"rallocx", {.kind = HEAP_REALLOCATE, .pointer = 1, .size = 2}},
-    {"xallocx", {.kind = HEAP_RESIZE, .pointer = 1, .size = 2}},
-    {"dallocx", {.kind = HEAP_FREE, .pointer = 1}},
-    {"sdallocx", {.kind = HEAP_FREE, .pointer = 1}},
-    {"malloc_skip_new_handler", {.kind = HEAP_ALLOCATE, .size = 1}},
-    {"zalloc", {.kind = HEAP_ALLOCATE, .size = 1}},
-    {"malloc_aligned", {.kind = HEAP_ALLOCATE, .size = 1}},
-    {"zalloc_aligned", {.kind = HEAP_ALLOCATE, .size = 1}},
-    {"realloc_aligned", {.kind = HEAP_REALLOCATE, .pointer = 1, .size = 2}},
-};
-// Those from here on are mimalloc's, and without its prefix would be a program's own.
-static const char first_mimalloc_function[] = "zalloc";
-
-static const struct named_role mapping_functions[] = {
-    {"mmap", {.kind = HEAP_MAP, .size = 2}},
-    {"mmap64", {.kind = HEAP_MAP, .size = 2}},
-    {"munmap", {.kind = HEAP_UNMAP, .pointer = 1, .size = 2}},
-    {"mremap", {.kind = HEAP_REMAP, .pointer = 1, .size = 3}},
-};
-
-static const struct {
-    const char *text;
-    unsigned allocator;
-} prefixes[] = {
-    {"je_", HEAP_JEMALLOC},
-    {"_rjem_", HEAP_JEMALLOC},
-    {"tc_", HEAP_TCMALLOC},
-    {"mi_", HEAP_MIMALLOC},
-};
 
 // The first of these that an object has tells whose malloc it holds.
 static const struct {
@@ -72,6 +23,7 @@ static const struct {
     {"_int_malloc", HEAP_GLIBC},
     {"gnu_get_libc_version", HEAP_GLIBC},
     {"mi_malloc", HEAP_MIMALLOC},
+    {"__TBB_malloc_proxy", HEAP_TBB},
 };
 
 const char *allocator_name(const struct allocators *allocators, unsigned allocator) {
@@ -80,6 +32,7 @@ const char *allocator_name(const struct allocators *allocators, unsigned allocat
         [HEAP_JEMALLOC] = "jemalloc",    [HEAP_TCMALLOC] = "tcmalloc",
         [HEAP_MIMALLOC] = "mimalloc",    [HEAP_OTHER_MALLOC] = "malloc",
         [HEAP_OWN_NEW] = "operator new", [HEAP_MMAP] = "mmap",
+        [HEAP_TBB] = "tbbmalloc",        [HEAP_RUST] = "Rust allocator",
     };
     if (allocator < HEAP_FIRST_POOL)
         return names[allocator];
@@ -119,11 +72,20 @@ static unsigned plain_allocator(struct object *object) {
     return HEAP_OTHER_MALLOC;
 }
 
+static bool holds_family(struct object *object, const struct family *family) {
+    if (!family->signs)
+        return has_family(object, family->prefix);
+    for (const char *const *sign = family->signs; *sign; sign++)
+        if (find_symbol(object, family->prefix, *sign))
+            return find_symbol(object, family->prefix, "free");
+    return false;
+}
+
 static bool has_allocator(struct object *object) {
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (has_family(object, prefixes[i].text))
+    for (const struct family *family = families; family->prefix; family++)
+        if (holds_family(object, family))
             return true;
-    return has_family(object, "");
+    return has_family(object, "") || allocators_has_rust(object);
 }
 
 // In a static program, only its name tells a function of the C library.
@@ -163,7 +125,8 @@ struct search {
     const struct address_space *space;
     struct object *object;
     struct allocator_functions *found;
-    struct routines *routines; // Made when first needed.
+    const struct pool_function *pool; // That is being looked for; or NULL.
+    struct routines *routines;        // Made when first needed.
 };
 
 static unsigned needed_arguments(union heap_role role) {
@@ -172,7 +135,7 @@ static unsigned needed_arguments(union heap_role role) {
         from_one |= 1U << 4; // The flags.
     if (role.kind == HEAP_REMAP)
         from_one |= 1U << 2; // The old size.
-    return from_one >> 1;
+    return (from_one & ~(1U << HEAP_FROM_SOURCE)) >> 1;
 }
 
 // Takes over the function's name. False when out of memory.
@@ -187,8 +150,10 @@ static bool add_function(struct search *search, struct selected function, union 
     struct allocator_function added = {
         .function = function,
         .role = role,
+        .pool = search->pool,
         .arguments = needed_arguments(role),
-        .needs_result = role.kind != HEAP_FREE && role.kind != HEAP_UNMAP,
+        .needs_result =
+            role.kind != HEAP_FREE && role.kind != HEAP_FREE_ALL && role.kind != HEAP_UNMAP,
     };
     if (!function.name || !list_push(search->found, added)) {
         free(function.name);
@@ -216,17 +181,34 @@ static bool add_symbol(struct search *search, const struct symbol *symbol, union
     return add_function(search, function, role);
 }
 
-static bool add_family(struct search *search, const char *prefix, unsigned allocator) {
-    for (size_t i = 0; i < COUNT_OF(c_functions); i++) {
-        const struct named_role *known = &c_functions[i];
-        if (strcmp(known->name, first_mimalloc_function) == 0 && strcmp(prefix, "mi_") != 0)
-            break;
+static bool add_table(struct search *search, const char *prefix, const struct named_role *table,
+                      unsigned allocator) {
+    for (const struct named_role *known = table; known && known->name; known++) {
         // glibc's reallocarray only passes the call on, to whichever realloc the process has.
         bool passes_on = allocator == HEAP_GLIBC && strcmp(known->name, "reallocarray") == 0;
         if (!add_symbol(search, find_symbol(search->object, prefix, known->name), known->role,
                         passes_on ? process_allocator(search->space) : allocator))
             return false;
     }
+    return true;
+}
+
+// Beside another malloc, such names as strdup are not the family's.
+static bool add_family(struct search *search, const struct family *family, unsigned plain) {
+    bool is_alone = plain == NO_ALLOCATOR || plain == family->allocator;
+    return add_table(search, family->prefix, c_functions, family->allocator) &&
+           add_table(search, family->prefix, family->own, family->allocator) &&
+           (!is_alone || add_table(search, "", family->unprefixed, family->allocator));
+}
+
+static bool add_rust(struct search *search) {
+    struct rust_allocator rust;
+    if (!allocators_find_rust(search->space, search->object, &rust))
+        return false;
+    search->found->may_be_inlined |= rust.may_be_inlined;
+    for (size_t i = 0; i < rust.count; i++)
+        if (!add_symbol(search, rust.functions[i].symbol, rust.functions[i].role, HEAP_RUST))
+            return false;
     return true;
 }
 
@@ -281,19 +263,14 @@ static bool add_known_functions(struct search *search) {
     if (is_loader(search->object))
         return true;
     unsigned plain = plain_allocator(search->object);
-    if (plain != NO_ALLOCATOR && !add_family(search, "", plain))
+    if (plain != NO_ALLOCATOR && !add_table(search, "", c_functions, plain))
         return false;
     if (!add_operators(search, plain))
         return false;
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (has_family(search->object, prefixes[i].text) &&
-            !add_family(search, prefixes[i].text, prefixes[i].allocator))
+    for (const struct family *family = families; family->prefix; family++)
+        if (holds_family(search->object, family) && !add_family(search, family, plain))
             return false;
-    for (size_t i = 0; i < COUNT_OF(mapping_functions); i++)
-        if (!add_symbol(search, find_symbol(search->object, "", mapping_functions[i].name),
-                        mapping_functions[i].role, HEAP_MMAP))
-            return false;
-    return true;
+    return add_rust(search) && add_table(search, "", mapping_functions, HEAP_MMAP);
 }
 
 static int add_pool_function(struct search *search, struct pool_function *wanted,
@@ -316,12 +293,13 @@ static int add_pool_function(struct search *search, struct pool_function *wanted
 int allocators_find(struct allocators *allocators, const struct address_space *space,
                     struct object *object, struct allocator_functions *found,
                     struct ebprof_error *error) {
-    struct search search = {allocators, space, object, found, NULL};
+    struct search search = {allocators, space, object, found, NULL, NULL};
     bool whole = add_known_functions(&search);
     routines_free(search.routines);
     if (!whole)
         return fail_memory(error);
     list_each (wanted, &allocators->pool_functions) {
+        search.pool = wanted;
         int status = add_pool_function(&search, wanted, error);
         if (status)
             return status;

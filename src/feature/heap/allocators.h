@@ -3,11 +3,14 @@
 #define EBPROF_FEATURE_HEAP_ALLOCATORS_H
 
 #include "base/heap_role.h"
+#include "binary/symbols.h"
 #include "select/select.h"
+#include "session/catalog.h"
 
 struct pool_function {
     struct patterns patterns;
     union heap_role role;
+    struct fetch_rule *rules[ALLOCATOR_USES]; // As in struct want.
     bool matched;
 };
 
@@ -30,10 +33,12 @@ struct allocator_function {
     union heap_role role;
     unsigned arguments; // Bit N is set when argument N + 1 is needed at entry.
     bool needs_result;
+    const struct pool_function *pool; // NULL for a known allocator's.
 };
 struct allocator_functions {
     struct allocator_function *items;
     size_t count;
+    bool may_be_inlined; // Some calls of Rust's allocator may pass none of them.
 };
 
 // Appends those of one object of the image, once for each address.
@@ -51,6 +56,20 @@ int allocators_check_pools(const struct allocators *allocators,
 struct routines;
 bool allocators_stands_alone(struct routines *routines, const struct address_space *space,
                              struct code_location function);
+
+// The functions of Rust's global allocator, unless it only wraps one that is known. False when out
+// of memory.
+struct rust_allocator {
+    struct {
+        const struct symbol *symbol;
+        union heap_role role;
+    } functions[8];
+    size_t count;
+    bool may_be_inlined;
+};
+bool allocators_find_rust(const struct address_space *space, struct object *object,
+                          struct rust_allocator *found);
+bool allocators_has_rust(struct object *object);
 
 // Whether the process may still be waiting for its loader to bring its libraries.
 bool allocators_may_arrive(const struct address_space *space);

@@ -1,4 +1,4 @@
-// The syntax of --allocator: FUNCTION(KEY=argN,...),...
+// The syntax of --allocator: FUNCTION(KEY=SOURCE,...),...
 #include <ctype.h>
 #include <string.h>
 
@@ -6,13 +6,11 @@
 #include "base/text.h"
 #include "feature/heap/allocators.h"
 
-enum { REGISTER_ARGUMENTS = 6 };
-
 static int fail_syntax(struct ebprof_error *error, const char *text, const char *cause) {
     return fail_usage(error,
-                      "--allocator '%s': %s; write it as 'ALLOC(size=argN),FREE(ptr=argN)', with N "
-                      "from 1 to %d",
-                      text, cause, REGISTER_ARGUMENTS);
+                      "--allocator '%s': %s; write it as 'ALLOC(size=argN),FREE(ptr=argN)', or "
+                      "with sources, as in 'ALLOC(size=n,label=owner->name)'",
+                      text, cause);
 }
 
 static bool take(const char **at, const char *word) {
@@ -25,31 +23,102 @@ static bool take(const char **at, const char *word) {
     return true;
 }
 
-// 0 unless it is an argument that a register holds.
-static unsigned take_argument(const char **at) {
-    if (!take(at, "arg") || **at < '1' || **at > '0' + REGISTER_ARGUMENTS)
-        return 0;
-    return (unsigned)(*(*at)++ - '0');
+// It ends at a comma or a parenthesis that is not its own, or at a sign that multiplies.
+static size_t source_length(const char *text) {
+    bool follows_operand = false;
+    size_t length = 0;
+    for (int depth = 0; text[length]; length++) {
+        char byte = text[length];
+        if (!depth && (byte == ',' || byte == ')' || (byte == '*' && follows_operand)))
+            break;
+        depth += (byte == '(') - (byte == ')');
+        follows_operand = byte == ' ' ? follows_operand : byte != '*';
+    }
+    return length;
 }
 
-static bool take_size(const char **at, union heap_role *role) {
-    if (role->size || !take(at, "=") || !(role->size = take_argument(at)))
-        return false;
-    role->size_is_int = take(at, ":u32") || take(at, ":i32");
-    return !take(at, "*") || (role->count = take_argument(at));
+// The number of an argument that needs no program to read it, or HEAP_FROM_SOURCE.
+static unsigned plain_argument(const struct path *path, enum fetch_use use, union heap_role *role) {
+    bool is_int = use == FETCH_FOR_SIZE && path->bytes == sizeof(uint32_t);
+    if (use == FETCH_FOR_LABEL || path->start != START_ARGUMENT || path->step_count ||
+        path->argument >= HEAP_LAST_ARGUMENT || (path->suffix && !is_int))
+        return HEAP_FROM_SOURCE;
+    role->size_is_int |= is_int;
+    return path->argument + 1;
+}
+
+// Returns what a role has for it, or a negative errno.
+static int take_source(const char **at, enum fetch_use use, struct pool_function *function,
+                       struct ebprof_error *error) {
+    take(at, "");
+    size_t length = source_length(*at);
+    struct fetch_rule *rule = calloc(1, sizeof *rule + length + 1);
+    if (!rule)
+        return fail_memory(error);
+    rule->option = "--allocator";
+    rule->text = memcpy(rule + 1, *at, length);
+    rule->is_value = use != FETCH_FOR_LABEL;
+    *at += length;
+    int status = source_parse(rule->text, rule->option, rule->is_value, &rule->source, error);
+    if (status == 0 && rule->is_value && source_reads_result(&rule->source))
+        status = fail_usage(error,
+                            "--allocator cannot read '%s': size and ptr are read at the entry, and "
+                            "only a label can come from ret",
+                            rule->text);
+    status = status ?: (int)plain_argument(&rule->source.path, use, &function->role);
+    if (status == HEAP_FROM_SOURCE)
+        function->rules[use - FETCH_FOR_LABEL] = rule;
+    else
+        free(rule);
+    return status;
+}
+
+static int take_item(const char *text, const char **at, struct pool_function *function,
+                     struct ebprof_error *error) {
+    union heap_role *role = &function->role;
+    enum fetch_use use = take(at, "size")    ? FETCH_FOR_SIZE
+                         : take(at, "ptr")   ? FETCH_FOR_POINTER
+                         : take(at, "label") ? FETCH_FOR_LABEL
+                                             : FETCH_USES;
+    if (use == FETCH_USES || !take(at, "="))
+        return fail_syntax(error, text, "size=, ptr= or label= is expected");
+    if ((use == FETCH_FOR_SIZE && role->size) || (use == FETCH_FOR_POINTER && role->pointer) ||
+        function->rules[use - FETCH_FOR_LABEL])
+        return fail_syntax(error, text, "a function has the same key twice");
+    int first = take_source(at, use, function, error);
+    int second = first > 0 && use == FETCH_FOR_SIZE && take(at, "*")
+                     ? take_source(at, FETCH_FOR_COUNT, function, error)
+                     : 0;
+    if (first < 0 || second < 0)
+        return first < 0 ? first : second;
+    if (use == FETCH_FOR_POINTER)
+        role->pointer = (unsigned)first;
+    if (use == FETCH_FOR_SIZE)
+        role->size = (unsigned)first, role->count = (unsigned)second;
+    return 0;
 }
 
 // Reads what follows a function's opening parenthesis, up to and with the closing one.
-static bool take_role(const char **at, union heap_role *role) {
+static int take_role(const char *text, const char **at, struct pool_function *function,
+                     struct ebprof_error *error) {
     do {
-        bool good = take(at, "size") ? take_size(at, role)
-                                     : take(at, "ptr") && !role->pointer && take(at, "=") &&
-                                           (role->pointer = take_argument(at));
-        if (!good)
-            return false;
+        int status = take_item(text, at, function, error);
+        if (status)
+            return status;
     } while (take(at, ","));
+    union heap_role *role = &function->role;
     role->kind = !role->size ? HEAP_FREE : role->pointer ? HEAP_REALLOCATE : HEAP_ALLOCATE;
-    return take(at, ")") && role->pointer != role->size;
+    if (!role->size && function->rules[0])
+        return fail_syntax(error, text, "a label needs a size beside it");
+    if (!take(at, ")") || (role->pointer == role->size && role->size != HEAP_FROM_SOURCE))
+        return fail_syntax(error, text, "the arguments of a function are malformed");
+    return 0;
+}
+
+static void pool_function_clear(struct pool_function *function) {
+    patterns_free(&function->patterns);
+    for (size_t i = 0; i < ALLOCATOR_USES; i++)
+        free(function->rules[i]);
 }
 
 // A C++ name has parentheses and commas of its own, but no equals sign inside them.
@@ -74,22 +143,22 @@ static int add_function(struct allocators *allocators, const char *text, const c
         return fail_syntax(error, text, "a function has no (size=argN) or (ptr=argN)");
     struct pool_function function = {.role.allocator = allocator};
     *at = end + 1;
-    if (!take_role(at, &function.role))
-        return fail_syntax(error, text, "the arguments of a function are malformed");
     while (end > start && isspace((unsigned char)end[-1]))
         end--;
     if (end == start)
         return fail_syntax(error, text, "a function has no name");
 
     char *name = strndup(start, (size_t)(end - start));
-    int status = name ? patterns_parse(name, &function.patterns, error) : fail_memory(error);
+    int status = take_role(text, at, &function, error)
+                     ?: name ? patterns_parse(name, &function.patterns, error)
+                             : fail_memory(error);
     free(name);
     if (!status && function.patterns.count != 1)
         status = fail_syntax(error, text, "each function needs its own arguments");
     if (!status && !list_push(&allocators->pool_functions, function))
         status = fail_memory(error);
     if (status)
-        patterns_free(&function.patterns);
+        pool_function_clear(&function);
     return status;
 }
 
@@ -132,7 +201,7 @@ void allocators_clear(struct allocators *allocators) {
         free(*name);
     }
     list_each (function, &allocators->pool_functions) {
-        patterns_free(&function->patterns);
+        pool_function_clear(function);
     }
     list_free(&allocators->pool_names);
     list_free(&allocators->pool_functions);

@@ -111,13 +111,18 @@ static const char *name_allocator(void *context, unsigned allocator) {
     return allocator_name(&((struct heap *)context)->allocators, allocator);
 }
 
+static const char *name_label(void *context, uint64_t key) {
+    const struct known_part *label = heap_parts_get(&((struct heap *)context)->parts, key);
+    return label ? label->name : NULL;
+}
+
 static bool add_sites(struct heap *heap, struct ebprof_profile *profile) {
     bool last = heap->frozen_ns != 0;
     if (last && heap->executed_blocks)
         heap_sweep(heap);
     size_t frames = last ? counter_max(FINAL_FRAMES, (size_t)heap->limits.sites * FRAMES_PER_SITE)
                          : LIVE_FRAMES;
-    struct site_namer namer = {name_stack, name_allocator, heap};
+    struct site_namer namer = {name_stack, name_allocator, name_label, heap};
     int64_t folded = heap_read_sites(heap)
                          ? heap_sites_fill(&heap->sites, &namer, frames,
                                            heap->frozen_ns ?: clock_now_ns(), profile->heap)
@@ -148,6 +153,15 @@ bool heap_add_losses(void *state, struct ebprof_profile *profile) {
         [HEAP_LOST_CALL] = {"heap_returns_not_seen",
                             "these allocator calls were not seen to return, so their blocks are "
                             "missing from every figure; try --returns sites"},
+        [HEAP_LOST_FREE_ALL] = {"heap_freed_in_bulk",
+                                "these calls freed a whole heap or pool at once, and its blocks "
+                                "count as live until their addresses are handed out again"},
+        [HEAP_LOST_SOURCE] = {"heap_sources_unread",
+                              "the size or ptr of --allocator met a null or bad pointer in these "
+                              "calls, or was unavailable, and was taken for 0"},
+        [HEAP_LOST_PART] = {"heap_labels_full",
+                            "these blocks are in the totals, but lack a label or some categories; "
+                            "raise --max-sites, or give --by to fewer nested functions"},
         [HEAP_LOST_EVENT] = {"heap_events_ring_full",
                              "the log and listeners lack these events, "
                              "but the totals are whole; raise --ring-size"},
@@ -245,5 +259,5 @@ bool heap_collect(void *state, struct stats *stats, struct ebprof_profile *profi
                                     stats_function_indices(stats),
                                     catalog_row_count(heap->session->catalog)};
     return profile->heap && fill_heap(&collection) && add_sites(heap, profile) &&
-           add_warnings(heap, profile);
+           heap_parts_fill(&heap->parts, profile->heap) && add_warnings(heap, profile);
 }

@@ -49,6 +49,9 @@ static int open_heap(const struct session *session, void **state, struct ebprof_
     int status = 0;
     list_each (pool, &options->allocators)
         status = status ?: allocators_add_pool(&heap->allocators, *pool, error);
+    heap->parts = (struct heap_parts){session, &heap->allocators, options->by.count > 0, NULL};
+    list_each (function, &heap->allocators.pool_functions)
+        heap->parts.is_on |= function->rules[0] != NULL;
     return status;
 }
 
@@ -57,6 +60,7 @@ static void close_heap(void *state) {
     heap_log_close(heap->log);
     heap_mappings_clear(&heap->mappings);
     heap_sites_clear(&heap->sites);
+    heap_parts_clear(&heap->parts);
     allocators_clear(&heap->allocators);
     outside_forget_all(&heap->outside);
     list_free(&heap->ended);
@@ -78,9 +82,17 @@ static int search(void *state, const struct target *target, struct object *objec
                             .allocator = allocator_name(&heap->allocators, found->role.allocator),
                             .arguments = found->arguments,
                             .wants_result = found->needs_result};
+        for (size_t i = 0; found->pool && i < ALLOCATOR_USES; i++)
+            want.allocator_rules[i] = found->pool->rules[i];
         if (status >= 0)
             status = catalog_add(heap->session->catalog, &want, error);
     }
+    if (functions.may_be_inlined)
+        warn(heap->session->journal,
+             "%s may have inlined copies of its global allocator, whose blocks and frees are not "
+             "seen; "
+             "mark the methods of its GlobalAlloc with #[inline(never)]",
+             object_facts(object)->path);
     allocator_functions_free(&functions);
     return status < 0 ? status : 0;
 }
@@ -149,8 +161,14 @@ static int check(void *state, struct ebprof_error *error) {
 static void configure(void *state, struct settings *settings, struct capacity *capacity) {
     const struct heap *heap = state;
     settings->heap = true;
-    heap_maps_configure(heap->session->programs, heap->limits,
-                        (struct heap_settings){.sample_bytes = heap->options->heap_sample_bytes});
+    heap_maps_configure(
+        heap->session->programs, heap->limits,
+        (struct heap_settings){heap->options->heap_sample_bytes, heap->parts.is_on});
+    list_each (function, &heap->allocators.pool_functions)
+        for (size_t i = 0; i < ALLOCATOR_USES; i++)
+            if (function->rules[i])
+                source_configure(&function->rules[i]->source, function->rules[i]->is_value,
+                                 settings);
     capacity->stacks += counter_max(heap->limits.sites, FEWEST_STACKS);
     capacity->ring_bytes = counter_max(capacity->ring_bytes,
                                        heap->options->heap_log ? LOG_RING_BYTES : BUSY_RING_BYTES);

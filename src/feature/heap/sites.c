@@ -14,7 +14,7 @@ struct known_site *heap_sites_get(struct heap_sites *sites, uint64_t key) {
 }
 
 static void known_site_free(struct known_site *site) {
-    free(site->label);
+    free(site->function);
     free(site);
 }
 
@@ -149,7 +149,9 @@ static int64_t fill_ranked(const struct heap_sites *sites, const struct ranking 
         }
         struct ebprof_heap_site *site =
             add_site(heap, namer->allocator(namer->context, allocator), stats_of(known), now_ns);
-        if (!site || !namer->stack(namer->context, known->key - allocator, &site->stack) ||
+        uint64_t label = known->counted.label;
+        if (!site || (label && !text_copy(&site->label, namer->label(namer->context, label))) ||
+            !namer->stack(namer->context, (known->key ^ label) - allocator, &site->stack) ||
             (site->stack.frames.count == 0 && !name_stackless(site, "[no room for the stack]")))
             return -ENOMEM;
         site->growing = is_growing(sites, known);

@@ -12,7 +12,7 @@ struct known_site {
     struct heap_site dropped; // What a reset or an exec has taken off it.
     uint64_t highest_bytes;
     uint32_t highs, last_high; // How often it has passed its highest, and in which round.
-    char *label;               // For the log, once the stack has been written there.
+    char *function;            // For the log, once the stack has been written there.
     UT_hash_handle hh;
 };
 
@@ -36,6 +36,7 @@ struct site_namer {
     // Appends nothing if the stack is unknown. False when out of memory.
     bool (*stack)(void *context, uint64_t id, struct ebprof_stack *stack);
     const char *(*allocator)(void *context, unsigned allocator);
+    const char *(*label)(void *context, uint64_t key); // Only asked of a site that has one.
     void *context;
 };
 

@@ -7,6 +7,7 @@
 #include "feature/heap/levels.h"
 #include "feature/heap/mappings.h"
 #include "feature/heap/outside.h"
+#include "feature/heap/parts.h"
 #include "kernel/heap_maps.h"
 
 // A process whose blocks are still in the kernel's map.
@@ -31,6 +32,7 @@ struct heap {
     struct heap_counts before_reset[HEAP_MAX_ALLOCATORS];
     struct timeline timeline;
     struct heap_sites sites;
+    struct heap_parts parts;
     struct heap_mappings mappings;
     uint64_t first_watch_ns, next_watch_ns, watched_allocations;
     uint64_t frozen_ns; // When the levels were last read, once the run is over.

@@ -58,6 +58,8 @@ static bool is_dead_block(const void *key, const void *value, void *context) {
     struct known_site *site = ended && ended->by_exec && !(block->site & HEAP_SITE_NONE)
                                   ? heap_sites_get(&heap->sites, block->site)
                                   : NULL;
+    if (ended && ended->by_exec)
+        heap_parts_drop(&heap->parts, block);
     if (site) {
         uint64_t weight = heap_sample_weight(block->bytes, heap->options->heap_sample_bytes);
         site->dropped.live_blocks += weight;
@@ -179,6 +181,7 @@ void heap_reset(void *state) {
     }
     heap_read_sites(heap);
     heap_sites_reset(&heap->sites);
+    heap_parts_reset(&heap->parts);
     histogram_clear(&heap->mappings.sizes);
     histogram_clear(&heap->mappings.lifetimes);
     heap_maps_clear_functions(heap->session->programs);

@@ -23,7 +23,8 @@ function heapTiles(heap, report) {
 function heapFlames(sites, weight) {
   const root = new Flame("all allocations");
   for (const site of sites.filter(weight)) {
-    const top = site.stack_complete ? root : root.child("[stack cut short]");
+    const base = site.label == null ? root : root.child(`[${site.label}]`);
+    const top = site.stack_complete ? base : base.child("[stack cut short]");
     const leaf = site.stack.reduceRight((caller, frame) => caller.child(frame.function), top);
     leaf.own += Number(weight(site));
   }
@@ -71,11 +72,12 @@ function sitesTable(heap, report) {
   const share = (site) => percentOf(site.allocated_bytes, whole(site).allocated_bytes);
   return tableWithDetails({
     label: "Sites", items: heap.sites, sort: heap.live_bytes ? liveLabel(report) : "Allocated",
-    searchText: (site) => `${site.allocator} ${stackText(site)}`,
+    searchText: (site) => `${site.allocator} ${site.label ?? ""} ${stackText(site)}`,
     columns: [
       { title: "Site", value: (site) => siteNames(site).join(" ‹ "),
         cell: (site) => nameCell(withCallers(siteNames(site)), [
           whole(site) !== heap && tag(site.allocator, "Left out of the heap's totals"),
+          site.label != null && tag(site.label, "The label of its blocks"),
           site.growing && tag("growing", "Its live bytes kept rising through the run"),
         ]) },
       { title: liveLabel(report), unit: asBytes, value: (site) => site.live_bytes },
@@ -134,6 +136,25 @@ function heapFunctionsTable(functions, report) {
   });
 }
 
+/** @param {string} title @param {HeapPart[] | undefined} parts @param {Report} report */
+function heapPartsCard(title, parts, report) {
+  /** @param {HeapPart} part */
+  const name = (part) => part.label ?? `${part.function}[${part.key}]`;
+  return !!parts && card(title, table({
+    label: title, items: parts, sort: "Peak",
+    columns: [
+      { title: "Name", value: name, cell: (part) => nameCell([name(part)],
+        [part.allocator != null && tag(part.allocator, "Left out of the heap's totals")]) },
+      { title: liveLabel(report), unit: asBytes, value: (part) => part.live_bytes },
+      { title: "Peak", unit: asBytes, value: (part) => part.peak_bytes },
+      { title: "Allocations", unit: asCount, value: (part) => part.allocations },
+      { title: "Allocated", unit: asBytes, value: (part) => part.allocated_bytes },
+      { title: "Mean lifetime", unit: asTime,
+        value: (part) => part.frees ? part.mean_lifetime_ns : null },
+    ],
+  }));
+}
+
 /** @param {Report} report @returns {Child[]} */
 function heapSection(report) {
   const { heap, marks } = report;
@@ -147,6 +168,8 @@ function heapSection(report) {
       note(`The sites are estimates, from one stack in every ${asBytes(heap.sample_bytes)}.`),
     heap.timeline.length > 0 && card("", heapFigure(heap.timeline, marks)),
     heap.sites.length > 0 && card("", heapFlameGraph(heap, report)),
+    heapPartsCard("Memory by label", heap.labels, report),
+    heapPartsCard("Allocated inside each category", heap.categories, report),
     heap.sites.length > 0 && sitesTable(heap, report),
     heap.functions.length > 0 &&
       card("Allocated inside probed functions", heapFunctionsTable(heap.functions, report)),

@@ -69,6 +69,13 @@ interface Allocator extends HeapTotals { name: string; separate: boolean; }
 interface Site extends Stacked {
   allocator: string; allocations: number; allocated_bytes: number; live_bytes: number;
   live_blocks: number; short_lived: number; mean_age_ns: number; growing: boolean;
+  label: string | null;
+}
+
+interface HeapPart {
+  label?: string; function?: string; key?: string; allocator: string | null; allocations: number;
+  allocated_bytes: number; frees: number; live_bytes: number; peak_bytes: number;
+  mean_lifetime_ns: number;
 }
 
 interface HeapFunction {
@@ -80,6 +87,7 @@ interface HeapPoint { at_ns: number; live_bytes: number; peak_bytes: number; }
 interface Heap extends HeapTotals {
   allocators: Allocator[]; sites: Site[]; latencies: Row[]; functions: HeapFunction[];
   timeline: HeapPoint[]; short_lived_ns: number; sample_bytes: number; absent_ns?: number;
+  labels?: HeapPart[]; categories?: HeapPart[];
 }
 
 interface Target {
