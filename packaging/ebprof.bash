@@ -71,7 +71,7 @@ _ebprof_offer_value() {
         ;;
     --comm) _ebprof_offer "$head" "$current" < <(sort -u /proc/[0-9]*/comm 2>/dev/null) ;;
     --returns) _ebprof_offer_words auto sites trampoline ;;
-    --format) _ebprof_offer_words text json csv html pprof folded trace prometheus ;;
+    --format) _ebprof_offer_words text json csv html pprof folded trace prometheus findings ;;
     --sort) _ebprof_offer_words total name calls min median mean p90 p99 max self percent ;;
     --by) _ebprof_offer_words ret arg{1..6} thread process ;;
     --value) _ebprof_offer_words ret arg{1..6} ;;

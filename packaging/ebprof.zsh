@@ -49,7 +49,7 @@ _ebprof() {
     (-p|--pid) compset -P '*,'; _pids ;;
     (--comm) _process_names -a ;;
     (--returns) compadd auto sites trampoline ;;
-    (--format) compadd text json csv html pprof folded trace prometheus ;;
+    (--format) compadd text json csv html pprof folded trace prometheus findings ;;
     (--sort) compadd total name calls min median mean p90 p99 max self percent ;;
     (--by) compadd ret arg{1..6} thread process ;;
     (--value) compadd ret arg{1..6} ;;

@@ -102,6 +102,8 @@ struct ebprof_row {
     uint64_t overlapped_ns;
     /* Derived: how many threads ran it at once in a loop, and its figures with that divided out. */
     double parallelism, root_elapsed_percent, elapsed_ns_per_loop;
+
+    bool named; /**< The user asked for it by its name, and not by a glob. */
 };
 
 /** One path among the probed functions. A parent comes before its children. */

@@ -16,6 +16,7 @@ enum ebprof_format {
     EBPROF_FORMAT_TRACE,
     EBPROF_FORMAT_PROMETHEUS,
     EBPROF_FORMAT_JSON_LINE, /**< A summary without histograms, on one line. */
+    EBPROF_FORMAT_FINDINGS,  /**< Only the few lines with which a text report begins. */
 };
 
 enum ebprof_column {
@@ -39,6 +40,9 @@ struct ebprof_write_options {
     size_t top;              /**< The most rows in a table; 0 for the format's default. */
     unsigned width;          /**< The terminal's columns, to which text is fitted; 0 for any. */
     bool heap_stacks;        /**< Folded output weighs the heap's stacks, not time. */
+    EBPROF_END_OF_OPTIONS;
+
+    bool full_names; /**< Text does not shorten long names. */
     EBPROF_END_OF_OPTIONS;
 };
 
@@ -84,6 +88,9 @@ struct ebprof_diff_options {
     size_t top;
     bool has_limit;
     double limit_percent; /**< With `has_limit`: a real rise beyond this is a regression. */
+    EBPROF_END_OF_OPTIONS;
+
+    bool full_names; /**< Text does not shorten long names. */
     EBPROF_END_OF_OPTIONS;
 };
 

@@ -72,7 +72,8 @@ void live_open_view(struct run *run) {
     bool asked_for_rows = given->functions.count || given->callees.count || given->groups.count ||
                           given->spans.count || given->root || given->hot || given->heap ||
                           given->by.count || given->values.count;
-    tui_open(ebprof_summary(run->profiler), run->request->sort, run->request->top, !asked_for_rows);
+    tui_open(ebprof_summary(run->profiler), run->request->sort, run->request->top, !asked_for_rows,
+             run->request->full_names);
     if (tui_is_open())
         live_summarize(run);
 }

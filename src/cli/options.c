@@ -107,6 +107,8 @@ const struct option_spec option_specs[] = {
      .help = "total (default), name, calls, min, median, mean, p90, p99, max, self or percent"},
     {0, "top", "N", INTO(COUNT, top), WRITERS | DIFF, .help = "the most rows in a table; 0 for all",
      .for_zero = INT32_MAX},
+    {0, "full-names", NULL, INTO(NONE, full_names), WRITERS | DIFF,
+     .help = "do not shorten long names in text"},
     {0, "heap-stacks", NULL, INTO(NONE, heap_stacks), WRITERS,
      .help = "folded output weighs the heap's stacks, not time"},
     {0, "plain", NULL, INTO(NONE, plain), RUN,

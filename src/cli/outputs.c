@@ -21,6 +21,7 @@ struct ebprof_write_options write_options(const struct request *request, enum eb
         .top = request->top,
         .width = fd >= 0 && ioctl(fd, TIOCGWINSZ, &window) == 0 ? window.ws_col : 0,
         .heap_stacks = request->heap_stacks,
+        .full_names = request->full_names,
     };
 }
 

@@ -32,7 +32,7 @@ struct request {
     int format; // An enum ebprof_format, or FORMAT_NOT_GIVEN.
     enum ebprof_column sort;
     uint32_t top; // 0 when not given.
-    bool heap_stacks;
+    bool heap_stacks, full_names;
 
     bool names_only;
     double fail_over_percent; // Below 0 when not given.

@@ -102,6 +102,7 @@ int action_diff(const struct request *request) {
         .size = sizeof options,
         .format = request->format == FORMAT_NOT_GIVEN ? EBPROF_FORMAT_TEXT : request->format,
         .top = request->top,
+        .full_names = request->full_names,
         .has_limit = request->fail_over_percent >= 0,
         .limit_percent = request->fail_over_percent >= 0 ? request->fail_over_percent : 0,
     };

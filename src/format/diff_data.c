@@ -15,7 +15,9 @@ const char *verdict_name(enum verdict verdict, bool of_time) {
 
 const char *change_name(struct output *output, const struct row_change *change) {
     const char *name = changed_row(change)->name;
-    return change->parent ? output_format(output, "%s[%s]", change->parent->name, name) : name;
+    return change->parent
+               ? output_format(output, "%s[%s]", output_name(output, change->parent->name), name)
+               : name;
 }
 
 // Some keys of a row, each with "old_" or "new_" in front. The row may be NULL.

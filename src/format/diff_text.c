@@ -166,6 +166,7 @@ static void write_summary(struct output *output, const struct diff *diff) {
 void diff_write_text(struct output *output) {
     const struct diff *diff = output->diff;
     const struct ebprof_profile *profiles[] = {diff->before, diff->after};
+    output_shorten_names(output);
     for (size_t i = 0; i < COUNT_OF(profiles); i++)
         put_line(output, "%s: %s profiled on %s, started %s", i ? "New" : "Old",
                  in_time((double)profiles[i]->duration_ns).text,

@@ -27,6 +27,7 @@ static const struct format {
     [EBPROF_FORMAT_TRACE] = {{"trace", "trace.json", "perfetto"}, trace_write, true},
     [EBPROF_FORMAT_PROMETHEUS] = {{"prometheus", "prom"}, prometheus_write, false},
     [EBPROF_FORMAT_JSON_LINE] = {{"json-line", "json-lines", "jsonl"}, json_line_write, false},
+    [EBPROF_FORMAT_FINDINGS] = {{"findings"}, findings_write, true},
 };
 
 int format_named(const char *name, struct ebprof_error *error) {
@@ -36,7 +37,7 @@ int format_named(const char *name, struct ebprof_error *error) {
                 return (int)i;
     return fail_usage(error,
                       "unknown format '%.100s'; use text, json, csv, html, pprof, folded, trace, "
-                      "prometheus or json-line",
+                      "prometheus, json-line or findings",
                       name);
 }
 
@@ -104,6 +105,7 @@ static int run_writer(void (*write)(struct output *), struct output *output,
     bool written = fflush(output->stream) == 0 && !ferror(output->stream);
     int code = error_code(-errno);
     items_free(&output->texts, free);
+    short_names_clear(&output->short_names);
     uselocale(callers);
     freelocale(ours);
     if (!written)
@@ -139,7 +141,7 @@ int format_write_diff(const struct ebprof_profile *before, const struct ebprof_p
         return fail_usage(error, "the limit of a diff must be a percentage of 0 or more");
     struct diff diff;
     int status = diff_profiles(&diff, before, after, options, error);
-    struct ebprof_write_options tables = {.top = options->top};
+    struct ebprof_write_options tables = {.top = options->top, .full_names = options->full_names};
     struct output output = {
         .profile = diff.after, .diff = &diff, .options = &tables, .stream = stream};
     if (status == 0)

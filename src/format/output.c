@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/counter.h"
+#include "model/diff.h"
 #include "model/items.h"
 #include "model/profile.h"
 
@@ -27,6 +28,37 @@ const char *output_keep(struct output *output, char *text) {
         return text;
     output->failed = true;
     return "";
+}
+
+static void add_frames(struct short_names *names, const struct ebprof_stack *stack) {
+    list_each (frame, &stack->frames)
+        short_names_add(names, (*frame)->function);
+}
+
+static void add_names(struct short_names *names, const struct ebprof_profile *profile) {
+    list_each (row, &profile->functions)
+        short_names_add(names, (*row)->name);
+    list_each (sample, &profile->samples)
+        add_frames(names, &(*sample)->stack);
+    list_each (call, &profile->slow_calls) {
+        add_frames(names, &(*call)->stack);
+        list_each (wait, &(*call)->waits) {
+            add_frames(names, &(*wait)->stack);
+            if ((*wait)->waker)
+                add_frames(names, &(*wait)->waker->stack);
+        }
+    }
+    for (size_t i = 0; profile->heap && i < profile->heap->sites.count; i++)
+        add_frames(names, &profile->heap->sites.items[i]->stack);
+}
+
+void output_shorten_names(struct output *output) {
+    if (output->options->full_names)
+        return;
+    add_names(&output->short_names, output->profile);
+    if (output->diff)
+        add_names(&output->short_names, output->diff->before);
+    short_names_finish(&output->short_names);
 }
 
 struct short_text in_count(uint64_t count) {

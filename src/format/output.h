@@ -3,6 +3,7 @@
 #define EBPROF_FORMAT_OUTPUT_H
 
 #include "base/list.h"
+#include "base/short_names.h"
 #include "base/text.h"
 #include "ebprof/report.h"
 
@@ -12,14 +13,16 @@ struct output {
     const struct diff *diff; // NULL unless a comparison is written.
     const struct ebprof_write_options *options;
     FILE *stream;
-    bool looped;        // The profile's root has calls.
-    bool with_causes;   // It has causes or samples.
+    bool looped;      // The profile's root has calls.
+    bool with_causes; // It has causes or samples.
+    struct short_names short_names;
     LIST(char *) texts; // Freed at the end.
     bool failed;        // Memory ran out.
 };
 
 // Each output has a file of that name.
 void text_write(struct output *output);
+void findings_write(struct output *output);
 void json_write(struct output *output);
 void json_line_write(struct output *output);
 void csv_write(struct output *output);
@@ -48,6 +51,10 @@ struct ranking rank_rows(struct output *output, const void *list, enum ebprof_co
 const char *output_keep(struct output *output, char *text);
 #define output_format(output, ...) output_keep(output, text_format(__VA_ARGS__))
 #define output_printable(output, text) output_keep(output, text_printable(text))
+
+// From now on, output_name() shortens the profile's names, unless the user wants them whole.
+void output_shorten_names(struct output *output);
+#define output_name(output, name) short_name(&(output)->short_names, name)
 
 struct short_text in_count(uint64_t count);
 struct short_text in_time(double ns);

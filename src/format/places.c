@@ -15,6 +15,25 @@ struct extent {
     bool ended; // At the place's function.
 };
 
+struct place place_of_sample(const struct ebprof_sample *sample) {
+    return (struct place){.cause = sample->cause,
+                          .stack = &sample->stack,
+                          .within = sample->function,
+                          .ns = sample->ns};
+}
+
+struct place place_of_wait(const struct ebprof_wait *wait, const char *within) {
+    return (struct place){.cause = wait->cause,
+                          .stack = &wait->stack,
+                          .within = within,
+                          .ns = wait->ns,
+                          .waker = wait->waker};
+}
+
+struct place place_of_waker(const struct ebprof_waker *waker) {
+    return (struct place){.cause = EBPROF_CAUSE_OTHER, .stack = &waker->stack};
+}
+
 static bool starts_with_any(const char *text, const char *const *prefixes) {
     for (; *prefixes; prefixes++)
         if (text_starts_with(text, *prefixes))
@@ -100,7 +119,7 @@ static void key_in_full(struct lookup *lookup, const struct place *place) {
 void places_add(struct places *places, struct place place) {
     struct lookup *lookup = &places->lookup;
     lookup_key_number(lookup, place.cause);
-    if (places->output->profile->interval)
+    if (places->by_brief || places->output->profile->interval)
         key_names(lookup, &place, brief_frames(&place));
     else
         key_in_full(lookup, &place);
@@ -128,7 +147,7 @@ static const char *join_frames(struct output *output, const struct ebprof_stack 
     const char *text = "";
     for (size_t i = first; i < end; i++)
         text = output_format(output, "%s%s%.200s", text, i > first ? " < " : "",
-                             stack->frames.items[i]->function);
+                             output_name(output, stack->frames.items[i]->function));
     return text;
 }
 
@@ -179,4 +198,12 @@ const char *waker_name(struct output *output, const struct ebprof_waker *waker, 
     if (waker->pid == waker->tid)
         return output_format(output, "process %d%s", waker->pid, name);
     return output_format(output, "thread %d%s of process %d", waker->tid, name, waker->pid);
+}
+
+const char *waker_brief(struct output *output, const struct ebprof_waker *waker, int pid) {
+    struct place place = place_of_waker(waker);
+    if (waker->stack.frames.count == 0)
+        return waker_name(output, waker, pid);
+    return output_format(output, "%s in %s", waker_name(output, waker, pid),
+                         place_brief(output, &place));
 }

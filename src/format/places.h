@@ -18,16 +18,20 @@ struct place {
 // Starts as {output}.
 struct places {
     struct output *output;
+    bool by_brief; // Compare only their briefs, as a live summary does.
     struct lookup lookup;
     LIST(struct place) list;
     uint64_t causes[EBPROF_CAUSES];
 };
 
+struct place place_of_sample(const struct ebprof_sample *sample);
+struct place place_of_wait(const struct ebprof_wait *wait, const char *within);
+struct place place_of_waker(const struct ebprof_waker *waker);
+
 // How many frames are left without the outermost ones, which only start the program or the thread.
 size_t stack_depth_after_start(const struct ebprof_stack *stack);
 
-// The first of those that read alike stands for all, so add the longest first. In a live summary,
-// it is their briefs that are compared.
+// The first of those that read alike stands for all, so add the longest first.
 void places_add(struct places *places, struct place place);
 
 // Ends the adding, and puts the longest first. Free the list afterwards.
@@ -41,5 +45,8 @@ const char *place_brief(struct output *output, const struct place *place);
 
 // Such as "thread 12 (worker)", with its process unless that is `pid`.
 const char *waker_name(struct output *output, const struct ebprof_waker *waker, int pid);
+
+// The same, and where it was.
+const char *waker_brief(struct output *output, const struct ebprof_waker *waker, int pid);
 
 #endif

@@ -76,8 +76,8 @@ void table_spare(struct table *table, unsigned spare) {
 void table_name(struct table *table, size_t indent, const char *name, const char *remark) {
     struct output *output = table->output;
     struct table_row row = {table->open, counter_min(indent, MOST_INDENT),
-                            output_printable(output, name), output_printable(output, remark),
-                            false};
+                            output_printable(output, output_name(output, name)),
+                            output_printable(output, remark), false};
     if (!list_push(&table->rows, row)) {
         output->failed = true;
         list_free(&row.cells);
@@ -189,9 +189,13 @@ void table_end(struct table *table, const char *heading) {
 }
 
 void put_wrapped(struct output *output, const char *text) {
+    put_hanging(output, 0, WRAP_INDENT, text);
+}
+
+void put_hanging(struct output *output, size_t used, size_t indent, const char *text) {
     size_t width = output->options->width > LEAST_NAME_ROOM ? output->options->width : SIZE_MAX;
     const char *rest = output_printable(output, text);
-    for (size_t room = width;; room = width - WRAP_INDENT) {
+    for (size_t room = width - used;; room = width - indent) {
         const char *end = end_within(rest, room);
         const char *space = *end ? memrchr(rest + 1, ' ', (size_t)(end - rest)) : NULL;
         end = space ? space : end;
@@ -199,6 +203,6 @@ void put_wrapped(struct output *output, const char *text) {
         rest = end + strspn(end, " ");
         if (!*rest)
             break;
-        fprintf(output->stream, "%*s", WRAP_INDENT, "");
+        fprintf(output->stream, "%*s", (int)indent, "");
     }
 }

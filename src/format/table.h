@@ -39,8 +39,8 @@ void table_cell(struct table *table, const char *heading, const char *text);
 // Lets the column of the last cell go when the terminal is too narrow.
 void table_spare(struct table *table, unsigned spare);
 
-// Ends a row. The name may be cut to fit; the remark, which may be NULL, is not. Both are
-// untrusted.
+// Ends a row. The name may be shortened, and cut to fit; the remark, which may be NULL, is not.
+// Both are untrusted.
 void table_name(struct table *table, size_t indent, const char *name, const char *remark);
 
 // A line of untrusted text under the last row.
@@ -53,5 +53,8 @@ void table_end(struct table *table, const char *heading);
 // Writes a line whose arguments may be untrusted, wrapped to the terminal.
 #define put_line(output, ...) put_wrapped(output, output_format(output, __VA_ARGS__))
 void put_wrapped(struct output *output, const char *text);
+
+// The same for a line of which `used` columns are written, and whose rest is indented.
+void put_hanging(struct output *output, size_t used, size_t indent, const char *text);
 
 #endif

@@ -4,10 +4,11 @@
 #include <inttypes.h>
 
 #include "base/counter.h"
+#include "format/findings.h"
 #include "model/causes.h"
 #include "model/profile.h"
 
-enum { MOST_TARGETS_NAMED = 3 };
+enum { MOST_TARGETS_NAMED = 3, TOPIC_WIDTH = 8 };
 
 size_t text_limit(const struct output *output, size_t in_report, size_t in_summary) {
     return output->options->top ?: output->profile->interval ? in_summary : in_report;
@@ -30,12 +31,13 @@ void text_note_rest(struct table *table, size_t rest, const char *what) {
 void text_stack(struct table *table, const struct ebprof_stack *stack, size_t most) {
     for (size_t i = 0; i < stack->frames.count && i < most; i++) {
         const struct ebprof_frame *frame = stack->frames.items[i];
+        const char *name = output_name(table->output, frame->function);
         if (frame->file && frame->line)
-            table_note(table, "%s  %s:%" PRIu32, frame->function, frame->file, frame->line);
+            table_note(table, "%s  %s:%" PRIu32, name, frame->file, frame->line);
         else if (frame->object)
-            table_note(table, "%s  (%s)", frame->function, object_name(frame->object));
+            table_note(table, "%s  (%s)", name, object_name(frame->object));
         else
-            table_note(table, "%s", frame->function);
+            table_note(table, "%s", name);
     }
     if (stack->frames.count > most)
         table_note(table, "... %zu more frames in the JSON report", stack->frames.count - most);
@@ -100,12 +102,34 @@ static void write_cost(struct output *output) {
         put_line(output, "%s", text_for_no_losses(profile->may_miss_calls));
 }
 
+static void put_findings(struct output *output, bool apart) {
+    struct findings findings = findings_of(output);
+    if (findings.count > 0 && apart)
+        fputc('\n', output->stream);
+    list_each (finding, &findings) {
+        fprintf(output->stream, "%-*s", TOPIC_WIDTH, short_format("%s:", finding->topic).text);
+        if (finding->is_command)
+            fprintf(output->stream, "%s\n", output_printable(output, finding->text));
+        else
+            put_hanging(output, TOPIC_WIDTH, TOPIC_WIDTH, finding->text);
+    }
+    list_free(&findings);
+}
+
+void findings_write(struct output *output) {
+    output_shorten_names(output);
+    put_findings(output, false);
+}
+
 void text_write(struct output *output) {
     const struct ebprof_profile *profile = output->profile;
     bool timed = profile->functions.count || profile->groups.count || profile->spans.count;
     bool cpu_first = profile->has_samples && (!timed || !profile_has_causes(profile) ||
                                               profile_has_outside_samples(profile));
+    output_shorten_names(output);
     write_heading(output);
+    if (!profile->interval)
+        put_findings(output, true);
     if (cpu_first)
         text_write_cpu(output);
     if (timed) {

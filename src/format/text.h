@@ -7,6 +7,7 @@
 void text_write_rows(struct output *output);   // Functions, groups and spans: the times.
 void text_write_detail(struct output *output); // Their loops, values, categories and processes.
 void text_write_events(struct output *output); // The tree, slow calls and marks.
+void text_write_slow_calls(struct output *output);
 void text_write_heap(struct output *output);
 void text_write_causes(struct output *output);         // Of functions, groups and spans.
 void text_write_cpu(struct output *output);            // Sampled time by function.

@@ -2,10 +2,9 @@
 #include <inttypes.h>
 
 #include "base/counter.h"
-#include "format/places.h"
+#include "format/sampled.h"
 #include "format/text.h"
 #include "model/causes.h"
-#include "model/lookup.h"
 #include "model/profile.h"
 
 enum {
@@ -17,58 +16,6 @@ enum {
 };
 
 #define LEAST_PERCENT 0.5 // Less is shown only with --top, or among the first few.
-
-struct sampled_function {
-    const struct ebprof_frame *frame;
-    uint64_t self_ns, total_ns;
-    const struct ebprof_sample *counted; // The last, so that recursion counts once.
-};
-
-struct tally {
-    struct lookup places;
-    LIST(struct sampled_function) functions;
-    uint64_t cpu_ns, queue_ns;
-};
-
-static bool add_frame(struct tally *tally, const struct ebprof_sample *sample,
-                      const struct ebprof_frame *frame, bool innermost) {
-    lookup_key_text(&tally->places, frame->function);
-    lookup_key_text(&tally->places, object_name(frame->object));
-    size_t count = tally->functions.count, place = lookup_place(&tally->places, count);
-    if (place > count || (place == count &&
-                          !list_push(&tally->functions, (struct sampled_function){.frame = frame})))
-        return false;
-    struct sampled_function *function = &tally->functions.items[place];
-    counter_add(&function->self_ns, innermost ? sample->ns : 0);
-    counter_add(&function->total_ns, function->counted == sample ? 0 : sample->ns);
-    function->counted = sample;
-    return true;
-}
-
-static bool add_sample(struct tally *tally, const struct ebprof_sample *sample) {
-    static const struct ebprof_frame none = {.function = (char *)"(no stack)"};
-    if (sample->cause == EBPROF_CAUSE_CPU_QUEUE)
-        counter_add(&tally->queue_ns, sample->ns);
-    if (sample->cause != EBPROF_CAUSE_CPU)
-        return true;
-    counter_add(&tally->cpu_ns, sample->ns);
-    bool ok = sample->stack.frames.count > 0 || add_frame(tally, sample, &none, true);
-    for (size_t i = 0, depth = stack_depth_after_start(&sample->stack); ok && i < depth; i++)
-        ok = add_frame(tally, sample, sample->stack.frames.items[i], i == 0);
-    return ok;
-}
-
-static int compare_totals(const void *left, const void *right) {
-    const struct sampled_function *a = left, *b = right;
-    return ORDER_OF(b->total_ns, a->total_ns)
-               ?: name_compare(a->frame->function, b->frame->function)
-               ?: name_compare(a->frame->object, b->frame->object);
-}
-
-static int compare_selves(const void *left, const void *right) {
-    const struct sampled_function *a = left, *b = right;
-    return ORDER_OF(b->self_ns, a->self_ns) ?: compare_totals(a, b);
-}
 
 static void add_row(struct table *table, const struct sampled_function *function, double cpu_ns) {
     const struct ebprof_frame *frame = function->frame;
@@ -87,7 +34,7 @@ static void add_row(struct table *table, const struct sampled_function *function
 static size_t add_callers(struct table *table, struct sampled_function *left, size_t count,
                           double cpu_ns) {
     size_t shown = 0, rest = 0;
-    qsort(left, count, sizeof *left, compare_totals);
+    qsort(left, count, sizeof *left, sampled_compare_totals);
     for (size_t i = 0; i < count; i++) {
         if (shown < MOST_CALLERS && !frame_is_kernel(left[i].frame) &&
             percent_of((double)left[i].total_ns, cpu_ns) >= LEAST_CALLER_PERCENT) {
@@ -101,13 +48,12 @@ static size_t add_callers(struct table *table, struct sampled_function *left, si
 }
 
 // Those with the most time of their own come first.
-static void write_table(struct output *output, struct tally *tally) {
+static void write_table(struct output *output, struct sampled *tally) {
     struct table table = {.output = output};
     struct sampled_function *functions = tally->functions.items;
     size_t count = tally->functions.count, limit = text_limit(output, IN_REPORT, IN_SUMMARY);
     size_t shown = 0;
     double cpu_ns = (double)tally->cpu_ns;
-    list_sort(&tally->functions, compare_selves);
     for (; shown < count && shown < limit && functions[shown].self_ns > 0; shown++) {
         if (!text_wants_all(output) && shown >= ALWAYS_SHOWN &&
             percent_of((double)functions[shown].self_ns, cpu_ns) < LEAST_PERCENT)
@@ -122,10 +68,7 @@ static void write_table(struct output *output, struct tally *tally) {
 
 void text_write_cpu(struct output *output) {
     const struct ebprof_profile *profile = output->profile;
-    struct tally tally = {0};
-    list_each (sample, &profile->samples)
-        output->failed |= !add_sample(&tally, *sample);
-    output->failed |= !lookup_end(&tally.places);
+    struct sampled tally = sampled_by_function(output);
     const char *scope = profile_has_causes(profile) && !profile_has_outside_samples(profile)
                             ? " in probed calls"
                             : "";

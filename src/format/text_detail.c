@@ -145,7 +145,7 @@ static void write_loops(struct output *output) {
     if (output->looped && fill(&table, &loops))
         text_title(output,
                    "Per loop, over %s%" PRIu64 " calls of %s%s:", root->throttled ? "about " : "",
-                   row_true_calls(root), root->name,
+                   row_true_calls(root), output_name(output, root->name),
                    profile_is_throttled(profile) ? " (~ from estimates)" : "");
     else if (profile->root && !profile->interval)
         text_title(output, "No figures per loop: no call of the root, %s, was measured.",

@@ -7,7 +7,7 @@
 #include "model/lookup.h"
 #include "model/profile.h"
 
-enum { ROWS_IN_SUMMARY = 20, ROWS_ON_TERMINAL = 50, MOST_IDLE_ROWS = 30, MOST_ADVISED = 3 };
+enum { ROWS_IN_SUMMARY = 20, ROWS_ON_TERMINAL = 50, MOST_IDLE_NAMED = 3, MOST_ADVISED = 3 };
 
 // The marks that were shown, and so need a footnote.
 struct footnotes {
@@ -30,6 +30,11 @@ static void count_cells(struct table *table, const struct ebprof_row *row) {
                table->output->profile->slow_ns ? in_count(row->slow_calls).text : NULL);
 }
 
+// Quick calls may set the median, while others hold the time.
+static bool row_is_all_too_short(const struct ebprof_row *row) {
+    return row->too_short && row->mean_ns < 4.0 * (double)row->resolution_ns;
+}
+
 static bool shows_uncertainty(const struct ebprof_row *row) {
     return row_was_called(row) && uncertainty_matters(row->uncertainty_ns, row->median_ns);
 }
@@ -48,7 +53,11 @@ const char *text_marks(const struct ebprof_row *row) {
 void text_time_cells(struct table *table, const struct ebprof_row *row) {
     count_cells(table, row);
     time_cell(table, "min", row, (double)row->times.min, EBPROF_COLUMN_MIN, 3);
-    time_cell(table, "median", row, (double)row->median_ns, EBPROF_COLUMN_MEDIAN, 0);
+    if (row->too_short && !row_is_all_too_short(row))
+        table_cell(table, "median",
+                   short_format("<%s", in_time((double)row->resolution_ns).text).text);
+    else
+        time_cell(table, "median", row, (double)row->median_ns, EBPROF_COLUMN_MEDIAN, 0);
     text_uncertainty_cell(table, row);
     time_cell(table, "mean", row, row->mean_ns, EBPROF_COLUMN_MEAN, 5);
     if (table->output->options->sort == EBPROF_COLUMN_P90)
@@ -64,7 +73,7 @@ void text_row_name(struct table *table, size_t indent, const struct ebprof_row *
                    const char *object) {
     struct output *output = table->output;
     const char *remark = object ? output_format(output, " [%s]", object) : "";
-    if (row->too_short)
+    if (row_is_all_too_short(row))
         remark = output_format(output, "%s *", remark);
     if (row->throttled)
         remark =
@@ -130,6 +139,13 @@ static void add_totals(struct table *table, const struct ranking *ranking) {
     table_name(table, 0, "(total)", NULL);
 }
 
+// A function that was never called has one only if the user gave its name, or wants that many rows.
+static bool has_a_line(const struct output *output, const struct ebprof_row *row, bool function) {
+    return row_is_active(row) ||
+           (!output->profile->interval &&
+            (!function || row->named || output->options->top >= output->profile->functions.count));
+}
+
 static void write_table(struct output *output, const void *list, const char *heading,
                         struct footnotes *footnotes) {
     const struct ebprof_profile *profile = output->profile;
@@ -141,30 +157,34 @@ static void write_table(struct output *output, const void *list, const char *hea
         find_collisions(&collisions, profile);
     size_t limit = text_limit(output, on_terminal ? ROWS_ON_TERMINAL : SIZE_MAX, ROWS_IN_SUMMARY);
     size_t count = ranking.count, idle = 0, shown = 0;
-    list_each (item, &ranking)
-        idle += !row_is_active(item->row);
-    bool hides_idle =
-        profile->interval || (on_terminal && !output->options->top && idle > MOST_IDLE_ROWS);
+    const char *idle_names = "";
     list_each (item, &ranking) {
         const struct ebprof_row *row = item->row;
         // A further table may show it, even if this one does not.
-        footnotes->throttled |= row->throttled && (!hides_idle || row_is_active(row));
+        footnotes->throttled |= row->throttled && has_a_line(output, row, functions);
         footnotes->doubtful |= row->doubtful;
-        if (shown == limit || (hides_idle && !row_is_active(row)))
+        if (!has_a_line(output, row, functions)) {
+            if (idle++ < MOST_IDLE_NAMED)
+                idle_names = output_format(output, "%s%s %.100s", idle_names,
+                                           *idle_names ? "," : ":", output_name(output, row->name));
+            continue;
+        }
+        if (shown == limit)
             continue;
         shown++;
         text_time_cells(&table, row);
         text_row_name(&table, 0, row, telling_object(&collisions, row));
-        footnotes->too_short |= row->too_short;
+        footnotes->too_short |= row_is_all_too_short(row);
         footnotes->uncertain |= shows_uncertainty(row);
         if (row_is_disturbed(row) && footnotes->disturbed_count < MOST_ADVISED)
             footnotes->disturbed[footnotes->disturbed_count++] = row;
         footnotes->unfinished |= row->unfinished > 0;
         footnotes->untimed |= row->untimed > 0;
     }
-    text_note_rest(&table, count - shown - (hides_idle ? idle : 0), "rows");
-    if (shown > 0 && hides_idle && !profile->interval)
-        table_note(&table, "... and %zu that were never called", idle);
+    text_note_rest(&table, count - shown - idle, "rows");
+    if (shown > 0 && idle > 0 && !profile->interval)
+        table_note(&table, "... and %zu that %s never called%s%s", idle, idle == 1 ? "was" : "were",
+                   idle_names, idle > MOST_IDLE_NAMED ? ", ..." : "");
     if (shown > 0 && functions && (count - idle > 1 || !profile->interval))
         add_totals(&table, &ranking);
     if (count > 0 && !profile->interval)
@@ -180,8 +200,8 @@ static void advise(struct output *output, const struct ebprof_row *row) {
     const char *names = "";
     for (size_t i = 0; i < row->costliest_beneath.count && i < MOST_ADVISED; i++)
         names = output_format(output, "%s%s%.100s", names, i ? ", " : ", most of it in ",
-                              row->costliest_beneath.items[i]);
-    put_line(output, "   %.100s has %s of probes in each call%s", row->name,
+                              output_name(output, row->costliest_beneath.items[i]));
+    put_line(output, "   %.100s has %s of probes in each call%s", output_name(output, row->name),
              in_time((double)row->probe_cost_beneath_ns / (double)row->times.count).text, names);
 }
 
@@ -208,7 +228,8 @@ static void explain_absences(struct output *output) {
         const struct ebprof_row *row = item->row;
         if (!row->absent_ns || !row_is_active(row) || count++ >= MOST_NAMED)
             continue;
-        put_line(output, "%.100s was timed for %s of the run%s%s%s.", row->name,
+        put_line(output, "%.100s was timed for %s of the run%s%s%s.",
+                 output_name(output, row->name),
                  in_time((double)counter_rise(row->absent_ns, profile->duration_ns)).text,
                  row->since_ns ? ", from " : "",
                  row->since_ns ? in_time((double)row->since_ns).text : "",
@@ -228,7 +249,7 @@ void text_write_rows(struct output *output) {
     if (!profile->interval)
         fputc('\n', output->stream);
     if (footnotes.too_short)
-        put_line(output, "* too short to resolve: the time is within the probes' own noise");
+        put_line(output, "* too short to resolve: each call is within the probes' own noise");
     explain_uncertainty(output, &footnotes);
     if (footnotes.throttled)
         put_line(output, "~ throttled by --budget: only a part of its calls is counted and timed");

@@ -36,27 +36,6 @@ static const char *describe_causes(struct output *output, const uint64_t *causes
     return text;
 }
 
-static struct place place_of(const struct ebprof_wait *wait, const char *within) {
-    return (struct place){.cause = wait->cause,
-                          .stack = &wait->stack,
-                          .within = within,
-                          .ns = wait->ns,
-                          .waker = wait->waker};
-}
-
-static struct place waker_place(const struct ebprof_waker *waker) {
-    return (struct place){.cause = EBPROF_CAUSE_OTHER, .stack = &waker->stack};
-}
-
-static const char *describe_waker(struct output *output, const struct ebprof_waker *waker,
-                                  int pid) {
-    struct place place = waker_place(waker);
-    if (waker->stack.frames.count == 0)
-        return waker_name(output, waker, pid);
-    return output_format(output, "%s in %s", waker_name(output, waker, pid),
-                         place_brief(output, &place));
-}
-
 // The frames as notes, like the call's own stack.
 static void note_place(struct table *table, const struct place *place, size_t most) {
     struct table frames = {.output = table->output};
@@ -69,7 +48,7 @@ static void note_place(struct table *table, const struct place *place, size_t mo
 static void note_wait(struct table *table, const struct ebprof_call *call,
                       const struct ebprof_wait *wait, bool in_full) {
     struct output *output = table->output;
-    struct place place = place_of(wait, call_name(output->profile, call));
+    struct place place = place_of_wait(wait, call_name(output->profile, call));
     table_note(table, "waited %s (%s) in%s%s", in_time((double)wait->ns).text,
                cause_name(wait->cause), in_full ? ":" : " ",
                in_full ? "" : place_brief(output, &place));
@@ -77,10 +56,10 @@ static void note_wait(struct table *table, const struct ebprof_call *call,
         note_place(table, &place, MOST_FRAMES);
     if (wait->waker && in_full) {
         table_note(table, "  until woken by %s in:", waker_name(output, wait->waker, call->pid));
-        place = waker_place(wait->waker);
+        place = place_of_waker(wait->waker);
         note_place(table, &place, MOST_FRAMES);
     } else if (wait->waker) {
-        table_note(table, "  until woken by %s", describe_waker(output, wait->waker, call->pid));
+        table_note(table, "  until woken by %s", waker_brief(output, wait->waker, call->pid));
     }
 }
 
@@ -120,7 +99,7 @@ static void write_usual_wait(struct output *output, const struct ebprof_row *row
         pid = pid ?: (*call)->pid;
         list_each (wait, &(*call)->waits)
             if ((*wait)->cause == cause)
-                places_add(&places, place_of(*wait, row->name));
+                places_add(&places, place_of_wait(*wait, row->name));
     }
     places_rank(&places);
     const struct place *place = places.list.items;
@@ -128,7 +107,7 @@ static void write_usual_wait(struct output *output, const struct ebprof_row *row
         put_line(output, "  %.0f%% of their %s time is in %s%s%s.",
                  fmin(percent_of((double)place->ns, (double)cause_ns), 100), cause_name(cause),
                  place_brief(output, place), place->waker ? "; the slowest was woken by " : "",
-                 place->waker ? describe_waker(output, place->waker, pid) : "");
+                 place->waker ? waker_brief(output, place->waker, pid) : "");
     list_free(&places.list);
 }
 
@@ -163,8 +142,8 @@ static bool write_contrast(struct output *output, const struct ebprof_row *row, 
              "%.200s: %" PRIu64
              " slow call%s %s, against %s for the other %.0f. The difference is %.0f%% "
              "%s: %s against %s.",
-             row->name, kept, kept == 1 ? " took" : "s averaged", in_time(slow_ns).text,
-             in_time(other_ns).text, others,
+             output_name(output, row->name), kept, kept == 1 ? " took" : "s averaged",
+             in_time(slow_ns).text, in_time(other_ns).text, others,
              fmin(percent_of(most.slow_ns - most.other_ns, slow_ns - other_ns), 100),
              cause_name(most.cause), in_time(most.slow_ns).text, in_time(most.other_ns).text);
     if (!output->profile->interval)

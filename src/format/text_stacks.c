@@ -18,13 +18,6 @@ enum {
     LEAST_PERCENT = 1, // Less is shown only with --top.
 };
 
-static struct place place_of(const struct ebprof_sample *sample) {
-    return (struct place){.cause = sample->cause,
-                          .stack = &sample->stack,
-                          .within = sample->function,
-                          .ns = sample->ns};
-}
-
 static void time_cells(struct table *table, uint64_t ns, uint64_t whole_ns) {
     table_cell(table, "time", in_time((double)ns).text);
     table_cell(table, "share", in_percent(percent_of((double)ns, (double)whole_ns)).text);
@@ -79,7 +72,7 @@ static void write_row(struct output *output, const char *name, const struct ebpr
     struct places places = {.output = output};
     list_each (sample, &output->profile->samples)
         if ((*sample)->function && strcmp((*sample)->function, name) == 0)
-            places_add(&places, place_of(*sample));
+            places_add(&places, place_of_sample(*sample));
     places_rank(&places);
     bool has_callees = row && row->self_ns < row->total_ns;
     // Waits in a call that has not returned are sampled, but are not in the row yet.
@@ -97,7 +90,7 @@ static void write_row(struct output *output, const char *name, const struct ebpr
     if (output->profile->interval)
         add_briefs(&table, &places);
     if (table.rows.count > 0)
-        text_title(output, "Inside %.200s%s:", name,
+        text_title(output, "Inside %.200s%s:", output_name(output, name),
                    has_callees ? ", less the probed functions that it calls" : "");
     table_end(&table, output->profile->interval ? "stack" : "cause, and its stacks");
     list_free(&places.list);
@@ -163,7 +156,7 @@ static struct places places_outside(struct output *output, bool running) {
     struct places places = {.output = output};
     list_each (sample, &output->profile->samples)
         if (!(*sample)->function && ((*sample)->cause == EBPROF_CAUSE_CPU) == running)
-            places_add(&places, place_of(*sample));
+            places_add(&places, place_of_sample(*sample));
     places_rank(&places);
     return places;
 }

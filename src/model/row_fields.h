@@ -56,6 +56,7 @@ FIELD("absent_ns", absent_ns, U64, SUM, 0,
       "The time profiled before it was added to the run, or after it was removed.")
 FIELD("since_ns", since_ns, U64, EXTREME, 0, "When it began to count, if it was added later.")
 FIELD("removed", removed, BOOL, EXTREME, 0, "It was taken out during the run.")
+FIELD("named", named, BOOL, EXTREME, 0, "It was asked for by its name, and not by a glob.")
 FIELD("too_short", too_short, BOOL, NO_RULE, DERIVED, "The median is under `resolution_ns`.")
 FIELD("resolution_ns", resolution_ns, U64, EXTREME, 0,
       "Shorter times cannot be told from the probes' noise.")

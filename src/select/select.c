@@ -187,7 +187,9 @@ static bool is_excluded(const struct match *first, const struct match *end) {
 }
 
 static bool take(struct object *object, const struct match *match, struct selection *selection) {
-    struct selected selected = {.location = match->location, .skipped = match->skipped};
+    struct selected selected = {.location = match->location,
+                                .by_name = *match->pattern->text && !match->by_glob,
+                                .skipped = match->skipped};
     bool go = object_facts(object)->go;
     if (match->symbol) {
         selected.raw_name = match->symbol->raw_name;

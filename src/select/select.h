@@ -55,6 +55,7 @@ struct selected {
     const char *raw_name;          // NULL for an address without a symbol.
     char *name;                    // Of the row: for an alias, the name that the user asked for.
     enum clone_kind clone;
+    bool by_name;        // The user typed its name or address, and not a glob.
     const char *skipped; // Why it cannot be probed, such as an IFUNC that did not resolve; or NULL.
 };
 struct selection {

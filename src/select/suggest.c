@@ -4,6 +4,7 @@
 
 #include "base/counter.h"
 #include "base/error.h"
+#include "base/short_names.h"
 #include "base/text.h"
 #include "binary/lines.h"
 #include "binary/linking.h"
@@ -83,8 +84,13 @@ static void offer_functions(struct nearest *nearest, struct object *object, cons
     struct symbols symbols = object_symbols(object);
     list_each (symbol, &symbols) {
         char *name = name_display(symbol->raw_name, go);
-        if (name)
-            offer(nearest, name, distance_to_function(wanted, name));
+        unsigned distance = name ? distance_to_function(wanted, name) : TEXT_FAR;
+        // Without its arguments a long name can still be typed, and stands for all its overloads.
+        char *bare = distance < TEXT_FAR && strlen(name) > NAME_SHORT_ENOUGH
+                         ? name_without_arguments(name)
+                         : NULL;
+        offer(nearest, bare ?: name ?: "", distance);
+        free(bare);
         free(name);
     }
 }

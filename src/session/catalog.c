@@ -82,12 +82,14 @@ struct want want_to_time(const struct selected *selected) {
                          .is_part = selected->clone == CLONE_PART,
                          .is_destructor =
                              selected->raw_name && name_is_destructor(selected->raw_name),
+                         .is_named = selected->by_name,
                          .timed = true};
 }
 
 static void add_to_row(struct catalog *catalog, struct catalog_row *row, const struct want *want) {
     if (want->timed) {
         row->picked = want->is_picked && (row->picked || !row->timed);
+        row->label.named |= want->is_named;
         catalog_row_arrive(catalog, row, want->is_late || want->is_picked);
         time_row(catalog, row, ROW_OF_FUNCTION);
     }

@@ -87,7 +87,7 @@ struct want {
     const char *no_uretprobe;
     bool is_part, is_destructor, stops_for_loader, is_unwinder;
 
-    bool timed, marks, is_root, is_picked, with_callees;
+    bool timed, marks, is_root, is_picked, is_named, with_callees;
     bool is_late; // It may have been called earlier in the run, as may any that is picked.
     uint64_t groups;
     uint16_t spans_begun, spans_ended;

@@ -20,6 +20,7 @@ struct row_label {
     const char *path, *build_id;
     const char *method;
     const char *allocator;
+    bool named;      // By the user, and not by a glob.
     uint64_t groups; // A bit for each that it belongs to.
     struct fetch_format by, value;
 

@@ -106,6 +106,7 @@ bool stats_add_row(struct stats *stats, uint32_t index, const struct row_label *
     row->since_ns = label->since_ns;
     row->removed = label->removed;
     row->has_value = label->value.style != STYLE_NONE;
+    row->named = label->named;
 
     return text_copy(&row->name, label->name) && text_copy(&row->method, label->method) &&
            text_copy(&row->allocator, label->allocator) && text_copy(&row->object, label->path) &&

@@ -9,24 +9,7 @@
 #include "model/profile.h"
 #include "sample_profile.h"
 #include "unit.h"
-
-static void assert_says(const char *text, const char *words) {
-    if (!strstr(text, words))
-        assert_string_equal(text, words);
-}
-
-// Each of `expected`, which NULL ends, comes after the one before.
-static void assert_written(const struct ebprof_profile *profile, enum ebprof_format format,
-                           const char *const *expected) {
-    char *text = sample_written(profile, (struct ebprof_write_options){.format = format}, NULL);
-    for (const char *rest = text; *expected; expected++) {
-        assert_says(rest, *expected);
-        rest = strstr(rest, *expected);
-    }
-    free(text);
-}
-
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#include "written.h"
 
 // 200 calls of 2 ms on the CPU. The first `slow` also wait 30 ms for a lock.
 static struct ebprof_profile *requests(uint64_t slow) {

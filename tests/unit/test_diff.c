@@ -32,7 +32,8 @@ static struct diff diff_of(struct ebprof_profile *before, struct ebprof_profile 
 static void assert_one_regression(struct ebprof_profile *before, struct ebprof_profile *after,
                                   const char *const *expected, const char *new_row) {
     for (enum ebprof_format format = EBPROF_FORMAT_TEXT; format <= EBPROF_FORMAT_CSV; format++) {
-        struct ebprof_diff_options options = {sizeof options, format, 0, true, 10};
+        struct ebprof_diff_options options = {
+            .size = sizeof options, .format = format, .has_limit = true, .limit_percent = 10};
         char *text = NULL;
         size_t size;
         FILE *stream = open_memstream(&text, &size);

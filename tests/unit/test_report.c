@@ -27,7 +27,7 @@ static struct ebprof_profile *parsed(const char *bytes, size_t size) {
 
 // Frees `copy`.
 static void assert_same_outputs(const struct ebprof_profile *profile, struct ebprof_profile *copy) {
-    for (int format = 0; format <= EBPROF_FORMAT_JSON_LINE; format++) {
+    for (int format = 0; format <= EBPROF_FORMAT_FINDINGS; format++) {
         struct ebprof_write_options options = {.format = format, .sort = EBPROF_COLUMN_NAME};
         size_t size, copy_size;
         char *text = sample_written(profile, options, &size);

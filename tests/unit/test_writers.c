@@ -7,21 +7,7 @@
 #include "model/profile.h"
 #include "sample_profile.h"
 #include "unit.h"
-
-#define written(profile, ...) \
-    sample_written(profile, (struct ebprof_write_options){__VA_ARGS__}, NULL)
-
-static void assert_says(const char *text, const char *words) {
-    if (!strstr(text, words))
-        assert_string_equal(text, words);
-}
-
-static size_t count_of(const char *text, const char *words) {
-    size_t count = 0;
-    for (; (text = strstr(text, words)); text++)
-        count++;
-    return count;
-}
+#include "written.h"
 
 static void units_keep_three_digits(void **state) {
     (void)state;
@@ -65,7 +51,7 @@ static void text_says_what_the_stats_leave_out(void **state) {
         "twice)\nLost: 17 heap_blocks",
         "over 100 calls of forward",
         "3x3",
-        "arg3=64 ret=-1",
+
         "still live",
         "(growing)",
         "main  src/model.c:80",
@@ -76,11 +62,15 @@ static void text_says_what_the_stats_leave_out(void **state) {
     for (size_t i = 0; i < COUNT_OF(expected); i++)
         assert_says(text, expected[i]);
     assert_null(strstr(text, "leaked"));
+    assert_null(strstr(text, "arg3="));
+    free(text);
+    text = written(profile, .top = 100);
+    assert_says(text, "arg3=64 ret=-1");
     free(text);
     profile->targets_exited = true;
     text = written(profile, .sort = EBPROF_COLUMN_CALLS, .top = 1);
     assert_says(text, "leaked");
-    assert_says(text, "calls)\n      ... and 13 more rows");
+    assert_says(text, "calls)\n      ... and 12 more rows");
     free(text);
     profile_free(profile);
 }
@@ -153,7 +143,8 @@ static void text_fits_the_terminal(void **state) {
     for (unsigned width = 50; width < 170; width += 5) {
         char *text = written(profile, .width = width);
         for (const char *line = text; *line; line += strcspn(line, "\n") + 1)
-            assert_in_range(strcspn(line, "\n"), 0, width);
+            if (!text_starts_with(line, "Next:")) // A command is pasted, so it has no break.
+                assert_in_range(strcspn(line, "\n"), 0, width);
         if (width >= 80)
             assert_says(text, " mean ");
         free(text);
@@ -164,7 +155,7 @@ static void text_fits_the_terminal(void **state) {
 static void no_output_carries_a_control_or_a_broken_character(void **state) {
     (void)state;
     struct ebprof_profile *profile = sample_profile(1);
-    for (int format = 0; format <= EBPROF_FORMAT_JSON_LINE; format++) {
+    for (int format = 0; format <= EBPROF_FORMAT_FINDINGS; format++) {
         if (format == EBPROF_FORMAT_PPROF || format == EBPROF_FORMAT_HTML)
             continue;
         char *text = written(profile, .format = format, .width = 83), *rest = text, shown[1 << 16];

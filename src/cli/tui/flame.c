@@ -75,7 +75,7 @@ static void draw_box(const struct table *table, const struct sheet *sheet,
     struct pen pen = {.y = sheet->top + line, .x = sheet->left + left, .end = sheet->left + right};
     pen_text(&pen, style, selected ? glyph("▶", ">") : glyph("▏", "|"));
     if (pen.end - pen.x > 1)
-        pen_text(&pen, style, entry->name);
+        pen_text(&pen, style, short_name(&table->short_names, entry->name));
     struct short_text weight = format_value(UNIT_NS, entry->cells[FLAME_WEIGHT]);
     if (entry->depth < 2 && text_columns(weight.text) < pen.end - pen.x)
         pen_format(&pen, style, " %s", weight.text);

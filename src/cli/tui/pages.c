@@ -1,5 +1,6 @@
 // The two pages of text: help and notes.
 #include <stdio.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "causes.h"
@@ -76,9 +77,27 @@ static void draw_targets(struct sheet *sheet, const struct ebprof_profile *profi
     }
 }
 
+static void draw_findings(struct sheet *sheet, const struct view *view) {
+    struct ebprof_write_options options = {
+        .size = sizeof options, .format = EBPROF_FORMAT_FINDINGS, .full_names = view->full_names};
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+    if (!stream)
+        return;
+    ebprof_profile_write(view->whole, &options, stream, NULL);
+    if (fclose(stream) == 0 && size > 0) {
+        sheet_rule(sheet, "Findings");
+        for (char *rest = text, *line; (line = strsep(&rest, "\n")) && *line;)
+            sheet_paragraph(sheet, 2, STYLE_PLAIN, line);
+    }
+    free(text);
+}
+
 void draw_notes(struct sheet *sheet, const struct view *view) {
     const struct ebprof_profile *profile = view->whole;
     if (profile) {
+        draw_findings(sheet, view);
         draw_losses(sheet, profile);
         if (profile->warnings.count)
             sheet_rule(sheet, "Warnings");

@@ -16,9 +16,11 @@ uint64_t id_mix_text(uint64_t id, const char *text) {
 
 void table_empty(struct table *table) {
     table->count = table->line_count = 0;
+    short_names_clear(&table->short_names);
 }
 
 void table_free(struct table *table) {
+    table_empty(table);
     free(table->items);
     free(table->lines);
     *table = (struct table){0};
@@ -118,6 +120,15 @@ void table_arrange(struct table *table, const char *filter, size_t top) {
     }
     if (table->cursor >= table->line_count)
         table->cursor = table->line_count ? table->line_count - 1 : 0;
+}
+
+void table_shorten_names(struct table *table) {
+    list_each (entry, table) {
+        short_names_add(&table->short_names, entry->name);
+        for (size_t i = 1; entry->names_callers && i < entry->stack->frames.count; i++)
+            short_names_add(&table->short_names, entry->stack->frames.items[i]->function);
+    }
+    short_names_finish(&table->short_names);
 }
 
 const struct entry *table_selected(const struct table *table) {

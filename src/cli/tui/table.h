@@ -2,6 +2,7 @@
 #ifndef EBPROF_CLI_TUI_TABLE_H
 #define EBPROF_CLI_TUI_TABLE_H
 
+#include "base/short_names.h"
 #include "draw.h"
 #include "trend.h"
 
@@ -50,6 +51,7 @@ struct table {
     size_t count;
     size_t *lines; // The entries that show, in order.
     size_t line_count;
+    struct short_names short_names;
 
     size_t cursor, scroll;
     bool following; // The cursor keeps to `followed_id`, not to the first line.
@@ -70,6 +72,9 @@ bool table_add(struct table *table, const struct entry *entry);
 
 // Works out the lines. `top` limits them unless it is 0.
 void table_arrange(struct table *table, const char *filter, size_t top);
+
+// Once it is filled. The details of a line still give its whole name.
+void table_shorten_names(struct table *table);
 
 // NULL when there are no lines.
 const struct entry *table_selected(const struct table *table);

@@ -77,7 +77,8 @@ static void draw_heading(const struct table *table, const struct layout *layout,
               short_format("%s%s ", wide ? "trend of " : "~", trends[layout->trend]).text);
 }
 
-static void draw_name(struct pen *line, int width, const struct entry *entry) {
+static void draw_name(struct pen *line, int width, const struct entry *entry,
+                      const struct short_names *names) {
     struct pen pen = *line;
     pen.end = line->x = pen.x + width;
     pen_fill(&pen, pen.x + 1 + MIN(entry->depth * 2, width / 2), STYLE_PLAIN, " ");
@@ -88,14 +89,15 @@ static void draw_name(struct pen *line, int width, const struct entry *entry) {
     int tag_width = entry->tag ? MIN(text_columns(entry->tag) + 3, (pen.end - pen.x) / 2) : 0;
     tag_width += 2 * (entry->doubtful + entry->throttled);
     pen.end -= tag_width;
-    pen_text(&pen, STYLE_PLAIN, entry->name);
+    pen_text(&pen, STYLE_PLAIN, short_name(names, entry->name));
     if (entry->place && pen.x + 1 + text_columns(entry->place) <= pen.end)
         pen_format(&pen, STYLE_FAINT, " %s", entry->place);
     const struct ebprof_stack *callers = entry->names_callers ? entry->stack : NULL;
     for (size_t i = callers ? first_shown_frame(callers) + 1 : 0;
          callers && i < callers->frames.count; i++)
         if (!callers->frames.items[i]->in_interpreter)
-            pen_format(&pen, STYLE_FAINT, " < %s", callers->frames.items[i]->function);
+            pen_format(&pen, STYLE_FAINT, " < %s",
+                       short_name(names, callers->frames.items[i]->function));
     pen.end += tag_width;
     if (entry->throttled)
         pen_text(&pen, STYLE_WARNING, " ~");
@@ -108,7 +110,7 @@ static void draw_name(struct pen *line, int width, const struct entry *entry) {
 
 static void draw_line(const struct table *table, const struct layout *layout, struct pen pen,
                       const struct entry *entry) {
-    draw_name(&pen, layout->widths[NAME_COLUMN], entry);
+    draw_name(&pen, layout->widths[NAME_COLUMN], entry, &table->short_names);
     for (int i = NAME_COLUMN + 1; i < table->column_count; i++) {
         enum style style = i == table->sort ? STYLE_STRONG : STYLE_PLAIN;
         if (layout->widths[i])

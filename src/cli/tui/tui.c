@@ -18,11 +18,13 @@ static void redraw(void) {
     terminal_show();
 }
 
-void tui_open(const char *title, enum ebprof_column sort, size_t top, bool samples_first) {
+void tui_open(const char *title, enum ebprof_column sort, size_t top, bool samples_first,
+              bool full_names) {
     if (state != CLOSED || !terminal_open())
         return;
     draw_start();
     view_start(&view, title, sort, top);
+    view.full_names = full_names;
     view.samples_first = samples_first;
     state = SHOWING;
     redraw();

@@ -25,7 +25,8 @@ enum tui_request {
 // It stays closed when the terminal cannot show it, or this is a background job. While it is
 // closed, the other functions do nothing. `title` is untrusted, and a `top` of 0 shows all rows.
 // It starts on the samples if there are no rows, or with `samples_first` even if there are.
-void tui_open(const char *title, enum ebprof_column sort, size_t top, bool samples_first);
+void tui_open(const char *title, enum ebprof_column sort, size_t top, bool samples_first,
+              bool full_names);
 bool tui_is_open(void);
 
 // Restores the terminal.

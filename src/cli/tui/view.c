@@ -89,6 +89,8 @@ void view_arrange(struct view *view) {
     table_empty(table);
     if (source.profile)
         view_pane(view->tab)->fill(table, &source);
+    if (!view->full_names)
+        table_shorten_names(table);
     bool nested = view->tab == TAB_TREE || view->tab == TAB_SAMPLES;
     table_arrange(table, view->filter, nested ? 0 : view->top);
 }

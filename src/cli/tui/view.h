@@ -17,7 +17,7 @@ enum prompt { PROMPT_NONE, PROMPT_FILTER, PROMPT_MARK, PROMPT_SAVE, PROMPT_ADD }
 struct view {
     char title[256];
     size_t top;
-    bool samples_first;
+    bool samples_first, full_names;
     const struct ebprof_profile *whole, *interval;
     bool paused;
     struct trends trends;
