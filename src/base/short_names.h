@@ -13,11 +13,11 @@ struct short_names {
 };
 
 // Add every name, and then finish. A name must outlive the set.
-void short_names_add(struct short_names *names, const char *name);
+void short_names_add(struct short_names *names, const char *whole);
 void short_names_finish(struct short_names *names);
 
-// `name` itself if it is NULL, short enough, or was not added.
-const char *short_name(const struct short_names *names, const char *name);
+// `whole` itself if it is NULL, short enough, or was not added.
+const char *short_name(const struct short_names *names, const char *whole);
 
 void short_names_clear(struct short_names *names);
 

@@ -102,7 +102,8 @@ const struct option_spec option_specs[] = {
              "standard output",
      .heading = "Output"},
     {0, "format", "FORMAT", INTO(FORMAT, format), WRITERS | DIFF,
-     .help = "text, json or csv; except for diff, also html, pprof, folded, trace or prometheus"},
+     .help = "text, json or csv; except for diff, also html, pprof, folded, trace, prometheus or "
+             "findings"},
     {0, "sort", "COLUMN", INTO(COLUMN, sort), WRITERS,
      .help = "total (default), name, calls, min, median, mean, p90, p99, max, self or percent"},
     {0, "top", "N", INTO(COUNT, top), WRITERS | DIFF, .help = "the most rows in a table; 0 for all",

@@ -7,7 +7,6 @@
 #include "format/places.h"
 #include "format/sampled.h"
 #include "model/causes.h"
-#include "model/items.h"
 #include "model/profile.h"
 
 enum { MOST_NAMED = 3, WORTH_A_WORD_PERCENT = 10, MOST_CATEGORY_BYTES = 60 };
@@ -53,9 +52,8 @@ static const char *time_finding(struct output *output, const struct ebprof_row *
     list_each (other, &profile->functions)
         called += row_was_called(*other);
     const char *text = output_format(output, "%.200s", output_name(output, row->name));
-    if (called > 1)
-        append(output, &text, " has the most time of its own, %.0f%% of all that was timed",
-               row->percent);
+    if (called > 1 && row->object)
+        append(output, &text, " has %.0f%% of the timed functions' own time", row->percent);
     else
         append(output, &text, " took %s%s", row->throttled ? "about " : "",
                in_time((double)row_true_total_ns(row)).text);
@@ -238,22 +236,27 @@ static const char *doubt_finding(struct output *output, const struct leads *lead
 
 // ---- All of them
 
-// The first in a table, of those that qualify; NULL if none does.
-static const struct ebprof_row *first_row(const void *list, enum ebprof_column column,
-                                          bool (*qualifies)(const struct ebprof_row *)) {
-    const struct ebprof_row *first = NULL;
-    struct pointers rows = pointers_at(list);
-    list_each (row, &rows)
-        if (qualifies(*row) && (!first || row_compare(*row, first, column) < 0))
-            first = *row;
-    return first;
+// The largest in `column` of the rows that a table shows and that qualify; NULL if none does.
+static const struct ebprof_row *largest_row(struct output *output, const void *list,
+                                            enum ebprof_column column,
+                                            bool (*qualifies)(const struct ebprof_row *)) {
+    struct ranking ranking = rank_rows(output, list, output->options->sort);
+    const struct ebprof_row *largest = NULL;
+    ranking.count = counter_min(ranking.count, output->options->top ?: SIZE_MAX);
+    list_each (item, &ranking)
+        if (qualifies(item->row) && (!largest || row_compare(item->row, largest, column) < 0))
+            largest = item->row;
+    list_free(&ranking);
+    return largest;
 }
 
-static struct leads find_leads(const struct ebprof_profile *profile) {
+static struct leads find_leads(struct output *output) {
+    const struct ebprof_profile *profile = output->profile;
     struct leads leads = {
-        .busiest = first_row(&profile->functions, EBPROF_COLUMN_PERCENT, row_was_called)
-                       ?: first_row(&profile->spans, EBPROF_COLUMN_TOTAL, row_was_called),
-        .disturbed = first_row(&profile->functions, EBPROF_COLUMN_TOTAL, row_is_disturbed),
+        .busiest = largest_row(output, &profile->functions, EBPROF_COLUMN_PERCENT, row_was_called)
+                       ?: largest_row(output, &profile->spans, EBPROF_COLUMN_TOTAL, row_was_called),
+        .disturbed =
+            largest_row(output, &profile->functions, EBPROF_COLUMN_TOTAL, row_is_disturbed),
     };
     // Sites come largest first.
     for (size_t i = 0; profile->heap && i < profile->heap->sites.count; i++) {
@@ -266,8 +269,11 @@ static struct leads find_leads(const struct ebprof_profile *profile) {
 
 static const char *nothing_timed(const struct ebprof_profile *profile) {
     bool entered = false;
-    list_each (row, &profile->functions)
+    list_each (row, &profile->functions) {
+        if (row_was_called(*row))
+            return NULL; // The user's --top has left it out.
         entered |= row_is_active(*row);
+    }
     return entered                    ? "No call was timed from its entry to its return."
            : profile->functions.count ? "No probed function was called."
                                       : NULL;
@@ -275,7 +281,7 @@ static const char *nothing_timed(const struct ebprof_profile *profile) {
 
 struct findings findings_of(struct output *output) {
     const struct ebprof_profile *profile = output->profile;
-    struct leads leads = find_leads(profile);
+    struct leads leads = find_leads(output);
     struct stalls stalls = stalls_find(output);
     bool whole_threads = profile->has_samples &&
                          (!profile_has_causes(profile) || profile_has_outside_samples(profile));

@@ -59,7 +59,7 @@ static void each_answer_leads_to_the_next_question(void **state) {
     sample_function(profile, "parse", 100, 1000, &seed);
     struct ebprof_row *row = sample_function(profile, "serve", 999, NS_PER_MS, &seed);
     sample_calls(row, 1, 80 * NS_PER_MS, &seed);
-    assert_findings(profile, WORDS("Time:   serve has the most time", "1000 calls",
+    assert_findings(profile, WORDS("Time:   serve has 100% of the timed", "1000 calls",
                                    "Next:   sudo ebprof -p 7 -f serve --why --slow 2ms\n"));
 
     row->has_causes = profile->has_samples = true;
