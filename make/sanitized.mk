@@ -3,7 +3,7 @@
 
 # Between them they use every feature and format. All the tests would take too long for CI.
 SANITIZED_TESTS := test_formats test_control.Pauses test_control.Budget test_metrics \
-	test_processes.LateCode test_questions test_heap.Totals test_heap.Children \
+	test_processes.LateCode test_questions test_heap.Totals test_heap.LimitsAndLog \
 	test_hot. test_engine.ShortOfDescriptors
 
 # The sanitizers' usual exit status, 1, is one that tests expect of ebprof.

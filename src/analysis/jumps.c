@@ -59,7 +59,7 @@ static bool decode_through(struct object *object, const struct extent *extent, e
 
 static bool begins_instruction(struct object *object, const struct extent *extent,
                                elf_address address) {
-    struct instruction before;
+    struct instruction before = {0};
     return address == extent->start || (address - extent->start <= MAX_SWITCH_BYTES &&
                                         decode_through(object, extent, address - 1, &before) &&
                                         instruction_end(&before) == address);
