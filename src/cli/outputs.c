@@ -123,13 +123,36 @@ size_t outputs_save(const struct outputs *outputs, const struct ebprof_profile *
     return failures;
 }
 
+static bool overflows_terminal(const struct rendering *rendering) {
+    struct winsize window = {0};
+    size_t lines = 0;
+    for (size_t i = 0; i < rendering->size; i++)
+        lines += rendering->bytes[i] == '\n';
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) != 0)
+        ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+    return window.ws_row > 0 && lines > window.ws_row;
+}
+
+// A terminal shows the end of a long report, so the findings would be out of sight.
+static int repeat_findings(const struct ebprof_profile *profile,
+                           struct ebprof_write_options options, FILE *stream,
+                           const struct rendering *rendering, struct ebprof_error *error) {
+    if (options.format != EBPROF_FORMAT_TEXT || !options.width || profile->interval ||
+        fflush(stream) != 0 || !overflows_terminal(rendering))
+        return 0;
+    fputc('\n', stream);
+    options.format = EBPROF_FORMAT_FINDINGS;
+    return ebprof_profile_write(profile, &options, stream, error);
+}
+
 int render(const struct ebprof_profile *profile, const struct ebprof_write_options *options,
            struct rendering *rendering, struct ebprof_error *error) {
     *rendering = (struct rendering){0};
     FILE *stream = open_memstream(&rendering->bytes, &rendering->size);
     if (!stream)
         return fail_memory(error);
-    int result = ebprof_profile_write(profile, options, stream, error);
+    int result = ebprof_profile_write(profile, options, stream, error)
+                     ?: repeat_findings(profile, *options, stream, rendering, error);
     if ((fclose(stream) != 0 || !rendering->bytes) && result >= 0)
         result = fail_memory(error);
     if (result < 0) {

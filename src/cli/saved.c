@@ -54,7 +54,11 @@ static int write_outputs(const struct outputs *outputs, const struct ebprof_prof
     size_t failures = outputs_save(outputs, profile, say);
     const struct output *standard = outputs_standard(outputs);
     struct ebprof_error error;
-    int result = standard ? ebprof_profile_write(profile, &standard->options, stdout, &error) : 0;
+    struct rendering text = {0};
+    int result = standard ? render(profile, &standard->options, &text, &error) : 0;
+    if (text.bytes)
+        fwrite(text.bytes, 1, text.size, stdout);
+    free(text.bytes);
     int status = stdout_status(result, &error);
     return failures ? STATUS_FAILED : status;
 }

@@ -162,10 +162,14 @@ static const char *slow_finding(struct output *output, const struct stalls *stal
     struct short_text longest = in_time((double)call->duration_ns);
     if (chief->count == 1)
         text = output_format(output, "A call of %.200s took %s", name, longest.text);
-    else
+    else if (chief->count == stalls->count)
         text =
-            output_format(output, "%zu of the %zu slowest are in %.200s from one stack, up to %s",
-                          chief->count, stalls->count, name, longest.text);
+            output_format(output, "The %zu longest stalls are in %.200s from one stack, up to %s",
+                          chief->count, name, longest.text);
+    else
+        text = output_format(output,
+                             "%zu of the %zu longest stalls are in %.200s from one stack, up to %s",
+                             chief->count, stalls->count, name, longest.text);
     if (chief->same_category == chief->count)
         append(output, &text, ", %sin [%.*s]", chief->count > 1 ? "all " : "", MOST_CATEGORY_BYTES,
                call->category);

@@ -93,12 +93,26 @@ static size_t first_telling_frame(const struct place *place, struct extent user)
     return whole ? user.first : outside - 1;
 }
 
+static bool is_nameless(const struct ebprof_frame *frame) {
+    const char *file = object_name(frame->object);
+    return text_starts_with(frame->function, file) &&
+           text_starts_with(frame->function + strlen(file), "+0x");
+}
+
+// Frames without names do not count, if there are others further out.
 static struct extent brief_frames(const struct place *place) {
     struct extent user = extent_of(place);
     if (user.first == user.end)
         return telling_kernel_frames(place);
-    size_t first = first_telling_frame(place, user);
-    return (struct extent){first, counter_min(user.end, first + BRIEF_FRAMES), false};
+    size_t first = first_telling_frame(place, user), end = first + 1;
+    for (size_t i = end, named = 1; i < user.end && named < BRIEF_FRAMES; i++) {
+        if (!is_nameless(place->stack->frames.items[i])) {
+            named++;
+            end = i + 1;
+        }
+    }
+    return (struct extent){first, counter_max(end, counter_min(user.end, first + BRIEF_FRAMES)),
+                           false};
 }
 
 static void key_names(struct lookup *lookup, const struct place *place, struct extent extent) {
@@ -145,9 +159,14 @@ void places_rank(struct places *places) {
 static const char *join_frames(struct output *output, const struct ebprof_stack *stack,
                                size_t first, size_t end) {
     const char *text = "";
-    for (size_t i = first; i < end; i++)
-        text = output_format(output, "%s%s%.200s", text, i > first ? " < " : "",
-                             output_name(output, stack->frames.items[i]->function));
+    for (size_t i = first; i < end; i++) {
+        struct ebprof_frame *const *frame = &stack->frames.items[i];
+        if (end - first <= BRIEF_FRAMES || i == first || !is_nameless(*frame))
+            text = output_format(output, "%s%s%.200s", text, i > first ? " < " : "",
+                                 output_name(output, (*frame)->function));
+        else if (!text_ends_with(text, " < .."))
+            text = output_format(output, "%s < ..", text);
+    }
     return text;
 }
 

@@ -2,6 +2,7 @@
 #ifndef EBPROF_FORMAT_TEXT_H
 #define EBPROF_FORMAT_TEXT_H
 
+#include "format/stalls.h"
 #include "format/table.h"
 
 void text_write_rows(struct output *output);   // Functions, groups and spans: the times.
@@ -22,7 +23,7 @@ void text_explain_call(struct table *table, const struct ebprof_call *call, bool
 void text_note_callers(struct table *table, const struct ebprof_call *call, bool in_full);
 
 // What sets each row's slow calls apart from its others.
-void text_contrast_slow_calls(struct output *output);
+void text_contrast_slow_calls(struct output *output, const struct stalls *stalls);
 
 // A blank line, unless the report is a live summary, and a title.
 #define text_title(output, ...)            \

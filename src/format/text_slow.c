@@ -69,7 +69,8 @@ void text_explain_call(struct table *table, const struct ebprof_call *call, bool
     size_t most = table->output->profile->interval ? 1 : MOST_WAITS;
     for (size_t i = 0; i < call->waits.count && i < most; i++)
         if (call->waits.items[i]->ns >= call->duration_ns / 100 * LEAST_WAIT_PERCENT || i == 0)
-            note_wait(table, call, call->waits.items[i], in_full && i == 0);
+            note_wait(table, call, call->waits.items[i],
+                      in_full && i == 0 && call->waits.items[i]->cause != EBPROF_CAUSE_CPU_QUEUE);
 }
 
 void text_note_callers(struct table *table, const struct ebprof_call *call, bool in_full) {
@@ -146,21 +147,32 @@ static bool write_contrast(struct output *output, const struct ebprof_row *row, 
              in_time(slow_ns).text, in_time(other_ns).text, others,
              fmin(percent_of(most.slow_ns - most.other_ns, slow_ns - other_ns), 100),
              cause_name(most.cause), in_time(most.slow_ns).text, in_time(most.other_ns).text);
-    if (!output->profile->interval)
+    if (!output->profile->interval && most.cause != EBPROF_CAUSE_CPU_QUEUE)
         write_usual_wait(output, row, span, most.cause, slow[most.cause]);
     return true;
 }
 
-static void write_contrasts(struct output *output, const void *list, bool spans) {
+// A row that was only around the stalls would tell them again.
+static bool has_own_stall(const struct ebprof_profile *profile, const struct stalls *stalls,
+                          const struct ebprof_row *row, bool span) {
+    list_each (stall, stalls)
+        if (is_of_row(profile, stall->call, row, span))
+            return true;
+    return false;
+}
+
+static void write_contrasts(struct output *output, const struct stalls *stalls, const void *list,
+                            bool spans) {
     struct ranking ranking = rank_rows(output, list, output->options->sort);
     size_t left = text_brief_limit(output, MOST_CONTRASTS, 1);
     list_each (item, &ranking)
-        if (left > 0 && item->row->has_causes && item->row->slow_calls > 0)
+        if (left > 0 && item->row->has_causes && item->row->slow_calls > 0 &&
+            has_own_stall(output->profile, stalls, item->row, spans))
             left -= write_contrast(output, item->row, spans);
     list_free(&ranking);
 }
 
-void text_contrast_slow_calls(struct output *output) {
-    write_contrasts(output, &output->profile->functions, false);
-    write_contrasts(output, &output->profile->spans, true);
+void text_contrast_slow_calls(struct output *output, const struct stalls *stalls) {
+    write_contrasts(output, stalls, &output->profile->functions, false);
+    write_contrasts(output, stalls, &output->profile->spans, true);
 }

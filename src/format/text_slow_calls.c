@@ -114,9 +114,9 @@ void text_write_slow_calls(struct output *output) {
                in_time((double)profile->slow_ns).text,
                profile_is_throttled(profile) ? " (partial: ~ rows missed calls)" : "",
                profile->slow_calls.count && !profile_has_causes(profile) ? ". The slowest:" : ".");
-    text_contrast_slow_calls(output);
-    struct table table = {.output = output};
     struct stalls stalls = stalls_find(output);
+    text_contrast_slow_calls(output, &stalls);
+    struct table table = {.output = output};
     size_t left = text_limit(output, KINDS_IN_REPORT, KINDS_IN_SUMMARY), told = 0;
     for (size_t i = 0; i < stalls.count && left > 0; i++) {
         if (stalls.items[i].kind == i) {

@@ -15,7 +15,8 @@ enum {
     STACKS_OUTSIDE = 6,
     STACKS_IN_SUMMARY = 5,
     MOST_FRAMES = 14,
-    LEAST_PERCENT = 1, // Less is shown only with --top.
+    LEAST_ROW_PERCENT = 10, // Of the largest row's time.
+    LEAST_PERCENT = 1,      // Less is shown only with --top.
 };
 
 static void time_cells(struct table *table, uint64_t ns, uint64_t whole_ns) {
@@ -44,7 +45,10 @@ static void add_stacks(struct table *table, const struct places *places, enum eb
         }
         shown++;
         time_cells(table, place->ns, whole_ns);
-        place_write(table, place, 2, MOST_FRAMES);
+        if (cause == EBPROF_CAUSE_CPU_QUEUE)
+            table_name(table, 2, place_brief(table->output, place), NULL);
+        else
+            place_write(table, place, 2, MOST_FRAMES);
     }
     if (!matters(table->output, rest_ns, whole_ns))
         return;
@@ -144,11 +148,14 @@ void text_write_stacks_inside(struct output *output) {
     list_sort(&rows, compare_sampled_rows);
     size_t shown =
         counter_min(rows.count, text_brief_limit(output, ROWS_IN_REPORT, ROWS_IN_SUMMARY));
+    while (shown > 1 && !text_wants_all(output) &&
+           rows.items[shown - 1].ns < rows.items[0].ns / 100 * LEAST_ROW_PERCENT)
+        shown--;
     for (size_t i = 0; i < shown; i++)
         write_row(output, rows.items[i].name, only_row_named(profile, rows.items[i].name));
     if (shown < rows.count && !profile->interval)
-        put_line(output, "... and the stacks of %zu more rows (--top N shows more)",
-                 rows.count - shown);
+        put_line(output, "... and the stacks of %zu more row%s (--top N shows more)",
+                 rows.count - shown, rows.count - shown == 1 ? "" : "s");
     list_free(&rows);
 }
 

@@ -119,6 +119,15 @@ class LiveView(Case):
         self.assertRestored(terminal)
         self.assertRegex(terminal.screen("-J", "-S", "-"), r"(?is)median.*store")
 
+    def test_the_findings_are_in_the_notes_and_stay_in_sight_at_the_end(self):
+        terminal = self.view("-f", FUNCTIONS, "--tree", "--slow", "1ms", lines=16)
+        terminal.wait_for(r"(?m)^ serve .* [1-9]")
+        terminal.press("6")
+        terminal.wait_for(r"Findings.*\n +Time: +\w+ has")
+        terminal.press("q")
+        self.assertRestored(terminal)
+        self.assertRegex(terminal.screen(), rf"Next: +sudo ebprof -p {self.target.pid} -f")
+
     def test_panes_show_what_was_recorded(self):
         terminal = self.view(
             "-f", FUNCTIONS, "--tree", "--slow", "1ms", "--heap", "--by", "thread", columns=100

@@ -131,7 +131,7 @@ static void a_stall_and_a_stack_are_told_once(void **state) {
     // Another goroutine's call overlaps the last, and is not within it.
     add_slow(profile, 1, 7002, 40, WORDS("timer"));
     assert_findings(profile,
-                    WORDS("8 of the 9 slowest are in flush from one stack, up to 57.0 ms"));
+                    WORDS("8 of the 9 longest stalls are in flush from one stack, up to 57.0 ms"));
     char *text = written(profile, .format = EBPROF_FORMAT_TEXT);
     assert_int_equal(count_of(text, "      loop\n"), 1);
     assert_int_equal(count_of(text, "      timer\n"), 1);
