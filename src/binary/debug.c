@@ -167,6 +167,10 @@ static struct wanted wanted_for(const struct elf_file *file) {
     return wanted;
 }
 
+struct elf_file *debug_open_file(const char *path) {
+    return path ? open_in(-1, path) : NULL;
+}
+
 static struct elf_file *open_named(const char *path, const struct wanted *wanted) {
     struct elf_file *file = open_in(-1, path);
     bool both_have_ids = file && file->build_id.size && wanted->id.size;

@@ -19,6 +19,9 @@ bool debug_files_init(struct object *object, const struct debug_search *search);
 // Searches on the first call.
 const struct debug_files *object_debug_files(struct object *object);
 
+// Opens a file that a target names, in our own file system; NULL unless it is regular and ELF.
+struct elf_file *debug_open_file(const char *path);
+
 // Unpacks MiniDebugInfo, if there is any. False when it is damaged or too big.
 bool debug_open_embedded(const struct elf_file *file, struct elf_file **embedded);
 

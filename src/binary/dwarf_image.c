@@ -25,7 +25,9 @@ struct content {
 static bool find_content(const struct elf_file *file, const char *name, struct content *content) {
     char old_name[2 * sizeof *wanted];
     snprintf(old_name, sizeof old_name, ".z%s", name + 1);
-    const Elf64_Shdr *modern = file_section(file, name);
+    char split_name[2 * sizeof *wanted];
+    snprintf(split_name, sizeof split_name, "%s.dwo", name);
+    const Elf64_Shdr *modern = file_section(file, name) ?: file_section(file, split_name);
     const Elf64_Shdr *section = modern ? modern : file_section(file, old_name);
     if (!section)
         return true;
@@ -120,6 +122,37 @@ static bool build(const struct elf_file *file, struct dwarf_image *image) {
 bool dwarf_image_open(const struct elf_file *file, struct dwarf_image *image) {
     elf_version(EV_CURRENT);
     if (file && build(file, image))
+        image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+    if (!image->dwarf)
+        dwarf_image_close(image);
+    return image->dwarf != NULL;
+}
+
+static Elf_Data *data_of(const struct dwarf_image *image, const char *name) {
+    enum { FIRST_SECTION = 2 }; // After the null section and the names.
+    size_t index = 0;
+    while (strcmp(wanted[index], name) != 0)
+        index++;
+    return elf_getdata(elf_getscn(image->elf, FIRST_SECTION + index), NULL);
+}
+
+static bool lend(const struct dwarf_image *from, const struct dwarf_image *to, const char *name,
+                 uint64_t offset) {
+    Elf_Data *whole = data_of(from, name), *part = data_of(to, name);
+    if (!whole || !part || offset > whole->d_size)
+        return false;
+    part->d_buf = (char *)whole->d_buf + offset;
+    part->d_size = whole->d_size - offset;
+    return true;
+}
+
+// libdw links a split unit to its skeleton only if it has opened the file itself. So the unit gets
+// its own part of the tables that stay behind, as if they were its.
+bool dwarf_image_open_split(const struct elf_file *file, const struct dwarf_image *main,
+                            uint64_t addresses_base, uint64_t ranges_base,
+                            struct dwarf_image *image) {
+    if (file && build(file, image) && lend(main, image, ".debug_addr", addresses_base) &&
+        lend(main, image, ".debug_ranges", ranges_base))
         image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
     if (!image->dwarf)
         dwarf_image_close(image);

@@ -21,6 +21,10 @@ struct dwarf_image {
 
 // False if there is no DWARF, or it is damaged, or larger than TABLE_LIMIT in all.
 bool dwarf_image_open(const struct elf_file *file, struct dwarf_image *image);
+// For a .dwo file, with the bases that its skeleton gives. `main` must outlast the image.
+bool dwarf_image_open_split(const struct elf_file *file, const struct dwarf_image *main,
+                            uint64_t addresses_base, uint64_t ranges_base,
+                            struct dwarf_image *image);
 void dwarf_image_close(struct dwarf_image *image);
 
 // An unpacked copy of one section, for the caller to free; NULL if it is missing or damaged.

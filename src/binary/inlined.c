@@ -38,6 +38,7 @@ struct walk {
     struct object *object;
     void *context;
     size_t budget;
+    Dwarf_Die *unit;
 };
 
 static bool may_hold_code(int tag) {
@@ -78,7 +79,7 @@ static void walk_below(struct walk *walk, Dwarf_Die *root) {
 
 static bool index_function(struct walk *walk, Dwarf_Die *die, int tag) {
     if (tag == DW_TAG_subprogram &&
-        !source_add_ranges(walk->object, die, walk->context, &walk->budget))
+        !source_add_ranges(walk->object, walk->unit, die, walk->context, &walk->budget))
         walk->budget = 0;
     return tag != DW_TAG_inlined_subroutine;
 }
@@ -93,7 +94,9 @@ static const struct unit_index *index_of(struct object *object, Dwarf_Die *unit)
     struct unit_index *index = table_find_or_add(object->source->unit_indexes, unit, key);
     if (index && !index->filled) {
         index->filled = true;
-        walk_below(&(struct walk){index_function, object, &index->functions, WALK_BUDGET}, unit);
+        Dwarf_Die content = source_unit_content(object, unit);
+        walk_below(&(struct walk){index_function, object, &index->functions, WALK_BUDGET, unit},
+                   &content);
         list_sort(&index->functions, compare_addresses);
     }
     return index;
@@ -140,10 +143,12 @@ static bool follow_address(struct walk *walk, Dwarf_Die *die, int tag) {
     struct chain *chain = walk->context;
     if (tag != DW_TAG_inlined_subroutine)
         return tag != DW_TAG_subprogram;
-    Dwarf_Addr base, start, end;
-    for (ptrdiff_t at = 0; walk->budget && (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+    struct range_walk range = {0};
+    for (ptrdiff_t at = 0;
+         walk->budget && (at = source_next_range(walk->unit, die, at, &range)) > 0;) {
         walk->budget--;
-        if (chain->address >= start && chain->address < end && chain->count < DEPTH_LIMIT) {
+        if (chain->address >= range.start && chain->address < range.end &&
+            chain->count < DEPTH_LIMIT) {
             chain->calls[chain->count++] = *die;
             return true;
         }
@@ -166,7 +171,7 @@ size_t object_inlined_at(struct object *object, elf_address address, struct inli
     if (!function_at(object, address, &unit, &function))
         return 0;
     struct chain chain = {.address = address};
-    walk_below(&(struct walk){follow_address, object, &chain, WALK_BUDGET}, &function);
+    walk_below(&(struct walk){follow_address, object, &chain, WALK_BUDGET, &unit}, &function);
     size_t stored = 0;
     while (chain.count && stored < limit) {
         Dwarf_Die *call = &chain.calls[--chain.count];
@@ -222,10 +227,12 @@ static void list_copies(struct object *object, struct source *source) {
     if (source->copies_listed)
         return;
     source->copies_listed = true;
-    struct walk walk = {note_copy, object, NULL, WALK_BUDGET};
     Dwarf_Die unit;
-    for (Dwarf_Off at = 0; walk.budget && source_next_unit(source, &at, &unit);)
-        walk_below(&walk, &unit);
+    struct walk walk = {note_copy, object, NULL, WALK_BUDGET, &unit};
+    for (Dwarf_Off at = 0; walk.budget && source_next_unit(source, &at, &unit);) {
+        Dwarf_Die content = source_unit_content(object, &unit);
+        walk_below(&walk, &content);
+    }
     sort_and_thin(&source->copies, compare_copies, kept, next,
                   next->origin == kept->origin && ++kept->count);
 }

@@ -31,9 +31,11 @@ const char *source_keep_path(struct source *source, Dwarf_Die *unit, const char 
     return kept;
 }
 
-bool source_add_ranges(struct object *object, Dwarf_Die *die, die_ranges *ranges, size_t *budget) {
-    Dwarf_Addr base, start, end;
-    for (ptrdiff_t at = 0; *budget && (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+bool source_add_ranges(struct object *object, Dwarf_Die *unit, Dwarf_Die *die, die_ranges *ranges,
+                       size_t *budget) {
+    struct range_walk range = {0};
+    for (ptrdiff_t at = 0; *budget && (at = source_next_range(unit, die, at, &range)) > 0;) {
+        elf_address start = range.start, end = range.end;
         --*budget;
         // What the linker discarded is left at an address near 0.
         if (start && start < end && extent_holding(&object->code, start) &&
@@ -55,7 +57,7 @@ static bool index_units(struct object *object, struct source *source) {
     size_t budget = source->main.size;
     Dwarf_Die unit;
     for (Dwarf_Off at = 0; source_next_unit(source, &at, &unit);)
-        if (!source_add_ranges(object, &unit, &source->units, &budget))
+        if (!source_add_ranges(object, &unit, &unit, &source->units, &budget))
             return false;
     list_sort(&source->units, compare_addresses);
     return true;
@@ -84,6 +86,7 @@ void object_release_source(struct object *object, bool for_good) {
     if (!source)
         return;
     source_forget_inlining(source);
+    source_forget_split_units(source);
     list_free(&source->units);
     dwarf_image_close(&source->main);
     dwarf_image_close(&source->shared);

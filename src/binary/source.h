@@ -16,6 +16,8 @@ struct source {
     struct dwarf_image main, shared;
     die_ranges units; // Sorted.
     struct unit_index *unit_indexes;
+    struct split_unit *split_units;
+    size_t split_size;
     LIST(struct inlined_copy) copies;
     bool copies_listed;
     void *strings; // A tsearch() tree, which outlasts the DWARF.
@@ -24,8 +26,18 @@ struct source {
 // NULL when the object has no DWARF that can be read.
 struct source *object_source(struct object *object);
 
+// The DIE that has a unit's children: that in its .dwo file if it has one, or else its own.
+Dwarf_Die source_unit_content(struct object *object, Dwarf_Die *unit);
+
+// As dwarf_ranges(), for a DIE in the content of `unit`.
+struct range_walk {
+    Dwarf_Addr base, start, end;
+};
+ptrdiff_t source_next_range(Dwarf_Die *unit, Dwarf_Die *die, ptrdiff_t at, struct range_walk *walk);
+
 // Appends the ranges of a DIE that are in the object's code, as long as `*budget` lasts.
-bool source_add_ranges(struct object *object, Dwarf_Die *die, die_ranges *ranges, size_t *budget);
+bool source_add_ranges(struct object *object, Dwarf_Die *unit, Dwarf_Die *die, die_ranges *ranges,
+                       size_t *budget);
 
 // `*offset` starts as 0.
 bool source_next_unit(const struct source *source, Dwarf_Off *offset, Dwarf_Die *unit);
@@ -38,5 +50,6 @@ const char *source_keep(struct source *source, const char *text);
 const char *source_keep_path(struct source *source, Dwarf_Die *unit, const char *file);
 
 void source_forget_inlining(struct source *source);
+void source_forget_split_units(struct source *source);
 
 #endif

@@ -80,7 +80,8 @@ static void add_parts(struct table *table, const struct ebprof_row *row,
 static void add_loops(struct table *table, const struct ebprof_row *row, const char *kind) {
     loop_cells(table, row);
     text_marked_name(table, 0, row, kind);
-    add_parts(table, row, loop_cells);
+    if (!table->output->profile->interval && row->root_elapsed_percent >= 1)
+        add_parts(table, row, loop_cells);
 }
 
 static void add_values(struct table *table, const struct ebprof_row *row, const char *kind) {
@@ -144,9 +145,10 @@ static void write_loops(struct output *output) {
     struct table table = {.output = output};
     if (output->looped && fill(&table, &loops))
         text_title(output,
-                   "Per loop, over %s%" PRIu64 " calls of %s%s:", root->throttled ? "about " : "",
+                   "Per loop, over %s%" PRIu64 " calls of %s%s%s:", root->throttled ? "about " : "",
                    row_true_calls(root), output_name(output, root->name),
-                   profile_is_throttled(profile) ? " (~ from estimates)" : "");
+                   profile_is_throttled(profile) ? " (~ from estimates)" : "",
+                   root->unfinished ? ", with the calls of loops that have not ended" : "");
     else if (profile->root && !profile->interval)
         text_title(output, "No figures per loop: no call of the root, %s, was measured.",
                    profile->root);

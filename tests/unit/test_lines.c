@@ -48,6 +48,32 @@ static void test_compilers(void **state) {
     check_app();
 }
 
+// With an earlier unit, so that no base is 0.
+static void build_split(const char *command) {
+    fixture_shell(
+        "echo 'int v; static int f(int x) { return v ? x : v++; } int g(int x) { while (x--)"
+        " v += f(x); return v; }' >first.c && for source in first.c $SOURCES/layout.c; do "
+        "%s -gsplit-dwarf -O2 -w -c $source; done && gcc first.o layout.o -o app",
+        command);
+}
+
+static void test_split_dwarf(void **state) {
+    (void)state;
+    const char *commands[] = {"gcc -g", "gcc -g -ffunction-sections", "gcc -gdwarf-4",
+                              "clang -g -fno-split-dwarf-inlining",
+                              "clang -gdwarf-4 -fno-split-dwarf-inlining"};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        build_split(commands[i]);
+        check_app();
+    }
+    fixture_shell("cp first.dwo layout.dwo");
+    struct object *object = fixture_open("app", NULL);
+    assert_int_equal(object_inlined_copies_named(object, "outer"), 0);
+    assert_int_equal(object_inlined_copies_named(object, "f"), 1);
+    assert_non_null(object_line_at(object, fixture_address(object, "hidden")).file);
+    object_close(object);
+}
+
 static void test_shared_by_dwz(void **state) {
     (void)state;
     build("gcc -g");
@@ -87,6 +113,7 @@ static void test_split_function_is_not_a_copy_of_itself(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_compilers),
+        cmocka_unit_test(test_split_dwarf),
         cmocka_unit_test(test_shared_by_dwz),
         cmocka_unit_test(test_cplusplus_names),
         cmocka_unit_test(test_split_function_is_not_a_copy_of_itself),
