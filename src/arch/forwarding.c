@@ -9,9 +9,9 @@ static uint32_t bit_of(unsigned number) {
 // An argument that has been moved may leave a copy behind, which the callee does not read.
 static uint8_t first_argument_among(uint32_t registers, uint32_t moved) {
     registers = registers & moved ?: registers;
-    for (uint8_t number = 1; number <= REGISTER_ARGUMENTS; number++)
+    for (unsigned number = 1; number <= REGISTER_ARGUMENTS; number++)
         if (registers & argument_registers(1U << (number - 1), false))
-            return number;
+            return (uint8_t)number;
     return 0;
 }
 

@@ -62,6 +62,7 @@ void heap_parts_drop(struct heap_parts *parts, const struct heap_block *block) {
 void heap_parts_reset(struct heap_parts *parts) {
     if (parts->is_on)
         heap_maps_delete_old_categories(parts->session->programs);
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not follow uthash's links.
     table_remove_if(parts->table, known, known->function, known_part_free);
 }
 
