@@ -2,7 +2,7 @@
 
 import re
 
-from harness import Case, build, needs_privilege
+from harness import Case, build, generated, needs_privilege
 
 
 def live(report, function):
@@ -44,3 +44,17 @@ class OwnEntryPoints(Case):
         report = self.profile(program, "--heap")
         if live(report, "keep") != (30, 60000):
             self.assertIn("inlined copies of its global", str(report["warnings"]))
+
+    def test_mimalloc_as_a_linker_leaves_it_for_rust(self):
+        text = """#include "fixture.h"
+            static char arena[4096], *next = arena;
+            PROBED void *mi_malloc_aligned(long size, long alignment) { return next += size; }
+            PROBED void mi_free(char *block) { *block = 0; }
+            int main(void) {
+                wait_for_line();
+                mi_malloc_aligned(1000, 8), mi_free(mi_malloc_aligned(64, 8));
+                puts("ok");
+            }"""
+        report = self.profile(build(generated("few.c", text)), "--heap")
+        (mimalloc,) = [row for row in report["heap"]["allocators"] if row["name"] == "mimalloc"]
+        self.assertEqual((mimalloc["allocations"], mimalloc["live_bytes"]), (2, 1000))
