@@ -25,6 +25,7 @@ $(FUZZERS:%=fuzz-%): fuzz-%: $(FUZZ_BUILD)/%-seeds
 	$(MAKE) $(FUZZ_BUILD)/tests/fuzz/$* BUILD=$(FUZZ_BUILD) CC=$(CLANG) CFLAGS='-O1 -g' \
 		SANITIZE='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 	mkdir -p $(FUZZ_BUILD)/$*-corpus
+	FUZZ_SUBJECT=$<.subject \
 	$(FUZZ_BUILD)/tests/fuzz/$* -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$(FUZZ_BUILD)/$*- \
 		$(FUZZ_FLAGS) $(FUZZ_BUILD)/$*-corpus $<
 

@@ -23,46 +23,66 @@ INLINE const struct fetch *fetch_for(__u32 set_id, __u64 use) {
     return id ? bpf_map_lookup_elem(&fetches, &id) : 0;
 }
 
+INLINE int follow_pointer(struct fetched *fetched, const struct fetch_step *step, __u64 *slot) {
+    __u64 operation = step->operation, number = fetched->number;
+    __u64 pointer = operation == FETCH_ADD_LOADED ? *slot : number;
+    __u64 address = pointer + step->operand;
+    if (!pointer)
+        return CATEGORY_NULL;
+    fetched->loaded = 0;
+    if (operation != FETCH_FOLLOW &&
+        bpf_copy_from_user(&fetched->loaded, ((step->size - 1) & 7) + 1, (const void *)address))
+        return CATEGORY_BAD_POINTER;
+    if (operation == FETCH_LOAD_ASIDE)
+        *slot = fetched->loaded;
+    else
+        fetched->number = fetched->loaded + (operation == FETCH_FOLLOW       ? address
+                                             : operation == FETCH_ADD_LOADED ? number
+                                                                             : 0);
+    return CATEGORY_NONE;
+}
+
+INLINE int take_step(struct thread *thread, const struct fetch_step *step) {
+    struct fetched *fetched = &thread->fetched;
+    __u64 number = fetched->number, operation = step->operation, operand = (__s64)step->operand;
+    __u64 *slot = &fetched->slots[step->slot % FETCH_SLOTS];
+    if (operation >= FETCH_FOLLOW)
+        return follow_pointer(fetched, step, slot);
+    if (operation == FETCH_ADD_REGISTER) {
+        number += saved_word(&thread->saved, operand) * step->size;
+    } else if (operation == FETCH_BITS || operation == FETCH_SIGNED_BITS) {
+        number = fetch_take_bits(step, number);
+    } else if (operation == FETCH_SET_ASIDE) {
+        *slot = number;
+        number = 0;
+    } else if (operation == FETCH_AT_MOST) {
+        number = number < operand ? number : operand;
+    } else if (operation == FETCH_CHECK_INDEX || operation == FETCH_CHECK_END) {
+        if (operand + (operation == FETCH_CHECK_END ? number : 0) >= *slot)
+            return CATEGORY_OUT_OF_RANGE;
+    } else {
+        number += (operand << (step->size & 63)) + (operation == FETCH_ADD_SP ? entry_sp(thread)
+                                                    : operation == FETCH_ADD_START
+                                                        ? thread->cursor.function
+                                                    : operation == FETCH_ADD_KEPT ? fetched->kept
+                                                                                  : 0);
+    }
+    fetched->number = number;
+    return CATEGORY_NONE;
+}
+
 // Leaves the number in the thread's `fetched`. Returns CATEGORY_NONE, or the category that says why
-// there is none; so do the next two.
+// there is none; so do fetch_text() and fetch_key().
 SHARED int fetch_number(struct thread *thread, const struct fetch *fetch) {
     if (!settings.fetch_args || !thread || !fetch || fetch->kind == FETCH_UNAVAILABLE)
         return CATEGORY_UNAVAILABLE;
-    // In memory, so that the verifier sees the same state after each kind of step.
-    volatile __u64 *number = &thread->fetched.number;
-    *number = 0;
+    thread->fetched.number = 0;
 #pragma nounroll
     for (__u32 i = 0; i < FETCH_STEPS && i < fetch->step_count; i++) {
-        const struct fetch_step *step = &fetch->steps[i];
-        __u64 value = *number, size = step->size, operation = step->operation;
-        __s64 operand = step->operand;
-        if (operation == FETCH_ADD_REGISTER) {
-            *number = value + saved_word(&thread->saved, operand) * size;
-        } else if (operation == FETCH_LOAD || operation == FETCH_FOLLOW) {
-            if (!value)
-                return CATEGORY_NULL;
-            *number = operation == FETCH_LOAD ? 0 : value + operand;
-            size = ((size - 1) & 7) + 1;
-            if (operation == FETCH_LOAD &&
-                bpf_copy_from_user((void *)number, size, (const void *)(value + operand)))
-                return CATEGORY_BAD_POINTER;
-        } else if (operation == FETCH_BITS || operation == FETCH_SIGNED_BITS) {
-            value <<= (64 - size - operand) & 63;
-            size = (64 - size) & 63;
-            *number = operation == FETCH_BITS ? value >> size : (__u64)((__s64)value >> size);
-        } else if (operation == FETCH_KEEP_LENGTH) {
-            thread->fetched.length = value;
-            *number = 0;
-        } else if (operation == FETCH_APPEND) {
-            *number = value << 32 | (__u32)operand;
-        } else if (operation == FETCH_AT_MOST) {
-            *number = value < (__u64)operand ? value : (__u64)operand;
-        } else {
-            *number = value + operand +
-                      (operation == FETCH_ADD_SP      ? entry_sp(thread)
-                       : operation == FETCH_ADD_START ? thread->cursor.function
-                                                      : 0);
-        }
+        barrier(); // With the number in memory, the verifier sees one state after any step.
+        int failure = take_step(thread, &fetch->steps[i]);
+        if (failure)
+            return failure;
     }
     return CATEGORY_NONE;
 }
@@ -129,7 +149,9 @@ INLINE int fetch_key(struct thread *thread, const struct fetch *fetch) {
         fetched->number = kind == FETCH_THREAD ? thread->cursor.tid : thread->pid;
     if (failure || !settings.strings || kind < FETCH_TERMINATED)
         return failure;
-    __u64 address = fetched->number, length = kind == FETCH_TERMINATED ? ~0ULL : fetched->length;
+    __u64 address = fetched->number, length = kind == FETCH_TERMINATED ? ~0ULL
+                                              : kind == FETCH_ARRAY    ? fetch->text_limit
+                                                                    : fetched->slots[SLOT_LENGTH];
     if (!address && (kind != FETCH_SLICE || length))
         return CATEGORY_NULL;
     if (kind == FETCH_LIBCXX_STRING) {

@@ -23,6 +23,7 @@ enum frame_flag {
     FRAME_CLOCKED = 1 << 24,         // It has `clock` and `waited`.
     FRAME_COUNTED_WAITS = 1 << 25,   // It has `counted_waits`.
     FRAME_IN_SKIPPED_LOOP = 1 << 23, // It is, or is inside, a warm-up call of the root.
+    FRAME_HAS_KEY = 1 << 4,          // `category_key` is the number that was read.
     FRAME_READS_RESULT = 1 << 29,
     FRAME_HAS_TEXT = 1 << 30, // In `call_texts`.
 
@@ -62,7 +63,7 @@ struct frame {
     __u64 groups, outer_groups;
     __u64 node;
     __u64 chain_ns; // Its row's, at its entry.
-    __u64 value, category_key;
+    __u64 value, category_key, kept;
     __u32 fetch_set, entry_identity;
     __u64 off_cpu_ns, switches;
     __u64 arguments[REGISTER_ARGUMENTS];

@@ -14,7 +14,8 @@
 // What a source was last found to hold.
 struct fetched {
     __u64 number; // Or the hash of a string.
-    __u64 length;
+    __u64 slots[FETCH_SLOTS], loaded;
+    __u64 kept;                // From the entry of the call that ends.
     __u32 set, entry_identity; // Of the entry that is being handled.
     struct shaper shaper;
 };

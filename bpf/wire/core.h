@@ -249,6 +249,7 @@ enum category_id {
     CATEGORY_BAD_POINTER,
     CATEGORY_NULL,
     CATEGORY_UNAVAILABLE,
+    CATEGORY_OUT_OF_RANGE,
     CATEGORY_FIRST
 };
 
@@ -361,7 +362,7 @@ struct slow_event {
     __u32 category;
     __u32 entry_identity;
     __u64 category_key;
-    __u64 has_text;
+    __u32 has_key, has_text;
     char text[FETCH_TEXT_SIZE]; // The string that was read, if its category does not tell it.
     char comm[COMM_SIZE];
     struct explanation explanation; // Sent only with `settings.causes`.

@@ -15,24 +15,38 @@ enum {
 
 // Each works on one number, which starts as 0.
 enum fetch_operation {
-    FETCH_ADD,
-    FETCH_APPEND,       // Shifts it up, and puts the operand in its low half.
+    FETCH_ADD,          // The operand, shifted up by `size` bits.
     FETCH_ADD_REGISTER, // The operand is a word of the saved registers, and `size` its scale.
-    FETCH_ADD_SP,       // As it was at the function's start. These two also add the operand.
-    FETCH_ADD_START,    // The address of the function's start.
-    FETCH_FOLLOW,       // Adds the operand to a pointer that must not be null.
-    FETCH_LOAD,         // The same, and then loads `size` bytes.
+    FETCH_ADD_KEPT,     // What the program's `kept_word` held at the entry.
+    FETCH_ADD_SP,       // As it was at the function's start.
+    FETCH_ADD_START,    // The address of the function's start, and the operand.
     FETCH_BITS,         // Takes `size` bits, from the operand's bit up.
     FETCH_SIGNED_BITS,
     FETCH_AT_MOST,     // Unsigned.
-    FETCH_KEEP_LENGTH, // Sets it aside as a string's length, and starts again.
+    FETCH_SET_ASIDE,   // Moves it to the slot, and starts again.
+    FETCH_CHECK_INDEX, // The operand must be less than the slot.
+    FETCH_CHECK_END,   // So must its sum with the number.
+    FETCH_FOLLOW,      // Adds the operand to a pointer that must not be null. The rest load there:
+    FETCH_LOAD,        // `size` bytes, which replace the number;
+    FETCH_LOAD_ASIDE,  // or go in the slot;
+    FETCH_ADD_LOADED,  // or are added to the number, while the pointer is the slot.
 };
+
+enum fetch_slot { SLOT_LENGTH, SLOT_BOUND, FETCH_SLOTS };
 
 struct fetch_step {
     __s32 operand;
-    __u16 operation;
+    __u8 operation;
+    __u8 slot;
     __u16 size;
 };
+
+INLINE __u64 fetch_take_bits(const struct fetch_step *step, __u64 value) {
+    __u64 spare = 64ULL - step->size;
+    value <<= (spare - step->operand) & 63;
+    return step->operation == FETCH_BITS ? value >> (spare & 63)
+                                         : (__u64)((__s64)value >> (spare & 63));
+}
 
 // What the number stands for.
 enum fetch_kind {
@@ -41,6 +55,7 @@ enum fetch_kind {
     FETCH_THREAD,
     FETCH_PROCESS,
     FETCH_TERMINATED,    // From here on, the address of a string.
+    FETCH_ARRAY,         // It may fill its limit, and have no NUL.
     FETCH_COUNTED,       // It has a length, and also ends at a NUL.
     FETCH_SLICE,         // The same, but an empty one may be null.
     FETCH_LIBCXX_STRING, // The address of libc++'s std::string, which holds a short text itself.
@@ -51,7 +66,8 @@ struct fetch {
     __u8 at_exit;
     __u8 shapes;
     __u8 step_count;
-    __u32 text_limit;
+    __u16 text_limit;
+    __u16 kept_word; // Of the saved registers, for a result that is in memory; or 0.
     struct fetch_step steps[FETCH_STEPS];
 };
 

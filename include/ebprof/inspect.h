@@ -14,6 +14,8 @@ struct ebprof_list_options {
     bool debuginfod;
     bool names_only; /**< Skip source lines and costs. */
     EBPROF_END_OF_OPTIONS;
+    bool signatures; /**< Read each function's from DWARF. */
+    EBPROF_END_OF_OPTIONS;
 };
 
 enum ebprof_probe_cost {
@@ -31,7 +33,8 @@ struct ebprof_listed {
     const char *file; /**< NULL without line tables. */
     uint32_t line;
     enum ebprof_probe_cost cost;
-    const char *note; /**< May be NULL. */
+    const char *note;      /**< May be NULL. */
+    const char *signature; /**< NULL unless it was asked for, and DWARF has it. */
 };
 
 /** Returns false to end the listing. */

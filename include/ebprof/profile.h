@@ -157,6 +157,11 @@ struct ebprof_wait {
     struct ebprof_waker *waker; /**< NULL unless another thread ended it. */
 };
 
+/** A number or a pointer that a call was given, or, under the name "ret", that it returned. */
+struct ebprof_parameter {
+    char *name, *value;
+};
+
 /** A single call. Only slow calls have more than the first five members. */
 struct ebprof_call {
     size_t function; /**< An index into the profile's functions, unless `span` is set. */
@@ -172,6 +177,8 @@ struct ebprof_call {
     bool has_causes;
     uint64_t causes[EBPROF_CAUSES];          /**< `duration_ns` by cause. */
     EBPROF_LIST(struct ebprof_wait *) waits; /**< Its longest, longest first. */
+    char *text; /**< The string that --by read, where `category` has only its shape; or NULL. */
+    EBPROF_LIST(struct ebprof_parameter *) parameters; /**< Those that DWARF names. */
 };
 
 struct ebprof_mark {

@@ -2,10 +2,7 @@
 #ifndef EBPROF_ARCH_REGISTERS_H
 #define EBPROF_ARCH_REGISTERS_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-enum { NO_REGISTER = -1 };
+#include "binary/variables.h"
 
 // Its word among the registers that BPF saves, counted from 1; 0 unless it is a general register.
 unsigned register_saved_word(int number);
@@ -13,7 +10,7 @@ unsigned register_saved_word(int number);
 // Its bit in `struct effects`.
 uint32_t register_bit(int number);
 
-bool register_is_sp(int number);
+int sp_register(void);
 
 // These count from 0, and give NO_REGISTER past the last.
 int argument_register(unsigned index, bool go);

@@ -7,8 +7,10 @@
 
 // Also the image's table of section names.
 static const char wanted[DWARF_SECTIONS][24] = {
-    ".debug_info",   ".debug_abbrev",   ".debug_str",  ".debug_line",       ".debug_line_str",
-    ".debug_ranges", ".debug_rnglists", ".debug_addr", ".debug_str_offsets"};
+    ".debug_info",        ".debug_abbrev", ".debug_str",      ".debug_line",
+    ".debug_line_str",    ".debug_ranges", ".debug_rnglists", ".debug_addr",
+    ".debug_str_offsets", ".debug_types",  ".debug_loc",      ".debug_loclists"};
+enum { FIRST_OF_LOCATIONS = DWARF_SECTIONS - 2 };
 
 // Keeps a small file from growing huge: libdw needs many times the unpacked size again.
 enum { PACKING_LIMIT = 64, PACKING_ALLOWANCE = 1 << 20 };
@@ -97,7 +99,7 @@ static bool build(const struct elf_file *file, struct dwarf_image *image) {
     for (size_t i = 0; i < DWARF_SECTIONS; i++) {
         if (!find_content(file, wanted[i], &contents[i]))
             return false;
-        image->size += contents[i].size;
+        image->size += i < FIRST_OF_LOCATIONS ? contents[i].size : 0;
     }
     // A new, empty ELF file. Only elf_update() would use the descriptor, which is read-only.
     image->elf = elf_begin(file->fd, ELF_C_WRITE, NULL);
@@ -113,7 +115,9 @@ static bool build(const struct elf_file *file, struct dwarf_image *image) {
         // libdw refuses a file of strings alone, which dwz can make.
         if (section.sh_size == 0 && strcmp(wanted[i], ".debug_line") == 0)
             section.sh_size = TABLE_GUARD / 2;
-        image->sections[i] = load_content(file, &contents[i]);
+        image->sizes[i] = contents[i].size;
+        image->sections[i] = i < FIRST_OF_LOCATIONS ? load_content(file, &contents[i])
+                                                    : calloc(1, contents[i].size + TABLE_GUARD);
         ok = add_section(image->elf, section, image->sections[i]);
     }
     return ok;
@@ -157,6 +161,20 @@ bool dwarf_image_open_split(const struct elf_file *file, const struct dwarf_imag
     if (!image->dwarf)
         dwarf_image_close(image);
     return image->dwarf != NULL;
+}
+
+void dwarf_image_load_locations(const struct elf_file *file, struct dwarf_image *image) {
+    for (size_t i = FIRST_OF_LOCATIONS; !image->has_locations && i < DWARF_SECTIONS; i++) {
+        struct content content = {0};
+        // The file may have been changed since, and the room for it has not.
+        void *bytes = find_content(file, wanted[i], &content) && content.size == image->sizes[i]
+                          ? load_content(file, &content)
+                          : NULL;
+        if (bytes)
+            memcpy(image->sections[i], bytes, content.size);
+        free(bytes);
+    }
+    image->has_locations = true;
 }
 
 void dwarf_image_close(struct dwarf_image *image) {

@@ -102,7 +102,7 @@ static const struct unit_index *index_of(struct object *object, Dwarf_Die *unit)
     return index;
 }
 
-static bool function_at(struct object *object, elf_address address, Dwarf_Die *unit,
+bool source_function_at(struct object *object, elf_address address, Dwarf_Die *unit,
                         Dwarf_Die *function) {
     struct source *source = object_source(object);
     const struct unit_index *index =
@@ -168,7 +168,7 @@ static struct source_line call_line(struct source *source, Dwarf_Die *unit, Dwar
 size_t object_inlined_at(struct object *object, elf_address address, struct inlined_call *calls,
                          size_t limit) {
     Dwarf_Die unit, function;
-    if (!function_at(object, address, &unit, &function))
+    if (!source_function_at(object, address, &unit, &function))
         return 0;
     struct chain chain = {.address = address};
     walk_below(&(struct walk){follow_address, object, &chain, WALK_BUDGET, &unit}, &function);
@@ -249,7 +249,7 @@ size_t object_inlined_copies(struct object *object, elf_address address) {
     if (go_name)
         return go_inlined_copies(object, go_name);
     Dwarf_Die unit, function;
-    if (!function_at(object, address, &unit, &function))
+    if (!source_function_at(object, address, &unit, &function))
         return 0;
     struct source *source = object->source;
     struct inlined_copy own = describe(function);

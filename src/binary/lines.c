@@ -87,6 +87,7 @@ void object_release_source(struct object *object, bool for_good) {
         return;
     source_forget_inlining(source);
     source_forget_split_units(source);
+    source_forget_definitions(source);
     list_free(&source->units);
     dwarf_image_close(&source->main);
     dwarf_image_close(&source->shared);

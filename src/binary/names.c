@@ -116,3 +116,13 @@ char *name_display(const char *raw_name, bool go) {
 char *name_plain(const char *raw_name, bool go) {
     return readable_name(raw_name, go, DETAIL_NAME);
 }
+
+bool name_is_of_rust(const char *raw_name) {
+    enum { HASH_DIGITS = 16 };
+    if (!name_is_mangled(raw_name))
+        return false;
+    for (const char *at = raw_name; (at = strstr(at, "17h")); at++)
+        if (strspn(at + 3, "0123456789abcdef") == HASH_DIGITS && at[3 + HASH_DIGITS] == 'E')
+            return true;
+    return raw_name[1] == 'R';
+}

@@ -27,4 +27,7 @@ char *name_plain(const char *raw_name, bool go);
 // By the prefixes of C++ and Rust.
 bool name_is_mangled(const char *name);
 
+// Whether it is mangled in either of Rust's ways.
+bool name_is_of_rust(const char *raw_name);
+
 #endif

@@ -20,6 +20,8 @@ struct source {
     size_t split_size;
     LIST(struct inlined_copy) copies;
     bool copies_listed;
+    struct definition *definitions;
+    size_t spent_on_definitions;
     void *strings; // A tsearch() tree, which outlasts the DWARF.
 };
 
@@ -49,7 +51,12 @@ const char *source_keep(struct source *source, const char *text);
 // A file of a unit, by the name that libdw gives it, with the unit's folder if that is relative.
 const char *source_keep_path(struct source *source, Dwarf_Die *unit, const char *file);
 
+// Finds the unit even if it has no such function.
+bool source_function_at(struct object *object, elf_address address, Dwarf_Die *unit,
+                        Dwarf_Die *function);
+
 void source_forget_inlining(struct source *source);
 void source_forget_split_units(struct source *source);
+void source_forget_definitions(struct source *source);
 
 #endif

@@ -8,7 +8,7 @@
 #include "message.h"
 #include "options.h"
 
-enum column { NAME, OBJECT, SIZE, COST, SOURCE, NOTE, COLUMNS };
+enum column { NAME, OBJECT, SIZE, COST, SOURCE, SIGNATURE, NOTE, COLUMNS };
 
 enum {
     PAGE_ROWS = 1024, // Rows are aligned a page at a time, so that memory stays flat.
@@ -25,8 +25,9 @@ struct listing {
 static void print_row(char *const cells[COLUMNS], const int widths[COLUMNS]) {
     printf("%-*s  %-*s  %*s  %-*s  ", widths[NAME], cells[NAME], widths[OBJECT], cells[OBJECT],
            widths[SIZE], cells[SIZE], widths[COST], cells[COST]);
-    if (*cells[NOTE])
-        printf("%-*s  %s\n", widths[SOURCE], cells[SOURCE], cells[NOTE]);
+    if (*cells[SIGNATURE] || *cells[NOTE])
+        printf("%-*s  %s%s%s\n", widths[SOURCE], cells[SOURCE], cells[SIGNATURE],
+               *cells[SIGNATURE] && *cells[NOTE] ? "  " : "", cells[NOTE]);
     else
         puts(cells[SOURCE]);
 }
@@ -59,8 +60,8 @@ static const char *shown_path(const struct listing *listing, const char *path) {
 }
 
 static bool add_function(const struct ebprof_listed *function, void *context) {
-    static const char *const headings[COLUMNS] = {"FUNCTION", "OBJECT", "SIZE",
-                                                  "COST",     "SOURCE", ""};
+    static const char *const headings[COLUMNS] = {"FUNCTION", "OBJECT", "SIZE", "COST",
+                                                  "SOURCE",   "",       ""};
     static const char *const costs[] = {
         [EBPROF_COST_UNKNOWN] = "-",         [EBPROF_COST_LOW] = "low",
         [EBPROF_COST_MEDIUM] = "medium",     [EBPROF_COST_HIGH] = "high",
@@ -78,8 +79,13 @@ static bool add_function(const struct ebprof_listed *function, void *context) {
         snprintf(source, sizeof source, "%s:%" PRIu32, shown_path(listing, function->file),
                  function->line);
     const char *texts[COLUMNS] = {
-        function->name, listing->verbose ? object : path,     size.text, costs[function->cost],
-        source,         function->note ? function->note : "",
+        function->name,
+        listing->verbose ? object : path,
+        size.text,
+        costs[function->cost],
+        source,
+        function->signature ?: "",
+        function->note ? function->note : "",
     };
     add_row(listing, texts);
     return !listing->failed && !ferror(stdout);
@@ -106,6 +112,7 @@ static int choose(const struct request *request, struct ebprof_list_options *opt
         .debug_files = given->debug_files,
         .debuginfod = given->debuginfod,
         .names_only = request->names_only,
+        .signatures = request->verbose && !request->names_only,
     };
     size_t next = 0;
     if (given->pid_count == 1)

@@ -74,10 +74,10 @@ const struct option_spec option_specs[] = {
     {0, "span", "NAME=BEGIN,END", INTO(TEXTS, profiler.spans), RUN,
      .help = "a row for the time from a call of BEGIN to the thread's next call of END"},
     {0, "by", "[PATTERN=]SOURCE", INTO(TEXTS, profiler.by), RUN,
-     .help = "split rows by ret, argN, thread or process; ret and argN take :i32, :u32, :i64, "
-             ":u64, :hex or :str"},
+     .help = "split rows by thread, process, or what a call is given or returns: node->op, "
+             "dims[2], ret, argN, *(arg2+8); add :i32, :u64, :hex, :str, :str(LENGTH) or :shape"},
     {0, "value", "[PATTERN=]SOURCE", INTO(TEXTS, profiler.values), RUN,
-     .help = "sum and mean of ret or argN"},
+     .help = "sum and mean of a number, named as for --by"},
     {0, "slow", "[DURATION]", INTO(DURATION, profiler.slow_ns), RUN,
      .help = "count and show calls longer than this; default 100us", .implied = "100us",
      .for_zero = 1},
@@ -133,7 +133,8 @@ const struct option_spec option_specs[] = {
      .help = "the buffer that carries events out of the kernel", .positive = true},
 
     {'v', "verbose", NULL, INTO(NONE, verbose), RUN | LIST,
-     .help = "say more about each function and its probes", .heading = "Other"},
+     .help = "say more about each function: its probes, or in a list its signature",
+     .heading = "Other"},
     {'h', "help", NULL, INTO(NONE, help), EVERY, .help = "show this help"},
     {'V', "version", NULL, INTO(NONE, version), EVERY, .help = "show the version"},
     {0},

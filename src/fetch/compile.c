@@ -1,8 +1,9 @@
 #include "fetch/compile.h"
 
 #include "base/error.h"
+#include "binary/names.h"
 #include "binary/symbols.h"
-#include "fetch/emit.h"
+#include "fetch/typed.h"
 #include "runtime/runtime.h"
 
 enum { WORD = 8, BARE_TEXT_BYTES = 63 };
@@ -82,55 +83,86 @@ static void apply_suffix(struct emitter *emitter, const struct path *path) {
 
 // ---- Whole sources
 
+static int emit_typed(struct emitter *emitter, const struct path *path, bool has_length,
+                      size_t *taken) {
+    int status = emit_typed_path(emitter, path, has_length, taken);
+    for (size_t i = *taken; status == 0 && i < path->step_count; i++)
+        if (path->steps[i].operation <= PATH_ELEMENT)
+            return fail(emitter->error, -ENOENT,
+                        "what follows an offset or an untyped load has no members or elements");
+    if (status == 0 && emitter->out->format.style >= STYLE_FLOAT && path->suffix > SUFFIX_AUTO &&
+        path->suffix != SUFFIX_HEX)
+        return fail(emitter->error, -ENOTSUP,
+                    "it is a floating-point number; leave out the suffix");
+    return status;
+}
+
 // Leaves a number; or an address, and the kind of string that is there.
-static int emit_path(struct emitter *emitter, const struct path *path) {
-    if (path_needs_types(path))
-        return fail(emitter->error, -ESRCH, "use ret or argN");
-    int status = emit_word(emitter, path, 0);
+static int emit_path(struct emitter *emitter, const struct path *path, bool has_length) {
+    const struct fetch_site *site = emitter->site;
+    struct compiled_fetch *out = emitter->out;
+    size_t taken = 0;
+    int status = path_needs_types(path) ? emit_typed(emitter, path, has_length, &taken)
+                                        : emit_word(emitter, path, 0);
     if (status < 0)
         return status;
-    const struct fetch_site *site = emitter->site;
-    bool is_unsigned =
-        site->kind == SITE_USDT && !path->step_count && !site->operands[path->argument].is_signed;
-    emitter->out->format.style = is_unsigned ? STYLE_UNSIGNED : STYLE_SIGNED;
-    emit_plain_steps(emitter, path, 0);
+    if (!out->format.style) {
+        bool is_unsigned = site->kind == SITE_USDT && !path->step_count &&
+                           !site->operands[path->argument].is_signed;
+        out->format.style = is_unsigned ? STYLE_UNSIGNED : STYLE_SIGNED;
+        out->program.kind = path->suffix == SUFFIX_TEXT ? FETCH_TERMINATED : FETCH_NUMBER;
+    }
+    emit_plain_steps(emitter, path, taken);
     apply_suffix(emitter, path);
-    if (path->suffix == SUFFIX_TEXT)
-        emitter->out->program.kind = FETCH_TERMINATED;
     return 0;
 }
 
 // The upper half of a register is undefined if it holds an `int`, and no string needs it.
 static int emit_length(struct emitter *emitter, const struct path *length) {
-    int status = emit_path(emitter, length);
+    int status = emit_path(emitter, length, false);
+    if (status == 0 &&
+        (emitter->out->program.kind != FETCH_NUMBER || emitter->out->format.style >= STYLE_FLOAT))
+        status = fail(emitter->error, -ENOTSUP, "its length is no integer");
     if (!path_needs_types(length) && !length->suffix)
         emit_width(emitter, 4, false);
-    emit(emitter, FETCH_KEEP_LENGTH, 0, 0);
+    emit_aside(emitter, FETCH_SET_ASIDE, 0, SLOT_LENGTH);
     fetch_format_clear(&emitter->out->format);
     return status;
+}
+
+// In Go and Rust, a string's length is in the word after its address. Returns 1 if it has emitted
+// such a string, and 0 if this one ends at a NUL.
+static int emit_bare_text(struct emitter *emitter, const struct path *path) {
+    struct code_location function = emitter->location;
+    int status = is_go(emitter) ? -ESRCH : emit_string_at_word(emitter, path);
+    if (status != -ESRCH)
+        return status;
+    const struct symbol *symbol = object_symbol_at(function.object, function.address);
+    if (!is_go(emitter) && !(symbol && name_is_of_rust(symbol->raw_name)))
+        return 0;
+    emit_word(emitter, path, 1);
+    emit_aside(emitter, FETCH_SET_ASIDE, 0, SLOT_LENGTH);
+    emit_word(emitter, path, 0);
+    emitter->out->program.kind = FETCH_SLICE;
+    emitter->out->format.style = STYLE_HEX;
+    return 1;
 }
 
 static int emit_source(struct emitter *emitter, const struct fetch_source *source) {
     const struct path *path = &source->path;
     struct fetch *program = &emitter->out->program;
-    bool is_bare = !path->step_count && path->start != START_NAME && !source->has_length;
-    program->text_limit =
-        source->shapes ? FETCH_SHAPED_BYTES
-        : is_bare && emitter->site->kind == SITE_FUNCTION && path->suffix == SUFFIX_TEXT
-            ? BARE_TEXT_BYTES
-            : FETCH_TEXT_BYTES;
-    if (is_bare && path->suffix == SUFFIX_TEXT && is_go(emitter)) {
-        emit_word(emitter, path, 1);
-        emit(emitter, FETCH_KEEP_LENGTH, 0, 0);
-        program->kind = FETCH_SLICE;
-        emitter->out->format.style = STYLE_HEX;
-        return emit_word(emitter, path, 0);
-    }
-    int status = source->has_length ? emit_length(emitter, &source->length) : 0;
-    status = status ?: emit_path(emitter, path);
+    bool is_bare_text = path->suffix == SUFFIX_TEXT && !path->step_count && !source->has_length &&
+                        path->start != START_NAME && emitter->site->kind == SITE_FUNCTION;
+    program->text_limit = source->shapes ? FETCH_SHAPED_BYTES
+                          : is_bare_text ? BARE_TEXT_BYTES
+                                         : FETCH_TEXT_BYTES;
+    int status = is_bare_text         ? emit_bare_text(emitter, path)
+                 : source->has_length ? emit_length(emitter, &source->length)
+                                      : 0;
+    status = status ?: emit_path(emitter, path, source->has_length);
     if (source->has_length)
         program->kind = FETCH_COUNTED;
-    return status;
+    return status < 0 ? status : 0;
 }
 
 int fetch_compile(const struct fetch_source *source, struct code_location location,

@@ -31,8 +31,9 @@ struct fetch_site {
 
 // What must be at the probe as it is at the place that the probe stands for.
 struct fetch_needs {
-    uint32_t registers; // As register_bit() gives them.
-    bool memory;        // Other than the stack.
+    uint32_t registers;       // As register_bit() gives them.
+    uint32_t entry_registers; // For a program that runs at the exit.
+    bool memory;              // Other than the stack.
     bool stack;
 };
 

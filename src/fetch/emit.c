@@ -5,32 +5,47 @@ static struct fetch_step *last_step(const struct emitter *emitter) {
     return program->step_count ? &program->steps[program->step_count - 1] : NULL;
 }
 
-void emit(struct emitter *emitter, enum fetch_operation operation, int64_t operand, unsigned size) {
+static void append(struct emitter *emitter, enum fetch_operation operation, int64_t operand,
+                   enum fetch_slot slot, unsigned size) {
     struct fetch *program = &emitter->out->program;
     const struct fetch_step *last = last_step(emitter);
-    if (operation == FETCH_LOAD && !(last && last->operation == FETCH_ADD_SP))
-        emitter->out->needs.memory = true;
+    emitter->out->needs.memory |=
+        operation >= FETCH_LOAD && !(last && last->operation == FETCH_ADD_SP);
+    emitter->out->needs.stack |= operation == FETCH_ADD_SP;
     if ((operation == FETCH_LOAD || operation == FETCH_FOLLOW) && last &&
         last->operation == FETCH_FOLLOW) {
         operand += last->operand;
         program->step_count--;
     }
-    emitter->out->needs.stack |= operation == FETCH_ADD_SP;
     emitter->is_too_long |= program->step_count == FETCH_STEPS || operand != (int32_t)operand;
     if (!emitter->is_too_long && (operand || operation != FETCH_ADD))
         program->steps[program->step_count++] =
-            (struct fetch_step){(int32_t)operand, operation, (uint16_t)size};
+            (struct fetch_step){(int32_t)operand, operation, slot, (uint16_t)size};
+}
+
+void emit(struct emitter *emitter, enum fetch_operation operation, int64_t operand, unsigned size) {
+    append(emitter, operation, operand, 0, size);
+}
+
+void emit_aside(struct emitter *emitter, enum fetch_operation operation, int64_t operand,
+                enum fetch_slot slot) {
+    append(emitter, operation, operand, slot, sizeof(uint64_t));
 }
 
 void emit_constant(struct emitter *emitter, uint64_t value) {
-    bool is_small = (int64_t)value == (int32_t)value;
-    emit(emitter, FETCH_ADD, (int32_t)(is_small ? value : value >> 32), 0);
-    if (!is_small)
-        emit(emitter, FETCH_APPEND, (int32_t)value, 0);
+    int32_t low = (int32_t)value;
+    emit(emitter, FETCH_ADD, (int32_t)((value - (uint64_t)(int64_t)low) >> 32), 32);
+    emit(emitter, FETCH_ADD, low, 0);
+}
+
+void emit_entry_register(struct emitter *emitter, int number) {
+    emit(emitter, FETCH_ADD_KEPT, 0, 0);
+    emitter->out->program.kept_word = (uint16_t)register_saved_word(number);
+    emitter->out->needs.entry_registers |= register_bit(number);
 }
 
 void emit_register(struct emitter *emitter, int number, unsigned scale) {
-    if (register_is_sp(number)) {
+    if (number == sp_register()) {
         emit(emitter, FETCH_ADD_SP, 0, 0);
     } else if (number != NO_REGISTER) {
         emit(emitter, FETCH_ADD_REGISTER, register_saved_word(number), scale);

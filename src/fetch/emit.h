@@ -13,9 +13,12 @@ struct emitter {
 };
 
 void emit(struct emitter *emitter, enum fetch_operation operation, int64_t operand, unsigned size);
-void emit_constant(struct emitter *emitter, uint64_t value);
+void emit_aside(struct emitter *emitter, enum fetch_operation operation, int64_t operand,
+                enum fetch_slot slot);
 
 // These add to the number.
+void emit_constant(struct emitter *emitter, uint64_t value);
+void emit_entry_register(struct emitter *emitter, int number); // At an exit.
 void emit_register(struct emitter *emitter, int number, unsigned scale);
 void emit_address(struct emitter *emitter, elf_address address);
 

@@ -50,8 +50,9 @@ char *fetch_format_category(const struct fetch_format *format, uint64_t key,
 }
 
 const char *fixed_category_name(enum category_id id) {
-    return id == CATEGORY_BAD_POINTER   ? "(bad pointer)"
-           : id == CATEGORY_NULL        ? "(null)"
-           : id == CATEGORY_UNAVAILABLE ? "(unavailable)"
-                                        : "other";
+    return id == CATEGORY_BAD_POINTER    ? "(bad pointer)"
+           : id == CATEGORY_NULL         ? "(null)"
+           : id == CATEGORY_OUT_OF_RANGE ? "(out of range)"
+           : id == CATEGORY_UNAVAILABLE  ? "(unavailable)"
+                                         : "other";
 }

@@ -20,6 +20,8 @@ const char *text_cause_meaning(enum ebprof_cause cause);
 
 // A slow call's causes and waits, as notes. `in_full` gives the whole stacks of its longest wait.
 void text_explain_call(struct table *table, const struct ebprof_call *call, bool in_full);
+// A slow call's own text, and its arguments by name. Returns whether it has such arguments.
+bool text_note_parameters(struct table *table, const struct ebprof_call *call);
 void text_note_callers(struct table *table, const struct ebprof_call *call, bool in_full);
 
 // What sets each row's slow calls apart from its others.

@@ -73,6 +73,18 @@ void text_explain_call(struct table *table, const struct ebprof_call *call, bool
                       in_full && i == 0 && call->waits.items[i]->cause != EBPROF_CAUSE_CPU_QUEUE);
 }
 
+bool text_note_parameters(struct table *table, const struct ebprof_call *call) {
+    const char *text = "";
+    if (call->text)
+        table_note(table, "%s", call->text);
+    list_each (parameter, &call->parameters)
+        text = output_format(table->output, "%.600s %.100s=%.100s", text, (*parameter)->name,
+                             (*parameter)->value);
+    if (*text)
+        table_note(table, "%s", text + 1);
+    return *text;
+}
+
 void text_note_callers(struct table *table, const struct ebprof_call *call, bool in_full) {
     struct place place = {.cause = EBPROF_CAUSE_CPU, .stack = &call->stack};
     table_note(table, "%s%s%s", call->span ? "ended in" : "called from", in_full ? ":" : " ",

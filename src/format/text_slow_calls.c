@@ -17,7 +17,7 @@ static struct short_text in_register(uint64_t value) {
 
 // Most registers hold no argument, so they are shown only on request.
 static void note_arguments(struct table *table, const struct ebprof_call *call) {
-    if (!text_wants_all(table->output))
+    if (text_note_parameters(table, call) || !text_wants_all(table->output))
         return;
     char text[(COUNT_OF(call->arguments) + 1) * 32] = "";
     int used = 0;

@@ -73,6 +73,16 @@ static json_t *wait_to_json(const struct ebprof_wait *wait) {
     return with_member(object, "waker", waker);
 }
 
+static json_t *parameters_to_json(const struct ebprof_call *call) {
+    json_t *object = json_object();
+    list_each (parameter, &call->parameters) {
+        json_t *name = text_to_json((*parameter)->name);
+        object = with_member(object, json_string_value(name), text_to_json((*parameter)->value));
+        json_decref(name);
+    }
+    return object;
+}
+
 static json_t *details_of(const struct ebprof_call *call) {
     json_t *details = with_member(json_object(), "arguments", arguments_to_json(call));
     if (call->has_result)
@@ -81,6 +91,10 @@ static json_t *details_of(const struct ebprof_call *call) {
         details = with_member(details, "off_cpu_ns", count_to_json(call->off_cpu_ns));
     if (call->category)
         details = with_member(details, "category", text_to_json(call->category));
+    if (call->text)
+        details = with_member(details, "text", text_to_json(call->text));
+    if (call->parameters.count > 0)
+        details = with_member(details, "parameters", parameters_to_json(call));
     if (call->has_causes)
         details = with_member(details, "causes", causes_to_json(call->causes));
     if (call->waits.count > 0) {

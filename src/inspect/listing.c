@@ -3,9 +3,12 @@
 #include "base/counter.h"
 #include "base/error.h"
 #include "binary/lines.h"
+#include "binary/variables.h"
 #include "inspect/inspect.h"
 #include "plan/cost.h"
 #include "select/select.h"
+
+enum { SIGNATURE_SIZE = 2048 };
 
 struct listing {
     const struct ebprof_list_options *options;
@@ -16,6 +19,7 @@ struct listing {
     struct address_space *space;
     bool *matched;
     bool ended;
+    struct signature *signature; // Room for one, if they are wanted.
 };
 
 static int by_name(const void *left, const void *right) {
@@ -44,6 +48,7 @@ static bool report(const struct listing *listing, const struct loaded_object *lo
     struct code_location location = selected->location;
     const struct symbol *symbol = object_symbol_at(location.object, location.address);
     const struct extent *extent = object_extent_at(location.object, location.address);
+    char signature[SIGNATURE_SIZE];
     struct ebprof_listed listed = {.name = selected->name,
                                    .raw_name =
                                        selected->raw_name ? selected->raw_name : selected->name,
@@ -56,6 +61,11 @@ static bool report(const struct listing *listing, const struct loaded_object *lo
         listed.size = extent->end - location.address;
     if (!listing->options->names_only)
         add_details(listing, loaded, selected, &listed);
+    if (listing->signature &&
+        object_signature(location.object, location.address, listing->signature)) {
+        signature_spell(listing->signature, signature, sizeof signature);
+        listed.signature = signature;
+    }
     return listing->callback(&listed, listing->context);
 }
 
@@ -95,7 +105,8 @@ static int prepare(struct listing *listing, struct ebprof_error *error) {
         return result;
     listing->matched = calloc(listing->patterns.count + 1, sizeof *listing->matched);
     listing->pool = object_pool_new(options->debug_files, options->debuginfod);
-    if (!listing->matched || !listing->pool)
+    listing->signature = options->signatures ? malloc(sizeof *listing->signature) : NULL;
+    if (!listing->matched || !listing->pool || (options->signatures && !listing->signature))
         return fail_memory(error);
     result = options->path ? space_of_file(listing->pool, options->path, &listing->space, error)
                            : space_read(listing->pool, options->pid, &listing->space, error);
@@ -124,6 +135,7 @@ int inspect_list(const struct ebprof_list_options *options, ebprof_list_fn *call
     space_free(listing.space);
     object_pool_free(listing.pool);
     free(listing.matched);
+    free(listing.signature);
     patterns_free(&listing.patterns);
     patterns_free(&listing.excluded);
     return result;

@@ -118,6 +118,12 @@ const struct layout wait_layout = {sizeof(STRUCT), {
 }};
 #undef STRUCT
 
+#define STRUCT struct ebprof_parameter
+static const struct layout parameter_layout = LAYOUT(
+    MEMBER(name, TEXT, NO_RULE, .flags = REQUIRED),
+    MEMBER(value, TEXT, NO_RULE, .flags = REQUIRED));
+#undef STRUCT
+
 #define STRUCT struct ebprof_call
 static const struct field call_fields[] = {
     MEMBER(pid, INT, NO_RULE),
@@ -143,6 +149,8 @@ const struct layout slow_call_layout = {sizeof(STRUCT), {
         MEMBER(category, TEXT, NO_RULE),
         MEMBER(off_cpu_ns, U64, NO_RULE, .flags = IF_KNOWN, KNOWN(has_off_cpu)),
         MEMBER(result, HEX, NO_RULE, .flags = IF_KNOWN, KNOWN(has_result)),
+        MEMBER(text, TEXT, NO_RULE, .flags = SPARSE),
+        LIST_OF(parameters, parameter_layout, SPARSE),
         {.key = "arguments", .type = FIELD_ARGUMENTS})},
     {stack_fields, offsetof(STRUCT, stack)},
     {.fields = FIELDS(

@@ -169,6 +169,9 @@ const struct catalog_row *catalog_row(const struct catalog *catalog, size_t inde
 // Its index is NO_ROW if the function has none.
 const struct catalog_row *catalog_row_at(const struct catalog *catalog,
                                          struct code_location location);
+// The function whose entry probe has this identity, if its calls begin the row's calls or spans.
+bool catalog_find_entry(const struct catalog *catalog, uint32_t row, uint32_t identity,
+                        struct code_location *location);
 size_t catalog_spare_rows(const struct catalog *catalog);
 uint64_t catalog_absent_ns(const struct catalog *catalog, const struct catalog_row *row);
 // A row's place among the profile's functions.

@@ -143,6 +143,19 @@ const struct catalog_row *catalog_row_at(const struct catalog *catalog,
     return catalog->rows.items[function ? function->spec.row : NO_ROW];
 }
 
+bool catalog_find_entry(const struct catalog *catalog, uint32_t row, uint32_t identity,
+                        struct code_location *location) {
+    bool is_span = catalog->rows.items[row]->label.kind == ROW_OF_SPAN;
+    table_each (function, catalog->functions) {
+        const struct probe_spec *spec = &function->spec;
+        *location = spec->location;
+        if (spec->entry_identity == identity && !function->site &&
+            (is_span ? catalog->rows.items[spec->row]->spans_begun : spec->row == row))
+            return true;
+    }
+    return false;
+}
+
 size_t catalog_spare_rows(const struct catalog *catalog) {
     return catalog->row_limit - catalog->rows.count;
 }

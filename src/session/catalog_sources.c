@@ -61,6 +61,7 @@ static void note_failure(struct rule_outcome *outcome, const char *function, int
 static void keep_needs(struct probe_spec *spec, const struct compiled_fetch *compiled) {
     struct fetch_needs needs = compiled->needs;
     if (compiled->program.at_exit) {
+        spec->registers |= needs.entry_registers;
         spec->wants_result = true;
         spec->wants_whole_result |= needs.memory || needs.stack ||
                                     (needs.registers & ~register_bit(result_register(0, false)));

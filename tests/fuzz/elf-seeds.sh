@@ -13,6 +13,10 @@ small='-O2 -w -Wl,-z,noseparate-code,-z,max-page-size=4096'
     gcc $small -rdynamic -Wl,-z,pack-relative-relocs "$fixtures/layout.c" -o packed
     gcc $small -nostdlib -static -Wl,-e,twice_new "$fixtures/versions.c" -o static
     gcc $small -shared -s "$fixtures/go_table.s" -o go
+    sources="-I$fixtures/.. $fixtures/../sources/kinds.c $fixtures/../sources/hidden.c"
+    gcc $small -g $sources -o types
+    clang $small -gdwarf-4 $sources -o types-clang
+    g++ $small -g -fdebug-types-section "$fixtures/../sources/bases.cc" -o bases
 }
 
 cp packed sectionless

@@ -10,6 +10,8 @@
 #include "binary/linking.h"
 #include "binary/names.h"
 #include "binary/symbols.h"
+#include "fetch/arguments.h"
+#include "fetch/parameters.h"
 
 #define require(condition) \
     ((condition) ? (void)0 : (fprintf(stderr, "broken promise: %s\n", #condition), abort()))
@@ -39,6 +41,67 @@ static void check_source(struct object *object, elf_address address) {
     object_inlined_copies(object, address);
 }
 
+static void check_compiles(const char *text, struct code_location location, enum site_kind kind) {
+    struct fetch_source source;
+    struct compiled_fetch compiled;
+    struct ebprof_error error = {0};
+    if (source_parse(text, "--by", false, &source, &error) < 0) {
+        require(error.usage && strstr(error.message, "<here>"));
+    } else if (fetch_compile(&source, location, &(struct fetch_site){.kind = kind}, false,
+                             &compiled, &error) < 0) {
+        require(error.message[0]);
+    } else {
+        require(compiled.format.style && compiled.program.step_count <= FETCH_STEPS &&
+                compiled.program.text_limit <= FETCH_SHAPED_BYTES);
+        free(fetch_format_number(&compiled.format, 1));
+        fetch_format_clear(&compiled.format);
+    }
+}
+
+// A variable, and some members of what it is or points to.
+static void check_variable(const char *name, struct type type, struct code_location location,
+                           enum site_kind kind) {
+    static const char *const endings[] = {":auto", ":str", "[1]", ".absent"};
+    enum { MEMBERS = 12 };
+    struct member_walk walk = {.of = type.kind == TYPE_POINTER ? type_target(&type) : type};
+    for (int i = 0; i == 0 || (i <= MEMBERS && member_next(&walk)); i++) {
+        for (size_t j = 0; j < COUNT_OF(endings); j++) {
+            char text[256];
+            snprintf(text, sizeof text, "%.100s%s%.100s%s", name, i ? "." : "",
+                     i ? walk.member.name : "", endings[j]);
+            check_compiles(text, location, kind);
+        }
+    }
+}
+
+static void check_variables(struct code_location function, elf_address inside) {
+    enum { VARIABLES = 4 };
+    struct parameters *parameters = NULL;
+    if (parameters_read(function, &parameters, NULL) == 0) {
+        struct scope_variables *variables = &parameters->signature.parameters;
+        char spelt[64];
+        signature_spell(&parameters->signature, spelt, sizeof spelt);
+        check_variable("ret", parameters->signature.result, function, SITE_FUNCTION);
+        for (size_t i = 0; i < variables->count && i < VARIABLES; i++)
+            check_variable(variables->items[i].name, variables->items[i].type, function,
+                           SITE_FUNCTION);
+        if (object_variables_at(function.object, inside, "", variables) && variables->count)
+            check_variable(variables->items[0].name, variables->items[0].type,
+                           (struct code_location){function.object, inside}, SITE_LINE);
+        struct named_arguments arguments = {0};
+        require(named_arguments_read(function, 2, &arguments));
+        named_arguments_clear(&arguments);
+    }
+    free(parameters);
+    check_compiles("arg1:str", function, SITE_FUNCTION);
+}
+
+void check_source_text(const char *text, struct object *object) {
+    struct symbols symbols = object_symbols(object);
+    list_each (symbol, &symbols)
+        check_compiles(text, (struct code_location){object, symbol->address}, SITE_FUNCTION);
+}
+
 static void check_symbols(struct object *object) {
     struct symbols symbols = object_symbols(object);
     for (size_t i = 0; i < symbols.count; i++) {
@@ -54,6 +117,8 @@ static void check_symbols(struct object *object) {
             continue;
         check_name(symbol->raw_name);
         check_source(object, symbol->address + symbol->size / 2);
+        check_variables((struct code_location){object, symbol->address},
+                        symbol->address + symbol->size / 2);
     }
     object_has_data_named(object, "counter");
 }

@@ -5,6 +5,9 @@
 #include "binary/object.h"
 
 void check_object(struct object *object);
+// Any text as a source, in each function of an object.
+void check_source_text(const char *text, struct object *object);
+
 void check_name(const char *raw_name);
 
 // Returns whether the bytes could be opened as an object.

@@ -111,6 +111,7 @@ SHARED int send_slow_call(struct thread *thread, struct frame *frame) {
         slow->stack = thread->walk.id;
         slow->category = settings.fetch_args ? frame->category : CATEGORY_NONE;
         slow->category_key = frame->category_key;
+        slow->has_key = (frame->flags & FRAME_HAS_KEY) != 0;
         slow->entry_identity = frame->entry_identity;
         slow->has_text = recall_call_text(frame, slow->text);
         bpf_get_current_comm(slow->comm, sizeof slow->comm);

@@ -36,6 +36,7 @@ INLINE void read_category(struct thread *thread, struct frame *frame, const stru
     frame->category_key = thread->fetched.number;
     if (!settings.slow_ns)
         return;
+    frame->flags |= by->kind == FETCH_NUMBER ? FRAME_HAS_KEY : 0;
     if (by->kind >= FETCH_TERMINATED &&
         (category == CATEGORY_OTHER || (by->shapes && category >= CATEGORY_FIRST)))
         keep_call_text(frame);
@@ -52,8 +53,13 @@ SHARED int read_fetch_args(struct thread *thread, struct frame *frame, __u32 use
     }
     const struct fetch *by = fetch_for(frame->fetch_set, use);
     const struct fetch *value = fetch_for(frame->fetch_set, use + 1ULL);
-    if ((by && by->at_exit) || (value && value->at_exit))
+    if (at_exit) {
+        thread->fetched.kept = frame->kept;
+    } else if ((by && by->at_exit) || (value && value->at_exit)) {
         frame->flags |= FRAME_READS_RESULT;
+        frame->kept =
+            saved_word(&thread->saved, (by ? by->kept_word : 0) | (value ? value->kept_word : 0));
+    }
     if (value && value->at_exit == at_exit) {
         if (fetch_number(thread, value))
             count_loss(LOSS_VALUES);

@@ -15,8 +15,8 @@ uint32_t register_bit(int number) {
     return is_general(number) ? 1U << number : 0;
 }
 
-bool register_is_sp(int number) {
-    return number == GPR_SP;
+int sp_register(void) {
+    return GPR_SP;
 }
 
 int argument_register(unsigned index, bool go) {

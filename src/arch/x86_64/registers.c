@@ -20,8 +20,8 @@ uint32_t register_bit(int number) {
     return is_general(number) ? 1U << (number < R8 ? low[number] : number) : 0;
 }
 
-bool register_is_sp(int number) {
-    return number == SP;
+int sp_register(void) {
+    return SP;
 }
 
 int argument_register(unsigned index, bool go) {

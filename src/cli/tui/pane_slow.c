@@ -1,6 +1,7 @@
 // The slowest calls of the run.
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "causes.h"
 #include "pane.h"
@@ -70,6 +71,29 @@ static void draw_summary(struct sheet *sheet, const struct pane_source *source) 
         pen_text(&pen, STYLE_WARNING, "~ partial");
 }
 
+static void draw_registers(struct sheet *sheet, const struct ebprof_call *call) {
+    struct pen pen = sheet_line(sheet);
+    for (size_t i = 0; i < COUNT_OF(call->arguments); i++) {
+        if (!(call->known_arguments & 1U << i))
+            continue;
+        if (pen.end - pen.x < (int)sizeof("arg1 0x0123456789abcdef"))
+            pen = sheet_line(sheet);
+        pen_format(&pen, STYLE_ACCENT, "arg%zu ", i + 1);
+        pen_format(&pen, STYLE_PLAIN, "%#" PRIx64 " ", call->arguments[i]);
+    }
+}
+
+static void draw_parameters(struct sheet *sheet, const struct ebprof_call *call) {
+    struct pen pen = sheet_line(sheet);
+    for (size_t i = 0; i < call->parameters.count; i++) {
+        const struct ebprof_parameter *parameter = call->parameters.items[i];
+        if (i && pen.end - pen.x < (int)(strlen(parameter->name) + strlen(parameter->value) + 2))
+            pen = sheet_line(sheet);
+        pen_format(&pen, STYLE_ACCENT, "%s ", parameter->name);
+        pen_format(&pen, STYLE_PLAIN, "%s ", parameter->value);
+    }
+}
+
 static void draw_details(struct sheet *sheet, const struct entry *entry,
                          const struct pane_source *source) {
     const struct ebprof_call *call = entry->subject;
@@ -85,16 +109,14 @@ static void draw_details(struct sheet *sheet, const struct entry *entry,
         pen_text(&pen, STYLE_ACCENT, "returned ");
         pen_format(&pen, STYLE_STRONG, "%#" PRIx64, call->result);
     }
-    if (call->known_arguments)
+    if (call->text) {
         pen = sheet_line(sheet);
-    for (size_t i = 0; i < COUNT_OF(call->arguments); i++) {
-        if (!(call->known_arguments & 1U << i))
-            continue;
-        if (pen.end - pen.x < (int)sizeof("arg1 0x0123456789abcdef"))
-            pen = sheet_line(sheet);
-        pen_format(&pen, STYLE_ACCENT, "arg%zu ", i + 1);
-        pen_format(&pen, STYLE_PLAIN, "%#" PRIx64 " ", call->arguments[i]);
+        pen_text(&pen, STYLE_PLAIN, call->text);
     }
+    if (call->parameters.count)
+        draw_parameters(sheet, call);
+    else if (call->known_arguments)
+        draw_registers(sheet, call);
     draw_stack(sheet, &call->stack);
     if (source->zoomed)
         draw_waits(sheet, call, true);

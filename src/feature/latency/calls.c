@@ -24,7 +24,16 @@ static struct ebprof_call describe_call(const struct calls *calls, const struct 
                                 .duration_ns = event->duration_ns};
 }
 
-static bool describe_slow_call(const struct calls *calls, const struct slow_event *slow,
+// What its row's category does not tell: its key past the limit, or the string behind a shape.
+static bool keep_own_key(const struct row_label *label, const struct slow_event *slow,
+                         struct ebprof_call *call) {
+    if (slow->category == CATEGORY_OTHER && slow->has_key)
+        return (call->category = fetch_format_number(&label->by, slow->category_key));
+    char **text = slow->category == CATEGORY_OTHER ? &call->category : &call->text;
+    return !slow->has_text || (*text = strndup(slow->text, FETCH_TEXT_BYTES));
+}
+
+static bool describe_slow_call(struct calls *calls, const struct slow_event *slow,
                                struct ebprof_call *call) {
     *call = describe_call(calls, &slow->event);
     call->has_off_cpu = slow->off_cpu_ns != OFF_CPU_UNKNOWN;
@@ -38,7 +47,8 @@ static bool describe_slow_call(const struct calls *calls, const struct slow_even
     return call->thread_name &&
            text_copy(&call->span, label->kind == ROW_OF_SPAN ? label->name : NULL) &&
            stacks_name(calls->session->stacks, slow->stack, &call->stack) &&
-           explain_slow_call(calls->session->stacks, slow, call);
+           name_parameters(&calls->known, calls->session->catalog, slow, call) &&
+           keep_own_key(label, slow, call) && explain_slow_call(calls->session->stacks, slow, call);
 }
 
 static int slowest_first(const void *left, const void *right) {
@@ -60,7 +70,7 @@ static void keep_slow_call(struct calls *calls, uint32_t row, const struct slow_
                         kept->items[SLOW_PER_ROW - 1].event.duration_ns);
 }
 
-static void tell_slow_call(const struct calls *calls, const struct slow_event *slow,
+static void tell_slow_call(struct calls *calls, const struct slow_event *slow,
                            struct ebprof_event *event) {
     struct listeners *listeners = calls->session->listeners;
     struct ebprof_call *call =
@@ -133,7 +143,7 @@ void calls_choose_events(const struct calls *calls) {
     }
 }
 
-static bool fill_slow_calls(const struct calls *calls, const struct stats *stats,
+static bool fill_slow_calls(struct calls *calls, const struct stats *stats,
                             struct ebprof_profile *profile) {
     struct slow_events all = {0};
     bool whole = true;
@@ -146,8 +156,10 @@ static bool fill_slow_calls(const struct calls *calls, const struct stats *stats
         if (stats_function_indices(stats)[row] < 0 && label_of(calls, row)->kind != ROW_OF_SPAN)
             continue;
         struct ebprof_call *call = list_push_new(&profile->slow_calls);
-        whole = call && describe_slow_call(calls, &all.items[i], call) &&
-                text_copy(&call->category, stats_category_name(stats, row, all.items[i].category));
+        whole =
+            call && describe_slow_call(calls, &all.items[i], call) &&
+            (call->category ||
+             text_copy(&call->category, stats_category_name(stats, row, all.items[i].category)));
         if (whole)
             call->function = (size_t)stats_function_indices(stats)[row];
     }
@@ -178,8 +190,7 @@ static bool fill_recorded(const struct calls *calls, const struct stats *stats,
                             "these calls are counted, but are not in the trace; raise --max-calls");
 }
 
-bool calls_fill(const struct calls *calls, const struct stats *stats,
-                struct ebprof_profile *profile) {
+bool calls_fill(struct calls *calls, const struct stats *stats, struct ebprof_profile *profile) {
     return fill_slow_calls(calls, stats, profile) && fill_recorded(calls, stats, profile);
 }
 
@@ -188,4 +199,5 @@ void calls_clear(struct calls *calls) {
         list_free(kept);
     list_free(&calls->slow);
     list_free(&calls->recorded);
+    known_parameters_free(&calls->known);
 }

@@ -4,6 +4,7 @@
 
 #include "base/list.h"
 #include "bpf/wire/core.h"
+#include "feature/latency/parameters.h"
 #include "session/session.h"
 #include "stats/stats.h"
 
@@ -17,6 +18,7 @@ struct calls {
     const struct session *session;
     LIST(struct event) recorded;
     LIST(struct slow_events) slow; // By row.
+    struct known_parameters *known;
 };
 
 void calls_take(struct calls *calls, const struct event *raw, size_t size);
@@ -25,8 +27,7 @@ void calls_take(struct calls *calls, const struct event *raw, size_t size);
 void calls_choose_events(const struct calls *calls);
 
 // False when out of memory.
-bool calls_fill(const struct calls *calls, const struct stats *stats,
-                struct ebprof_profile *profile);
+bool calls_fill(struct calls *calls, const struct stats *stats, struct ebprof_profile *profile);
 void calls_clear(struct calls *calls);
 
 #endif

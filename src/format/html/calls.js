@@ -82,8 +82,11 @@ function treeSection(report) {
 /** @param {SlowCall} call @param {Report} report @returns {Child[]} */
 function slowCallDetails(call, report) {
   const started = report.runs === 1 && Number(report.started_unix_ns);
-  const values = (call.arguments ?? []).map((value, index) =>
-    /** @type {[string, Child]} */ ([`arg${index + 1}`, value]));
+  /** @type {[string, Child][]} */
+  const values = call.parameters?.length
+    ? call.parameters.map(({ name, value }) => [name, value])
+    : [["Returned", call.result], ...(call.arguments ?? []).map((value, index) =>
+      /** @type {[string, Child]} */ ([`arg${index + 1}`, value]))];
   return [
     html("h3", { class: "code" }, call.name),
     facts([
@@ -93,7 +96,7 @@ function slowCallDetails(call, report) {
       ["Process", asId(call.pid)],
       ["Thread", `${call.tid} ${call.thread_name ?? ""}`],
       ["Category", call.category],
-      ["Returned", call.result],
+      ["Text", call.text],
       ...values,
     ]),
     causesFigure(call.causes),
@@ -116,7 +119,7 @@ function slowSection(report) {
     slow_calls.length > 0 && tableWithDetails({
       label: "Slow calls", items: slow_calls, sort: "Took",
       searchText: (call) =>
-        [call.name, call.category, call.thread_name, call.tid, stackText(call)].join(" "),
+        [call.name, call.category, call.text, call.thread_name, call.tid, stackText(call)].join(" "),
       columns: [
         { title: "Function", value: (call) => call.name,
           cell: (call) => nameCell([call.name, html("small", {}, call.category)], [

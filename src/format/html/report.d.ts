@@ -54,6 +54,7 @@ interface SlowCall extends Stacked {
   name: string; function: number | null; pid: number; tid: number; at_ns: number; duration_ns: number;
   thread_name?: string | null; category?: string | null; off_cpu_ns: Figure;
   result?: string | null; arguments?: (string | null)[]; causes?: Causes | null; waits?: Wait[];
+  text?: string; parameters?: { name: string; value: string }[];
 }
 
 interface Mark { name: string; at_ns: number; live_bytes: number; }
