@@ -1,5 +1,6 @@
 // The text report's table of sampled CPU time by function.
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/counter.h"
 #include "format/sampled.h"
@@ -16,6 +17,19 @@ enum {
 };
 
 #define LEAST_PERCENT 0.5 // Less is shown only with --top, or among the first few.
+
+static bool is_of_python_library(const struct ebprof_frame *frame) {
+    const char *path = frame->object ?: "";
+    return strstr(path, "/lib/python3") || strstr(path, "/lib64/python3") ||
+           text_starts_with(path, "<frozen ");
+}
+
+// An event loop or a framework holds all the time, many frames deep, and would crowd out the rest.
+static int compare_callers(const void *left, const void *right) {
+    const struct sampled_function *a = left, *b = right;
+    return is_of_python_library(a->frame) - is_of_python_library(b->frame)
+               ?: sampled_compare_totals(a, b);
+}
 
 static void add_row(struct table *table, const struct sampled_function *function, double cpu_ns) {
     const struct ebprof_frame *frame = function->frame;
@@ -34,7 +48,7 @@ static void add_row(struct table *table, const struct sampled_function *function
 static size_t add_callers(struct table *table, struct sampled_function *left, size_t count,
                           double cpu_ns) {
     size_t shown = 0, rest = 0;
-    qsort(left, count, sizeof *left, sampled_compare_totals);
+    qsort(left, count, sizeof *left, compare_callers);
     for (size_t i = 0; i < count; i++) {
         if (shown < MOST_CALLERS && !frame_is_kernel(left[i].frame) &&
             percent_of((double)left[i].total_ns, cpu_ns) >= LEAST_CALLER_PERCENT) {
