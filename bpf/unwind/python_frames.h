@@ -64,7 +64,7 @@ struct python_walk {
 // Both are hints that others may overwrite at any time. A thread is checked in the process, and a
 // frame by a check that a mix of two entries fails.
 struct cached_thread {
-    __u64 tag, interpreter, thread;
+    __u64 tag, thread;
     __u64 failed_at, first_thread; // Of a search that found no frames.
 };
 struct cached_frame {
@@ -292,15 +292,14 @@ INLINE void find_thread(struct python_reader *reader, bool is_own) {
     walk->frame = 0;
     if (!cached)
         return;
-    walk->interpreter = cached->interpreter;
+    // The newest interpreter comes first. Only its threads are remembered, since a thread of an
+    // older one may have entered it since.
+    walk->interpreter = python_word(task, walk->python.runtime + layout->runtime_interpreters);
     walk->thread = cached->tag == tag ? cached->thread : 0;
-    if (walk->thread && try_thread(task, walk))
+    if (!walk->interpreter || (walk->thread && try_thread(task, walk)))
         return;
 
-    // A new thread comes first in the list.
-    walk->interpreter = python_word(task, walk->python.runtime + layout->runtime_interpreters);
-    if (!walk->interpreter)
-        return;
+    // So does the newest thread.
     __u64 first = walk->thread = python_word(task, walk->interpreter + layout->interpreter_threads);
     __u64 now = bpf_ktime_get_ns();
     bool has_failed = cached->tag == tag && cached->first_thread == first &&
@@ -314,7 +313,6 @@ INLINE void find_thread(struct python_reader *reader, bool is_own) {
     if (cached->tag != tag)
         *cached = (struct cached_thread){.tag = tag};
     if (walk->frame) {
-        cached->interpreter = walk->interpreter;
         cached->thread = walk->thread;
     } else if (walk->searched > LONG_THREAD_LIST) {
         cached->failed_at = now;

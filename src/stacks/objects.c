@@ -88,7 +88,7 @@ const struct numbered_object *objects_add(struct numbered_objects *objects, stru
     }
     objects->by_number.items[slot] = numbered;
     numbered->number = (uint32_t)slot + 1;
-    numbered->is_interpreter = python_minor_version(object);
+    numbered->is_interpreter = python_is_interpreter(object);
     struct loader loader = {.programs = objects->programs, .numbered = numbered};
     if (!unwind_rules_each(object, add_row, &loader) || !flush_page(&loader)) {
         // The last row would be taken for all the code after it.

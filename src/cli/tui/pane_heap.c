@@ -19,8 +19,8 @@ static const struct column columns[COLUMNS] = {
 
 static uint64_t site_id(const struct ebprof_heap_site *site) {
     uint64_t id = id_mix_text(id_mix_text(0, site->allocator), site->label ?: "");
-    for (size_t i = 0; i < site->stack.frames.count; i++)
-        id = id_mix(id, site->stack.frames.items[i]->address);
+    list_each (frame, &site->stack.frames)
+        id = id_mix(id_mix_text(id, (*frame)->function), (*frame)->address);
     return id;
 }
 

@@ -46,6 +46,10 @@ unsigned python_minor_version(struct object *object) {
                                                       : 0;
 }
 
+bool python_is_interpreter(struct object *object) {
+    return strstr(object_facts(object)->path, "/lib-dynload/") || is_cpython(object);
+}
+
 const struct loaded_object *python_object(const struct address_space *space) {
     list_each (loaded, &space->objects)
         if (is_cpython(loaded->object) || is_pypy(loaded->object))

@@ -8,6 +8,9 @@
 // The minor version of the CPython 3 that is in this file; 0 if it has none, or one before 3.9.
 unsigned python_minor_version(struct object *object);
 
+// Whether the file is CPython, or one of the modules that another build would have within it.
+bool python_is_interpreter(struct object *object);
+
 // The first object that holds an interpreter of Python, understood or not; or NULL.
 const struct loaded_object *python_object(const struct address_space *space);
 
