@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/counter.h"
+#include "format/interpreted.h"
 #include "format/places.h"
 #include "format/sampled.h"
 #include "model/causes.h"
@@ -186,7 +187,10 @@ static const char *slow_finding(struct output *output, const struct stalls *stal
 
 static const char *memory_finding(struct output *output, const struct ebprof_heap_site *site) {
     const struct ebprof_profile *profile = output->profile;
-    const char *place = place_brief(output, &(struct place){.stack = &site->stack});
+    const struct ebprof_frame *own = stack_own_python_frame(&site->stack);
+    const char *place = own ? output_format(output, "%.200s (%.200s:%" PRIu32 ")", own->function,
+                                            text_file_name(own->file), own->line)
+                            : place_brief(output, &(struct place){.stack = &site->stack});
     struct short_text bytes = in_bytes((double)site->live_bytes);
     const char *about = profile->heap->sample_bytes ? "about " : "";
     if (site->growing)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "model/items.h"
 
 // The original itself when out of memory, which must then not be changed.
@@ -74,4 +75,20 @@ bool interpreted_view_open(struct interpreted_view *view, const struct ebprof_pr
 
 void interpreted_view_close(struct interpreted_view *view) {
     items_free(&view->copies, free);
+}
+
+bool frame_is_python_library(const struct ebprof_frame *frame) {
+    const char *path = frame->object ?: "";
+    return strstr(path, "/lib/python3") || strstr(path, "/lib64/python3") ||
+           text_starts_with(path, "<frozen ");
+}
+
+const struct ebprof_frame *stack_own_python_frame(const struct ebprof_stack *stack) {
+    list_each (item, &stack->frames) {
+        const struct ebprof_frame *frame = *item;
+        if (frame->file && frame->object && strcmp(frame->file, frame->object) == 0 &&
+            !frame_is_python_library(frame))
+            return frame;
+    }
+    return NULL;
 }

@@ -16,4 +16,10 @@ struct interpreted_view {
 bool interpreted_view_open(struct interpreted_view *view, const struct ebprof_profile *whole);
 void interpreted_view_close(struct interpreted_view *view);
 
+// Whether a frame is of Python's standard library, or of an installed package.
+bool frame_is_python_library(const struct ebprof_frame *frame);
+
+// The innermost Python frame that is of neither; or NULL.
+const struct ebprof_frame *stack_own_python_frame(const struct ebprof_stack *stack);
+
 #endif

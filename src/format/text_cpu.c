@@ -1,8 +1,8 @@
 // The text report's table of sampled CPU time by function.
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/counter.h"
+#include "format/interpreted.h"
 #include "format/sampled.h"
 #include "format/text.h"
 #include "model/causes.h"
@@ -18,16 +18,10 @@ enum {
 
 #define LEAST_PERCENT 0.5 // Less is shown only with --top, or among the first few.
 
-static bool is_of_python_library(const struct ebprof_frame *frame) {
-    const char *path = frame->object ?: "";
-    return strstr(path, "/lib/python3") || strstr(path, "/lib64/python3") ||
-           text_starts_with(path, "<frozen ");
-}
-
 // An event loop or a framework holds all the time, many frames deep, and would crowd out the rest.
 static int compare_callers(const void *left, const void *right) {
     const struct sampled_function *a = left, *b = right;
-    return is_of_python_library(a->frame) - is_of_python_library(b->frame)
+    return frame_is_python_library(a->frame) - frame_is_python_library(b->frame)
                ?: sampled_compare_totals(a, b);
 }
 

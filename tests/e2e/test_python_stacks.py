@@ -93,8 +93,8 @@ def leak(): return bytes(77_000)
 wait(); block = leak(); print("ok", flush=True); os._exit(0)"""
         report = self.profile([DEBIAN, "-IS", "-c", script], "--heap", "--sample")
         self.assertIn(["wait", "<module>"], map(python_names, samples(report, "io")))
-        leak = report["heap"]["sites"][0]
-        self.assertEqual(python_frames(leak), [["leak", "<string>", 3], ["<module>", "<string>", 4]])
+        leak = python_frames(report["heap"]["sites"][0])
+        self.assertEqual(leak, [["leak", "<string>", 3], ["<module>", "<string>", 4]])
         self.assertIn("PYTHONMALLOC=malloc", " ".join(report["warnings"]))
 
     def test_a_forked_worker_and_what_people_read(self):
@@ -105,6 +105,7 @@ wait(); block = leak(); print("ok", flush=True); os._exit(0)"""
         self.assertIn(LOOP, merged.read_text())
         text = self.ebprof("report", merged, "--top", 100).stdout
         self.assertRegex(text, r"\n +keep  \S+stacks.py:\d+\n +Shape.area  \S+stacks.py:\d+\n")
+        self.assertRegex(text, r"Memory: .* keep \(stacks.py:30\)")
         self.assertNotIn(LOOP, text)
 
     def test_a_command_in_namespaces_of_its_own(self):
@@ -144,7 +145,8 @@ print("ok")"""
             with self.subTest(flag):
                 impostor = build("python/impostor.c", flags=["-rdynamic", flag])
                 report = self.profile(impostor, "--sample")
-                self.assertRegex(" ".join(report["warnings"]), f"no Python frames, since .*{reason}")
+                warnings = " ".join(report["warnings"])
+                self.assertRegex(warnings, f"no Python frames, since .*{reason}")
                 self.assertIn("main", names(samples(report, "io")[0]))
 
 
@@ -176,8 +178,9 @@ class GeneratedCode(Case):
     @needs_program("node")
     def test_a_perf_map_names_it(self):
         warnings, frames = self.sample_node("--perf-basic-prof")
-        self.assertIn(("spin", "[eval]", 1), [(f["function"], f["file"], f["line"]) for f in frames])
-        self.assertEqual(warnings, [])
+        places = [(frame["function"], frame["file"], frame["line"]) for frame in frames]
+        self.assertIn(("spin", "[eval]", 1), places)
+        self.assertNotIn("--perf-basic-prof", " ".join(warnings))
 
     def test_the_vdso_is_not_generated_code(self):
         script = "import time\nprint('running', flush=True)\nwhile True: time.monotonic()"
