@@ -38,7 +38,6 @@ struct walk {
     struct object *object;
     void *context;
     size_t budget;
-    Dwarf_Die *unit;
 };
 
 static bool may_hold_code(int tag) {
@@ -79,7 +78,7 @@ static void walk_below(struct walk *walk, Dwarf_Die *root) {
 
 static bool index_function(struct walk *walk, Dwarf_Die *die, int tag) {
     if (tag == DW_TAG_subprogram &&
-        !source_add_ranges(walk->object, walk->unit, die, walk->context, &walk->budget))
+        !source_add_ranges(walk->object, die, walk->context, &walk->budget))
         walk->budget = 0;
     return tag != DW_TAG_inlined_subroutine;
 }
@@ -95,7 +94,7 @@ static const struct unit_index *index_of(struct object *object, Dwarf_Die *unit)
     if (index && !index->filled) {
         index->filled = true;
         Dwarf_Die content = source_unit_content(object, unit);
-        walk_below(&(struct walk){index_function, object, &index->functions, WALK_BUDGET, unit},
+        walk_below(&(struct walk){index_function, object, &index->functions, WALK_BUDGET},
                    &content);
         list_sort(&index->functions, compare_addresses);
     }
@@ -145,7 +144,7 @@ static bool follow_address(struct walk *walk, Dwarf_Die *die, int tag) {
         return tag != DW_TAG_subprogram;
     struct range_walk range = {0};
     for (ptrdiff_t at = 0;
-         walk->budget && (at = source_next_range(walk->unit, die, at, &range)) > 0;) {
+         walk->budget && (at = source_next_range(walk->object, die, at, &range)) > 0;) {
         walk->budget--;
         if (chain->address >= range.start && chain->address < range.end &&
             chain->count < DEPTH_LIMIT) {
@@ -171,7 +170,7 @@ size_t object_inlined_at(struct object *object, elf_address address, struct inli
     if (!source_function_at(object, address, &unit, &function))
         return 0;
     struct chain chain = {.address = address};
-    walk_below(&(struct walk){follow_address, object, &chain, WALK_BUDGET, &unit}, &function);
+    walk_below(&(struct walk){follow_address, object, &chain, WALK_BUDGET}, &function);
     size_t stored = 0;
     while (chain.count && stored < limit) {
         Dwarf_Die *call = &chain.calls[--chain.count];
@@ -228,7 +227,7 @@ static void list_copies(struct object *object, struct source *source) {
         return;
     source->copies_listed = true;
     Dwarf_Die unit;
-    struct walk walk = {note_copy, object, NULL, WALK_BUDGET, &unit};
+    struct walk walk = {note_copy, object, NULL, WALK_BUDGET};
     for (Dwarf_Off at = 0; walk.budget && source_next_unit(source, &at, &unit);) {
         Dwarf_Die content = source_unit_content(object, &unit);
         walk_below(&walk, &content);

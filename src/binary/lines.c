@@ -31,10 +31,9 @@ const char *source_keep_path(struct source *source, Dwarf_Die *unit, const char 
     return kept;
 }
 
-bool source_add_ranges(struct object *object, Dwarf_Die *unit, Dwarf_Die *die, die_ranges *ranges,
-                       size_t *budget) {
+bool source_add_ranges(struct object *object, Dwarf_Die *die, die_ranges *ranges, size_t *budget) {
     struct range_walk range = {0};
-    for (ptrdiff_t at = 0; *budget && (at = source_next_range(unit, die, at, &range)) > 0;) {
+    for (ptrdiff_t at = 0; *budget && (at = source_next_range(object, die, at, &range)) > 0;) {
         elf_address start = range.start, end = range.end;
         --*budget;
         // What the linker discarded is left at an address near 0.
@@ -57,7 +56,7 @@ static bool index_units(struct object *object, struct source *source) {
     size_t budget = source->main.size;
     Dwarf_Die unit;
     for (Dwarf_Off at = 0; source_next_unit(source, &at, &unit);)
-        if (!source_add_ranges(object, &unit, &unit, &source->units, &budget))
+        if (!source_add_ranges(object, &unit, &source->units, &budget))
             return false;
     list_sort(&source->units, compare_addresses);
     return true;

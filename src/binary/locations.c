@@ -39,6 +39,10 @@ static bool find_expression(const struct question *question, Dwarf_Die *die, uns
         if (at <= 0)
             return false;
         found->is_listed = start || end != (Dwarf_Addr)-1;
+        if (found->is_listed && !base) {
+            start += source_missing_location_base(question->object, die);
+            end += source_missing_location_base(question->object, die);
+        }
         if (start == question->address ? question->is_entry || end > start
                                        : start < question->address && question->address < end)
             return true;

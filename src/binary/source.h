@@ -16,7 +16,7 @@ struct source {
     struct dwarf_image main, shared;
     die_ranges units; // Sorted.
     struct unit_index *unit_indexes;
-    struct split_unit *split_units;
+    struct split_unit *split_units, *open_split_units;
     size_t split_size;
     LIST(struct inlined_copy) copies;
     bool copies_listed;
@@ -31,15 +31,18 @@ struct source *object_source(struct object *object);
 // The DIE that has a unit's children: that in its .dwo file if it has one, or else its own.
 Dwarf_Die source_unit_content(struct object *object, Dwarf_Die *unit);
 
-// As dwarf_ranges(), for a DIE in the content of `unit`.
+// As dwarf_ranges(), but right in a .dwo file too.
 struct range_walk {
     Dwarf_Addr base, start, end;
 };
-ptrdiff_t source_next_range(Dwarf_Die *unit, Dwarf_Die *die, ptrdiff_t at, struct range_walk *walk);
+ptrdiff_t source_next_range(const struct object *object, Dwarf_Die *die, ptrdiff_t at,
+                            struct range_walk *walk);
+
+// What must be added to the addresses in a DIE's lists of locations, while libdw's base is 0.
+elf_address source_missing_location_base(const struct object *object, const Dwarf_Die *die);
 
 // Appends the ranges of a DIE that are in the object's code, as long as `*budget` lasts.
-bool source_add_ranges(struct object *object, Dwarf_Die *unit, Dwarf_Die *die, die_ranges *ranges,
-                       size_t *budget);
+bool source_add_ranges(struct object *object, Dwarf_Die *die, die_ranges *ranges, size_t *budget);
 
 // `*offset` starts as 0.
 bool source_next_unit(const struct source *source, Dwarf_Off *offset, Dwarf_Die *unit);

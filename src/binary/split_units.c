@@ -13,7 +13,8 @@ struct split_unit {
     bool was_sought;
     struct dwarf_image image;
     Dwarf_Die die;
-    UT_hash_handle hh;
+    Dwarf_Addr base; // Of its lists. Without the skeleton, libdw takes it for 0.
+    UT_hash_handle hh, by_dwarf;
 };
 
 static const char *text_of(Dwarf_Die *die, unsigned name, unsigned old_name) {
@@ -54,9 +55,11 @@ static bool open_at(struct source *source, Dwarf_Die *skeleton, char *path,
     bool found = dwarf_image_open_split(file, &source->main, addresses,
                                         base_of(skeleton, DW_AT_GNU_ranges_base), &split->image);
     // Files that do not fit count too, since every unit could name the same large one.
-    source->split_size += split->image.size;
+    source->split_size += file ? file->size + split->image.size : 0;
     found = found && find_unit(split, id_of(skeleton->cu, DW_UT_skeleton));
-    if (!found)
+    if (found)
+        dwarf_image_load_locations(file, &split->image);
+    else
         dwarf_image_close(&split->image);
     file_close(file);
     free(path);
@@ -84,21 +87,43 @@ Dwarf_Die source_unit_content(struct object *object, Dwarf_Die *unit) {
     if (split && !split->was_sought) {
         split->was_sought = true;
         seek(object, unit, name, split);
+        dwarf_lowpc(unit, &split->base);
+        if (split->image.dwarf)
+            HASH_ADD(by_dwarf, object->source->open_split_units, image.dwarf, sizeof(void *),
+                     split);
+        if (split->image.dwarf && !split->by_dwarf.tbl)
+            dwarf_image_close(&split->image);
     }
     return split && split->image.dwarf ? split->die : *unit;
 }
 
-ptrdiff_t source_next_range(Dwarf_Die *unit, Dwarf_Die *die, ptrdiff_t at,
+// NULL unless the DIE is in one.
+static struct split_unit *split_unit_of(const struct object *object, const Dwarf_Die *die) {
+    const Dwarf *key = dwarf_cu_getdwarf(die->cu);
+    struct split_unit *split;
+    HASH_FIND(by_dwarf, object->source->open_split_units, &key, sizeof(void *), split);
+    return split;
+}
+
+ptrdiff_t source_next_range(const struct object *object, Dwarf_Die *die, ptrdiff_t at,
                             struct range_walk *walk) {
     at = dwarf_ranges(die, at, &walk->base, &walk->start, &walk->end);
-    // Without its skeleton, libdw takes the base of a split unit's lists for 0.
-    Dwarf_Addr low = 0;
-    if (at > 0 && dwarf_cu_getdwarf(die->cu) != dwarf_cu_getdwarf(unit->cu) &&
-        dwarf_hasattr(die, DW_AT_ranges) && !walk->base && dwarf_lowpc(unit, &low) == 0) {
-        walk->start += low;
-        walk->end += low;
+    const struct split_unit *split = at > 0 && !walk->base ? split_unit_of(object, die) : NULL;
+    if (split && dwarf_hasattr(die, DW_AT_ranges)) {
+        walk->start += split->base;
+        walk->end += split->base;
     }
     return at;
+}
+
+// GCC gives whole addresses there, as every compiler did before DWARF 5.
+elf_address source_missing_location_base(const struct object *object, const Dwarf_Die *die) {
+    struct split_unit *split = split_unit_of(object, die);
+    Dwarf_Half version = 0;
+    if (!split || dwarf_cu_info(die->cu, &version, NULL, NULL, NULL, NULL, NULL, NULL) != 0)
+        return 0;
+    const char *producer = text_of(&split->die, DW_AT_producer, DW_AT_producer);
+    return version >= 5 && producer && !text_starts_with(producer, "GNU ") ? split->base : 0;
 }
 
 static void split_unit_free(struct split_unit *split) {
@@ -107,6 +132,7 @@ static void split_unit_free(struct split_unit *split) {
 }
 
 void source_forget_split_units(struct source *source) {
+    HASH_CLEAR(by_dwarf, source->open_split_units);
     table_free(source->split_units, split_unit_free);
     source->split_size = 0;
 }

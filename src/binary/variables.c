@@ -105,21 +105,25 @@ static void read_parameters(struct object *object, Dwarf_Die *function, elf_addr
     }
 }
 
-static bool starts_a_range(Dwarf_Die *die, elf_address address) {
-    Dwarf_Addr base, start, end;
+// The start of the DIE's range that holds the address; 0 if none does.
+static elf_address range_holding(struct object *object, Dwarf_Die *die, elf_address address) {
+    struct range_walk range = {0};
     ptrdiff_t at = 0;
-    for (int i = 0; i < RANGE_LIMIT && (at = dwarf_ranges(die, at, &base, &start, &end)) > 0; i++)
-        if (start == address)
-            return true;
-    return false;
+    for (int i = 0; i < RANGE_LIMIT && (at = source_next_range(object, die, at, &range)) > 0; i++)
+        if (range.start <= address && address < range.end)
+            return range.start;
+    return 0;
 }
 
 bool object_signature(struct object *object, elf_address address, struct signature *signature) {
     Dwarf_Die unit = {0}, function;
     bool is_found = source_function_at(object, address, &unit, &function);
-    signature->is_split = unit.addr && (dwarf_hasattr(&unit, DW_AT_dwo_name) ||
-                                        dwarf_hasattr(&unit, DW_AT_GNU_dwo_name));
-    if (!is_found || signature->is_split || !starts_a_range(&function, address))
+    if (unit.addr)
+        unit = source_unit_content(object, &unit);
+    signature->is_split =
+        unit.addr && dwarf_cu_getdwarf(unit.cu) == object_source(object)->main.dwarf &&
+        (dwarf_hasattr(&unit, DW_AT_dwo_name) || dwarf_hasattr(&unit, DW_AT_GNU_dwo_name));
+    if (!is_found || signature->is_split || range_holding(object, &function, address) != address)
         return false;
     Dwarf_Attribute attribute;
     const char *producer = dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute));
@@ -135,13 +139,14 @@ bool object_signature(struct object *object, elf_address address, struct signatu
     return true;
 }
 
-static bool enter_scope(Dwarf_Die *scope, elf_address address, Dwarf_Die *inner) {
+static bool enter_scope(struct object *object, Dwarf_Die *scope, elf_address address,
+                        Dwarf_Die *inner) {
     Dwarf_Die child;
     each_child (child, scope) {
         int tag = dwarf_tag(&child);
         *inner = child;
         if ((tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) &&
-            dwarf_haspc(&child, address) > 0)
+            range_holding(object, &child, address))
             return true;
     }
     return false;
@@ -152,8 +157,9 @@ bool object_variables_at(struct object *object, elf_address address, const char 
     Dwarf_Die unit, scopes[SCOPE_LIMIT], die;
     if (!source_function_at(object, address, &unit, &scopes[0]))
         return false;
+    unit = source_unit_content(object, &unit);
     size_t depth = 1;
-    while (depth < SCOPE_LIMIT && enter_scope(&scopes[depth - 1], address, &scopes[depth]))
+    while (depth < SCOPE_LIMIT && enter_scope(object, &scopes[depth - 1], address, &scopes[depth]))
         depth++;
     variables->language = language_of(&unit);
     variables->count = 0;

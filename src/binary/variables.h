@@ -54,7 +54,7 @@ struct signature {
     bool is_by_gcc;
     bool is_optimised;       // If the compiler says so.
     bool has_own_convention; // The same.
-    bool is_split;           // Its parameters are in a .dwo file, which is not read.
+    bool is_split;           // Its parameters are in a .dwo file that was not found.
     struct debug_entry entry;
 };
 

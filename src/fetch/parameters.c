@@ -196,8 +196,8 @@ static int fail_without_dwarf(struct code_location function, bool is_split,
     return fail(error, -ESRCH,
                 "%s has no debug information for it%s; %s, or use argN with offsets, as in "
                 "*(arg1+8):u32",
-                file, is_split ? " but in a .dwo file" : "",
-                is_split ? "build it without -gsplit-dwarf"
+                file, is_split ? " but in a .dwo file that was not found" : "",
+                is_split ? "put that beside it"
                          : "build it with -g, install its debug symbols, or give --debug-file");
 }
 
