@@ -2,7 +2,7 @@
 
 import csv
 
-from harness import Case, build, guests_too, needs_privilege
+from harness import Case, build, needs_privilege
 
 
 @needs_privilege
@@ -31,7 +31,6 @@ class Loops(Case):
         self.assertCounts(report, "work", 6)
         self.assertEqual(report.row("turn")["parallelism"], 1)
 
-    @guests_too
     def test_work_on_other_threads_counts_once_in_the_elapsed_share(self):
         text, table = self.tmp / "out.txt", self.tmp / "out.csv"
         report = self.loops("pool", "--warmup", 2, "-f", "sum", "--group", "all=work,sum",
