@@ -5,6 +5,7 @@
 #include "bpf/feature/latency/pointer_calls.h"
 #include "bpf/probes/handlers.h"
 #include "bpf/probes/perform_return.h"
+#include "bpf/probes/points.h"
 #include "bpf/state/exit_check.h"
 
 char program_license[] SEC("license") = "Dual MIT/GPL";
@@ -153,6 +154,8 @@ INLINE int handle_probe(struct pt_regs *regs, int can_decline) {
     }
     if (flags & PROBE_UNWINDER)
         pass_unwinder(thread);
+    if (probe->points)
+        pass_points(thread, regs, index, flags);
     if (!only_enters)
         follow_edge(thread, regs, probe, cost_ns);
     heap_count_abandoned(&thread->cursor);

@@ -38,11 +38,12 @@ _ebprof_offer_words() {
 
 _ebprof_offer_functions() {
     local stem=${current##*[,=]} object=
-    [[ $stem =~ ^([^:]+:)([^:].*)?$ ]] && object=${BASH_REMATCH[1]}
+    [[ $stem != usdt:* && $stem =~ ^([^:]+:)([^:].*)?$ ]] && object=${BASH_REMATCH[1]}
     stem=${stem#"$object"}
     local before=$head${current%"$stem"}
     stem=${stem//\\/}
-    local source=(-p "$pid" --)
+    local source=(-p "$pid" --) pattern="$object$stem*"
+    [[ $stem == usdt:* ]] && pattern='usdt:*'
     if [[ ! $pid ]]; then
         [[ $file ]] || return
         source=(-- "$file")
@@ -51,7 +52,7 @@ _ebprof_offer_functions() {
         source=(-- "$(type -P -- "$(<"/proc/$pid/comm")")")
     fi
     _ebprof_offer "$before" "$stem" \
-        < <("$program" list --names "${source[@]}" "$object$stem*" 2>/dev/null)
+        < <("$program" list --names "${source[@]}" "$pattern" 2>/dev/null)
 }
 
 _ebprof_offer_options() {

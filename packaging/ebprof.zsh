@@ -5,7 +5,8 @@ _ebprof_functions() {
     compset -P '*[,=]'
     compset -P 1 '@' && { _files; return }
     local object= source names
-    [[ $PREFIX == (#b)([^:]##:)(|[^:]*) ]] && object=$match[1] && compset -p $#object
+    [[ $PREFIX != usdt:* && $PREFIX == (#b)([^:]##:)(|[^:]*) ]] &&
+        object=$match[1] && compset -p $#object
     if [[ -z $pid ]]; then
         [[ -f $file ]] || return 1
         source=(-- $file)
@@ -15,7 +16,9 @@ _ebprof_functions() {
         # Another user's process, before sudo: the program of that name is the best guess.
         source=(-- "$(whence -p -- "$(</proc/$pid/comm)")")
     fi
-    names=(${(f)"$($program list --names "$source[@]" "$object${(Q)PREFIX}*" 2>/dev/null)"})
+    local pattern="$object${(Q)PREFIX}*"
+    [[ $PREFIX == usdt:* ]] && pattern='usdt:*'
+    names=(${(f)"$($program list --names "$source[@]" "$pattern" 2>/dev/null)"})
     compadd -q -S , -a names
 }
 

@@ -39,6 +39,7 @@ struct thread {
     __u32 dice;       // Thrown at each hit.
     __u32 is_stepped; // This hit is single-stepped, and is no entry.
     __u32 in_skipped_loop;
+    __u32 is_at_point; // The cursor is within a function, and not at its entry.
 
     struct registers registers; // Filled only when a setting needs them.
     struct saved_registers saved;
@@ -201,18 +202,18 @@ INLINE void aim_by_link(struct thread *thread) {
     walk->skipped_sp = sp - 1; // The walk is past the call already.
 }
 
-// Sets the thread's walk to begin at the caller of the call at the cursor.
+// Sets the thread's walk to begin at the caller of the call at the cursor, or at a point itself.
 INLINE void aim_at_caller(struct thread *thread) {
     struct stack_walk *walk = &thread->walk;
-    if (ARCH_HAS_LINK_REGISTER) {
+    if (ARCH_HAS_LINK_REGISTER && !thread->is_at_point) {
         aim_by_link(thread);
         return;
     }
     walk->ip = thread->registers.ip;
     walk->sp = thread->registers.sp;
     walk->fp = thread->registers.fp;
-    walk->fp2 = saved_fp2(&thread->registers);
-    walk->skipped_sp = entry_sp(thread);
+    walk->fp2 = ARCH_HAS_LINK_REGISTER ? thread->cursor.link : saved_fp2(&thread->registers);
+    walk->skipped_sp = thread->is_at_point ? 0 : entry_sp(thread);
 }
 
 // The ID of the stack that made the call at the cursor; 0 when there is no room for it.

@@ -33,20 +33,19 @@ INLINE int continues_caller(const struct thread *thread, const struct probe *pro
 }
 
 // Counts an entry, and returns the flags for its frame.
-INLINE __u16 count_entry(struct thread *thread, const struct probe *probe, struct row *row,
-                         __u32 epoch) {
+INLINE __u16 count_entry(struct thread *thread, __u32 index, struct row *row, __u32 epoch) {
     if (settings.span_count)
         pass_span_edges(thread, row);
     if (row->flags & ROW_MARK)
-        send_event(thread, EVENT_MARK, probe->row, bpf_ktime_get_ns(), heap_live_bytes());
-    struct counters *counts = counters_of(probe->row, epoch);
+        send_event(thread, EVENT_MARK, index, bpf_ktime_get_ns(), heap_live_bytes());
+    struct counters *counts = counters_of(index, epoch);
     if (!counts || !(row->flags & ROW_TIMED))
         return 0;
     if (is_warming_up(thread, row, counts))
         return FRAME_CALLEE;
     __sync_fetch_and_add(&counts->entries, 1);
     if (row->flags & ROW_TELLS_START)
-        send_event(thread, EVENT_CALL_START, probe->row, bpf_ktime_get_ns(), 0);
+        send_event(thread, EVENT_CALL_START, index, bpf_ktime_get_ns(), 0);
     return FRAME_COUNTED | FRAME_CALLEE | (counts->entries > HOT_ENTRIES ? FRAME_HOT : 0);
 }
 
@@ -181,7 +180,7 @@ SHARED int enter_call(struct thread *thread, const struct probe *probe, int can_
     note_skipped_loop(thread, parent);
     if (arrival != ARRIVED_BY_LOOP) {
         if (is_counting(thread, row) && !continues_caller(thread, probe, parent, first != 0))
-            flags = count_entry(thread, probe, row, epoch);
+            flags = count_entry(thread, probe->row, row, epoch);
         heap_row = enabled_heap_row(probe);
     }
     __u64 cost_ns = take_cost(thread, cost_of(probe)->hit_ns, probe->row);
@@ -402,7 +401,7 @@ INLINE int count_instant_call(struct thread *thread, const struct probe *probe) 
     __u32 epoch = control.epoch;
     struct counters *counts = counters_of(probe->row, epoch);
     if (!row || !counts || !counts_only_times(row) || !is_counting(thread, row) ||
-        cursor->kind != STACK_THREAD || (probe->flags & PROBE_MAY_CONTINUE) ||
+        cursor->kind != STACK_THREAD || (probe->flags & PROBE_MAY_CONTINUE) || probe->points ||
         frame_find(key_here(cursor)))
         return 0;
     struct frame *parent = innermost_call(thread);

@@ -7,6 +7,7 @@
 #include "bpf/wire/causes.h"
 #include "bpf/wire/fetch.h"
 #include "bpf/wire/nesting.h"
+#include "bpf/wire/points.h"
 
 // User space hashes and compares these types as bytes, so implicit padding does not compile.
 #pragma GCC diagnostic push
@@ -138,6 +139,7 @@ struct probe {
     __u32 identity; // Stays the same from one plan to the next.
     __u32 flags;
     __u32 fetch_set; // Of the entry.
+    __u32 points;    // A hash of its point_table; 0 if it has none.
     __s32 entry_distance;
     __s32 return_site_distance;
     __s32 link_offset; // From SP at the entry to where it saves a link register; 0 if unknown.

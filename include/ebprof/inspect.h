@@ -8,7 +8,7 @@ struct ebprof_list_options {
     size_t size;
     int pid;                        /**< A running process, or 0 with `path`. */
     const char *path;               /**< An ELF file. */
-    struct ebprof_strings patterns; /**< As for -f; none for every function. */
+    struct ebprof_strings patterns; /**< As for -f; none for every function and USDT probe. */
     struct ebprof_strings excluded;
     struct ebprof_strings debug_files;
     bool debuginfod;
@@ -26,7 +26,8 @@ enum ebprof_probe_cost {
     EBPROF_COST_UNPROBEABLE, /**< `note` says why. */
 };
 
-/** A function. It and its strings last until the callback returns. */
+/** A function, or a point in the code, whose size is 0. It and its strings last until the callback
+ * returns. */
 struct ebprof_listed {
     const char *name, *raw_name, *object;
     uint64_t address, size;

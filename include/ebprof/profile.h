@@ -103,7 +103,11 @@ struct ebprof_row {
     /* Derived: how many threads ran it at once in a loop, and its figures with that divided out. */
     double parallelism, root_elapsed_percent, elapsed_ns_per_loop;
 
-    bool named; /**< The user asked for it by its name, and not by a glob. */
+    bool named;    /**< The user asked for it by its name, and not by a glob. */
+    bool is_point; /**< A USDT probe or a line of source, which is counted and has no time. */
+
+    bool is_sampled;     /**< It exists only inlined, so it has no calls. */
+    uint64_t sampled_ns; /**< An estimate of its total, from samples. */
 };
 
 /** One path among the probed functions. A parent comes before its children. */

@@ -3,6 +3,7 @@
 
 #include "analysis/jumps.h"
 #include "binary/sorted.h"
+#include "binary/usdt.h"
 
 enum { MAX_PADDING = 64 };
 
@@ -61,6 +62,19 @@ static void mark_overlaps(struct body *body) {
             continue;
         inner->trap = TRAP_REFUSED;
         mark_entered(body, instruction_end(outer));
+    }
+}
+
+// The kernel wants all probes at one instruction to name the same semaphore, so one that has a
+// semaphore is left to those who ask for its USDT probe.
+static void mark_semaphores(struct body *body) {
+    list_each (vertex, &body->vertices) {
+        const struct usdt_probe *usdt =
+            vertex->instruction.is_padding
+                ? object_usdt_at(body->object, vertex->instruction.address)
+                : NULL;
+        if (usdt && usdt->semaphore)
+            vertex->instruction.trap = TRAP_REFUSED;
     }
 }
 
@@ -203,5 +217,6 @@ bool body_link(struct code_index *index, struct body *body, elf_address entry,
     }
     mark_entered(body, entry);
     mark_overlaps(body);
+    mark_semaphores(body);
     return mark_foreign_entries(index, body) && mark_loops(body);
 }

@@ -293,6 +293,19 @@ size_t object_inlined_copies_named(struct object *object, const char *name) {
     return count;
 }
 
+bool object_each_inlined(struct object *object, bool (*visit)(const char *raw_name, void *context),
+                         void *context) {
+    struct source *source = object_source(object);
+    if (!source)
+        return true;
+    list_copies(object, source);
+    list_each (copy, &source->copies)
+        if ((copy == source->copies.items || strcmp(copy[-1].name, copy->name) != 0) &&
+            !visit(copy->name, context))
+            return false;
+    return true;
+}
+
 void source_forget_inlining(struct source *source) {
     table_free(source->unit_indexes, free_index);
     list_free(&source->copies);

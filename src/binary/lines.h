@@ -26,7 +26,12 @@ size_t object_inlined_at(struct object *object, elf_address address, struct inli
 size_t object_inlined_copies(struct object *object, elf_address address);
 size_t object_inlined_copies_named(struct object *object, const char *name);
 
-// Whether those two are quick, as they are by Go's own tables.
+// Visits the raw name of each function that DWARF shows to be inlined somewhere. Stops, and returns
+// false, when `visit` does.
+bool object_each_inlined(struct object *object, bool (*visit)(const char *raw_name, void *context),
+                         void *context);
+
+// Whether the counts are quick, as they are by Go's own tables.
 bool object_knows_inlining(const struct object *object);
 
 #endif

@@ -181,6 +181,7 @@ void object_close(struct object *object) {
     list_free(&object->slots);
     list_free(&object->imports);
     list_free(&object->needed);
+    list_free(&object->usdt_probes);
     list_free(&object->go_inlined);
     list_free(&object->off_limits);
     free(object->name_index);

@@ -11,6 +11,7 @@
 #include "binary/mirror.h"
 #include "binary/sorted.h"
 #include "binary/symbols.h"
+#include "binary/usdt.h"
 
 // What is read on first use.
 enum part {
@@ -23,6 +24,7 @@ enum part {
     PART_DEBUG_FILES = 1 << 6,
     PART_DWARF = 1 << 7,
     PART_GO_INLINED = 1 << 8,
+    PART_USDT = 1 << 12,
     PART_CRITICAL = 1 << 15,
 };
 
@@ -65,6 +67,7 @@ struct object {
     LIST(struct slot) slots;
     LIST(const char *) imports; // Sorted.
     LIST(const char *) needed;
+    LIST(struct usdt_probe) usdt_probes;
     LIST(const char *) go_inlined;      // The callee of each inlined call. Sorted.
     LIST(struct off_limits) off_limits; // Sorted, with no overlap.
 };

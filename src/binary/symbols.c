@@ -241,27 +241,48 @@ const struct symbol *object_symbol_named(struct object *object, const char *raw_
     return position ? &object->symbols.items[position - 1] : NULL;
 }
 
-static bool table_has_data(const struct symbol_table *table, const char *name) {
+struct data_search {
+    const char *name;
+    elf_address address;
+    bool found, is_doubtful; // It is thread-local, or one of several.
+};
+
+static void search_table(const struct symbol_table *table, struct data_search *search) {
     list_each (entry, table) {
         unsigned type = ELF64_ST_TYPE(entry->st_info);
-        if (entry->st_shndx != SHN_UNDEF && (type == STT_OBJECT || type == STT_TLS) &&
-            strcmp(symbol_table_string(table, entry->st_name), name) == 0)
-            return true;
+        if (entry->st_shndx == SHN_UNDEF || (type != STT_OBJECT && type != STT_TLS) ||
+            strcmp(symbol_table_string(table, entry->st_name), search->name) != 0)
+            continue;
+        search->is_doubtful |=
+            type == STT_TLS || (search->found && search->address != entry->st_value);
+        search->address = entry->st_value;
+        search->found = true;
     }
-    return false;
 }
 
-static bool file_has_data(const struct elf_file *file, const char *name) {
+static void search_file(const struct elf_file *file, struct data_search *search) {
     struct symbol_table table = {0};
-    bool found = file && symbol_table_load(file, &table) && table_has_data(&table, name);
+    if (file && symbol_table_load(file, &table))
+        search_table(&table, search);
     symbol_table_free(&table);
-    return found;
+}
+
+static struct data_search search_data(struct object *object, const char *raw_name) {
+    struct data_search search = {.name = raw_name};
+    search_table(object_dynamic_symbols(object), &search);
+    search_file(object->file, &search);
+    search_file(object_debug_files(object)->main, &search);
+    return search;
+}
+
+bool object_find_data(struct object *object, const char *raw_name, elf_address *address) {
+    struct data_search search = search_data(object, raw_name);
+    *address = search.address;
+    return search.found && !search.is_doubtful;
 }
 
 bool object_has_data_named(struct object *object, const char *raw_name) {
-    return table_has_data(object_dynamic_symbols(object), raw_name) ||
-           file_has_data(object->file, raw_name) ||
-           file_has_data(object_debug_files(object)->main, raw_name);
+    return search_data(object, raw_name).found;
 }
 
 static elf_address find_global(const struct symbol_table *table, const char *name) {

@@ -39,6 +39,8 @@ bool object_go_uses_registers(struct object *object, elf_address address);
 
 // Whether the object defines a variable of this raw name. It reads the tables afresh.
 bool object_has_data_named(struct object *object, const char *raw_name);
+// The same if it has exactly one address.
+bool object_find_data(struct object *object, const char *raw_name, elf_address *address);
 
 // The address of a function or variable that the object defines for others; 0 if there is none. Of
 // a static program, any global one. It searches the table afresh, and reads no debug file.

@@ -4,7 +4,24 @@
 
 #include "binary/object.h"
 
-// It reads the notes afresh.
-bool object_has_usdt_named(struct object *object, const char *name);
+// One place of a probe, which may have several.
+struct usdt_probe {
+    elf_address address; // Only the note says that an instruction starts here.
+    const char *provider, *name;
+    const char *arguments; // Operands in the assembler's syntax, each after its size.
+    // A counter that the kernel raises while there is a probe, and that the program may test. Both
+    // are 0 without one, or if the note's cannot be trusted.
+    elf_address semaphore;
+    struct file_offset semaphore_offset;
+    const char *flaw; // Why it must get no probe; or NULL.
+};
+struct usdt_probes {
+    const struct usdt_probe *items;
+    size_t count;
+};
+
+// By address.
+struct usdt_probes object_usdt_probes(struct object *object);
+const struct usdt_probe *object_usdt_at(struct object *object, elf_address address);
 
 #endif

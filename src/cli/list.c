@@ -72,7 +72,8 @@ static bool add_function(const struct ebprof_listed *function, void *context) {
         add_row(listing, headings);
     const char *path = shown_path(listing, function->object);
     char object[MESSAGE_SIZE], source[MESSAGE_SIZE] = "-";
-    struct short_text size = short_format("%" PRIu64, function->size);
+    struct short_text size =
+        function->size ? short_format("%" PRIu64, function->size) : short_format("-");
     if (listing->verbose)
         snprintf(object, sizeof object, "%s:0x%" PRIx64, path, function->address);
     if (function->file)

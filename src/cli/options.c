@@ -31,7 +31,8 @@ const struct option_spec option_specs[] = {
      .help = "add the targets' children, across fork and exec"},
 
     {'f', "functions", "PATTERN,...", INTO(TEXTS, profiler.functions), RUN | LIST,
-     .help = "names or globs, each with an optional OBJECT: in front; @FILE reads one a line",
+     .help = "names or globs, each with an optional OBJECT: in front; @FILE reads one a line. "
+             "The points usdt:[OBJECT:]PROVIDER:NAME and FILE.c:LINE are only counted",
      .heading = "Functions"},
     {'x', "exclude", "PATTERN,...", INTO(TEXTS, profiler.excluded), RUN | LIST,
      .help = "leave these out"},
@@ -72,7 +73,8 @@ const struct option_spec option_specs[] = {
     {0, "group", "NAME=PATTERN,...", INTO(TEXTS, profiler.groups), RUN,
      .help = "a row for a family of functions"},
     {0, "span", "NAME=BEGIN,END", INTO(TEXTS, profiler.spans), RUN,
-     .help = "a row for the time from a call of BEGIN to the thread's next call of END"},
+     .help = "a row for the time from a call of BEGIN to the thread's next call of END; "
+             "either may be a USDT probe or a line"},
     {0, "by", "[PATTERN=]SOURCE", INTO(TEXTS, profiler.by), RUN,
      .help = "split rows by thread, process, or what a call is given or returns: node->op, "
              "dims[2], ret, argN, *(arg2+8); add :i32, :u64, :hex, :str, :str(LENGTH) or :shape"},
@@ -84,7 +86,7 @@ const struct option_spec option_specs[] = {
     {0, "tree", NULL, INTO(NONE, profiler.tree), RUN,
      .help = "the call tree among the probed functions"},
     {0, "mark", "FUNCTION", INTO(TEXTS, profiler.marks), RUN,
-     .help = "a named point on the timeline at each call"},
+     .help = "a named point on the timeline at each call, or at a USDT probe or a line"},
     {0, "record-calls", NULL, INTO(NONE, profiler.record_calls), RUN,
      .help = "keep single calls, to make a trace later"},
 

@@ -2,25 +2,12 @@
 #ifndef EBPROF_FETCH_COMPILE_H
 #define EBPROF_FETCH_COMPILE_H
 
-#include "arch/registers.h"
+#include "arch/usdt_operands.h"
 #include "fetch/format.h"
 #include "fetch/syntax.h"
 #include "target/address_space.h"
 
-// An argument of a USDT probe: the sum of these parts, or what is in memory there.
-struct fetch_operand {
-    const char *unreadable; // A constant reason; or NULL.
-    int base, index;        // DWARF numbers, or NO_REGISTER.
-    unsigned scale;
-    int64_t displacement;
-    bool is_in_object; // The displacement is an ELF address, to which the load bias is added.
-    bool in_memory;
-    unsigned bytes, shift; // The shift is in bits, for the second byte of a register.
-    bool is_signed;
-};
-
 enum site_kind { SITE_FUNCTION, SITE_USDT, SITE_LINE };
-enum { MAX_OPERANDS = 12 };
 
 // What kind of place a probe's location is. Zeros stand for a function.
 struct fetch_site {

@@ -50,7 +50,7 @@ static const char *const heap_columns[] = {
 };
 
 // These come last, so that the columns above keep their places.
-static const char *const later_columns[] = {"uncertainty_ns"};
+static const char *const later_columns[] = {"uncertainty_ns", "sampled_ns"};
 
 // With causes or samples, these follow. The first are in the order of enum ebprof_cause.
 static const char *const cause_columns[] = {

@@ -51,7 +51,7 @@ static const char *time_finding(struct output *output, const struct ebprof_row *
     const struct ebprof_profile *profile = output->profile;
     size_t called = 0;
     list_each (other, &profile->functions)
-        called += row_was_called(*other);
+        called += row_was_called(*other) && !(*other)->is_point;
     const char *text = output_format(output, "%.200s", output_name(output, row->name));
     if (called > 1 && row->object)
         append(output, &text, " has %.0f%% of the timed functions' own time", row->percent);
@@ -258,10 +258,14 @@ static const struct ebprof_row *largest_row(struct output *output, const void *l
     return largest;
 }
 
+static bool has_time(const struct ebprof_row *row) {
+    return row_was_called(row) && !row->is_point;
+}
+
 static struct leads find_leads(struct output *output) {
     const struct ebprof_profile *profile = output->profile;
     struct leads leads = {
-        .busiest = largest_row(output, &profile->functions, EBPROF_COLUMN_PERCENT, row_was_called)
+        .busiest = largest_row(output, &profile->functions, EBPROF_COLUMN_PERCENT, has_time)
                        ?: largest_row(output, &profile->spans, EBPROF_COLUMN_TOTAL, row_was_called),
         .disturbed =
             largest_row(output, &profile->functions, EBPROF_COLUMN_TOTAL, row_is_disturbed),
@@ -278,8 +282,8 @@ static struct leads find_leads(struct output *output) {
 static const char *nothing_timed(const struct ebprof_profile *profile) {
     bool entered = false;
     list_each (row, &profile->functions) {
-        if (row_was_called(*row))
-            return NULL; // The user's --top has left it out.
+        if (row_was_called(*row) || (*row)->is_sampled)
+            return NULL; // It is a point or an estimate, or the user's --top has left it out.
         entered |= row_is_active(*row);
     }
     return entered                    ? "No call was timed from its entry to its return."

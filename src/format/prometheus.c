@@ -30,7 +30,7 @@ static const struct kind categories = {"ebprof_category", "function", 100, 0};
 struct stat_metric {
     const char *name, *type, *help;
     size_t offset;
-    enum { ALWAYS, WITH_SLOW, WITH_THROTTLING, WITH_MISSES } when;
+    enum { ALWAYS, WITH_SLOW, WITH_THROTTLING, WITH_MISSES, WITH_INLINED } when;
     bool is_time;
 };
 
@@ -49,6 +49,8 @@ static const struct stat_metric row_metrics[] = {
      IN_ROW(unfinished), WITH_MISSES},
     {"_estimated_calls", "gauge", "Calls, with an estimate of those that --budget missed.",
      IN_ROW(estimated_calls), WITH_THROTTLING},
+    {"_sampled_seconds_total", "counter", "An estimate of the time in an inlined function.",
+     IN_ROW(sampled_ns), WITH_INLINED, .is_time = true},
 };
 
 // The rows that share a set of labels.
@@ -102,10 +104,12 @@ static void order_by(struct subjects *subjects, size_t offset) {
 }
 
 static bool is_wanted(const struct subjects *subjects, const struct stat_metric *stat) {
-    bool throttled = false;
-    list_each (subject, &subjects->list)
+    bool throttled = false, inlined = false;
+    list_each (subject, &subjects->list) {
         throttled |= (*subject)->sum.throttled;
-    return stat->when == ALWAYS ||
+        inlined |= (*subject)->sum.is_sampled;
+    }
+    return stat->when == ALWAYS || (stat->when == WITH_INLINED && inlined) ||
            (stat->when == WITH_SLOW && subjects->output->profile->slow_ns > 0) ||
            (stat->when == WITH_THROTTLING && throttled) ||
            (stat->when == WITH_MISSES && subjects->kind == &functions);

@@ -18,7 +18,7 @@ struct footnotes {
 
 static void time_cell(struct table *table, const char *heading, const struct ebprof_row *row,
                       double ns, enum ebprof_column column, unsigned spare) {
-    table_cell(table, heading, row->times.count ? in_time(ns).text : "-");
+    table_cell(table, heading, row->times.count && !row->is_point ? in_time(ns).text : "-");
     table_spare(table, table->output->options->sort == column ? 0 : spare);
 }
 
@@ -64,15 +64,21 @@ void text_time_cells(struct table *table, const struct ebprof_row *row) {
         time_cell(table, "p90", row, (double)row->p90_ns, EBPROF_COLUMN_P90, 0);
     time_cell(table, "p99", row, (double)row->p99_ns, EBPROF_COLUMN_P99, 2);
     time_cell(table, "max", row, (double)row->times.max, EBPROF_COLUMN_MAX, 1);
-    time_cell(table, "total", row, (double)row->total_ns, EBPROF_COLUMN_TOTAL, 0);
+    if (row->is_sampled)
+        table_cell(table, "total", short_format("~%s", in_time((double)row->sampled_ns).text).text);
+    else
+        time_cell(table, "total", row, (double)row->total_ns, EBPROF_COLUMN_TOTAL, 0);
     time_cell(table, "self", row, (double)row->self_ns, EBPROF_COLUMN_SELF, 4);
-    table_cell(table, "percent", row->times.count ? in_percent(row->percent).text : "-");
+    table_cell(table, "percent",
+               row->times.count && !row->is_point ? in_percent(row->percent).text : "-");
 }
 
 void text_row_name(struct table *table, size_t indent, const struct ebprof_row *row,
                    const char *object) {
     struct output *output = table->output;
     const char *remark = object ? output_format(output, " [%s]", object) : "";
+    if (row->is_sampled)
+        remark = output_format(output, "%s (inlined: an estimate from samples)", remark);
     if (row_is_all_too_short(row))
         remark = output_format(output, "%s *", remark);
     if (row->throttled)

@@ -1,7 +1,10 @@
+#include <stdio.h>
 #include <string.h>
 
+#include "arch/usdt_operands.h"
 #include "base/counter.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "binary/lines.h"
 #include "binary/variables.h"
 #include "inspect/inspect.h"
@@ -24,7 +27,7 @@ struct listing {
 
 static int by_name(const void *left, const void *right) {
     const struct selected *a = left, *b = right;
-    return strcmp(a->name, b->name) ?: ORDER_OF(a->location.address, b->location.address);
+    return ORDER_OF(a->point.kind, b->point.kind) ?: ORDER_OF(a->point.line, b->point.line) ?: strcmp(a->name, b->name) ?: ORDER_OF(a->location.address, b->location.address);
 }
 
 static void add_details(const struct listing *listing, const struct loaded_object *loaded,
@@ -32,15 +35,33 @@ static void add_details(const struct listing *listing, const struct loaded_objec
     struct code_location location = selected->location;
     struct source_line source = object_line_at(location.object, location.address);
     listed->file = source.file;
-    listed->line = source.line;
+    listed->line = selected->point.line ?: source.line;
     if (selected->skipped) {
-        listed->cost = listing->options->pid ? EBPROF_COST_UNPROBEABLE : EBPROF_COST_UNKNOWN;
+        listed->cost = listing->options->pid || selected->point.kind ? EBPROF_COST_UNPROBEABLE
+                                                                     : EBPROF_COST_UNKNOWN;
     } else if (!loaded->probeable) {
         listed->cost = EBPROF_COST_UNPROBEABLE;
         listed->note = "its code is mapped shared or writable, where the kernel places no probe";
+    } else if (selected->point.kind) {
+        listed->cost = point_quick_cost(location, selected->point.kind, &listed->note);
     } else {
         listed->cost = function_quick_cost(location.object, location.address, &listed->note);
     }
+}
+
+// Such as "arg1:u64, arg2:i32; has a semaphore".
+static void describe_usdt(struct code_location location, char *text, size_t size) {
+    const struct usdt_probe *probe = object_usdt_at(location.object, location.address);
+    struct fetch_operand operands[MAX_OPERANDS];
+    size_t count = usdt_operands_of(location.object, probe, operands), used = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct short_text type =
+            short_format(":%c%u", operands[i].is_signed ? 'i' : 'u', 8 * operands[i].bytes);
+        used += (size_t)snprintf(text + used, size - used, "%sarg%zu%s", i ? ", " : "", i + 1,
+                                 operands[i].unreadable ? " (unreadable)" : type.text);
+    }
+    snprintf(text + used, size - used, "%s%s", count ? "" : "no arguments",
+             probe->semaphore ? "; has a semaphore" : "");
 }
 
 static bool report(const struct listing *listing, const struct loaded_object *loaded,
@@ -55,16 +76,23 @@ static bool report(const struct listing *listing, const struct loaded_object *lo
                                    .object = object_facts(location.object)->path,
                                    .address = location.address,
                                    .note = selected->skipped};
-    if (symbol && symbol->address == location.address && symbol->size > 0)
+    if (selected->point.kind)
+        listed.size = 0;
+    else if (symbol && symbol->address == location.address && symbol->size > 0)
         listed.size = symbol->size;
     else if (extent)
         listed.size = extent->end - location.address;
     if (!listing->options->names_only)
         add_details(listing, loaded, selected, &listed);
-    if (listing->signature &&
+    if (listing->signature && !selected->point.kind &&
         object_signature(location.object, location.address, listing->signature)) {
         signature_spell(listing->signature, signature, sizeof signature);
         listed.signature = signature;
+    }
+    char arguments[32 * (MAX_OPERANDS + 1)];
+    if (!listing->options->names_only && !listed.note && selected->point.kind == POINT_USDT) {
+        describe_usdt(location, arguments, sizeof arguments);
+        listed.note = arguments;
     }
     return listing->callback(&listed, listing->context);
 }
@@ -76,8 +104,11 @@ static int list_object(struct listing *listing, const struct loaded_object *load
                                     &listing->excluded, listing->matched, &selection, error);
     list_sort(&selection, by_name);
     list_each (selected, &selection) {
-        // A constructor, for one, has two symbols that read alike.
-        bool repeat = selected > selection.items && by_name(selected - 1, selected) == 0;
+        // A constructor, for one, has two symbols that read alike, and a USDT probe may have
+        // several places.
+        bool repeat = selected > selection.items &&
+                      strcmp(selected[-1].name, selected->name) == 0 &&
+                      (selected->point.kind || by_name(selected - 1, selected) == 0);
         if (result == 0 && !listing->ended && !repeat)
             listing->ended = !report(listing, loaded, selected);
     }
@@ -98,7 +129,7 @@ static int parse_all(struct ebprof_strings arguments, struct patterns *patterns,
 static int prepare(struct listing *listing, struct ebprof_error *error) {
     const struct ebprof_list_options *options = listing->options;
     int result = options->patterns.count ? parse_all(options->patterns, &listing->patterns, error)
-                                         : patterns_parse("*", &listing->patterns, error);
+                                         : patterns_parse("*,usdt:*", &listing->patterns, error);
     if (result < 0 || (result = parse_all(options->excluded, &listing->excluded, error)) < 0)
         return result;
     if (options->debuginfod && (result = debuginfod_check(error)) < 0)
@@ -116,6 +147,9 @@ static int prepare(struct listing *listing, struct ebprof_error *error) {
 // What did match has been listed by now.
 static int check_matches(const struct listing *listing, struct ebprof_error *error) {
     const struct address_space *space = listing->space;
+    // With no pattern, functions or USDT probes will do.
+    if (!listing->options->patterns.count && (listing->matched[0] || listing->matched[1]))
+        return 0;
     for (size_t i = 0; i < listing->patterns.count; i++)
         if (!listing->matched[i])
             return select_explain_miss(&space, 1, &listing->patterns.items[i], NULL, error);

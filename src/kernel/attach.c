@@ -17,8 +17,9 @@ int attach(const struct programs *programs, const struct attachment *attachment)
                   : on_return ? programs->on_return
                               : programs->on_probe;
     if (!programs->features.multi_links)
-        return perf_link_create(program, path, attachment->offsets[0], attachment->cookies[0],
-                                attachment->pid, on_return);
+        return perf_link_create(program, path, attachment->offsets[0],
+                                attachment->semaphores ? attachment->semaphores[0] : 0,
+                                attachment->cookies[0], attachment->pid, on_return);
     struct multi_request request = {program,
                                     session ? ATTACH_UPROBE_SESSION : ATTACH_UPROBE_MULTI,
                                     path,
@@ -26,7 +27,8 @@ int attach(const struct programs *programs, const struct attachment *attachment)
                                     attachment->cookies,
                                     attachment->count,
                                     attachment->pid,
-                                    on_return};
+                                    on_return,
+                                    attachment->semaphores};
     return multi_link_create(&request);
 }
 

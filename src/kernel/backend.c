@@ -21,9 +21,10 @@ static struct real *real_of(struct backend *backend) {
 }
 
 static int define_probe(struct backend *backend, uint32_t id, const struct probe *wire,
-                        struct ebprof_error *error) {
+                        const struct point_table *points, struct ebprof_error *error) {
     struct real *real = real_of(backend);
-    if (map_put(real->programs->maps[MAP_PROBES], &id, wire) < 0)
+    if (map_put(real->programs->maps[MAP_PROBES], &id, wire) < 0 ||
+        (points && map_put(real->programs->maps[MAP_POINT_TABLES], &id, points) < 0))
         return fail_memory(error);
     return wire->row == NO_ROW ? 0 : calibration_include(real->calibration, wire->trap, error);
 }

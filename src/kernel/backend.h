@@ -12,7 +12,8 @@ struct attachment {
     enum handler handler;
     int file, pid;
     const uint64_t *offsets, *cookies;
-    size_t count; // 1 without multi links.
+    size_t count;               // 1 without multi links.
+    const uint64_t *semaphores; // Their offsets in the file, with 0 for none. May be NULL.
 };
 
 // The first IDs of probes are left to the calibration.
@@ -23,9 +24,9 @@ struct backend {
     uint32_t probe_capacity;
     volatile __u64 *hits; // For each ID; sampled.
 
-    // Gives an ID its meaning. No link may have that ID.
+    // Gives an ID its meaning. No link may have that ID. `points` may be NULL.
     int (*define_probe)(struct backend *backend, uint32_t id, const struct probe *wire,
-                        struct ebprof_error *error);
+                        const struct point_table *points, struct ebprof_error *error);
     // A link, or a negative errno.
     int (*attach)(struct backend *backend, const struct attachment *attachment);
     // Until this, the links of a generation do nothing.

@@ -81,7 +81,7 @@ static int attach_probe(struct calibration *calibration, uint64_t offset, struct
     for (enum handler handler = uretprobe && !session ? HANDLER_RETURN : last;
          status >= 0 && handler <= last; handler++) {
         status = attach(programs, &(struct attachment){handler, calibration->file, getpid(),
-                                                       &offset, &cookie, 1});
+                                                       &offset, &cookie, 1, NULL});
         if (status >= 0 && !list_push(&calibration->links, status)) {
             close(status);
             return fail_memory(error);

@@ -49,7 +49,7 @@ static bool has_links(int attach_type) {
     if (program < 0)
         return false;
     uint64_t offset = 0;
-    struct multi_request request = {program, attach_type, "/", &offset, NULL, 1, 0, false};
+    struct multi_request request = {program, attach_type, "/", &offset, NULL, 1, 0, false, NULL};
     bool known = multi_link_create(&request) == -EBADF;
     request.pid = -1;
     bool filters_threads = known && multi_link_create(&request) == -EINVAL;

@@ -15,7 +15,7 @@ struct multi_attributes {
     uint32_t count, flags, pid, padding;
 };
 
-enum { MULTI_ON_RETURN = 1, PERF_ON_RETURN = 1 };
+enum { MULTI_ON_RETURN = 1, PERF_ON_RETURN = 1, PERF_SEMAPHORE_SHIFT = 32 };
 
 int multi_link_create(const struct multi_request *request) {
     struct multi_attributes attributes = {
@@ -23,6 +23,7 @@ int multi_link_create(const struct multi_request *request) {
         .attach_type = (uint32_t)request->attach_type,
         .path = (uintptr_t)request->path,
         .offsets = (uintptr_t)request->offsets,
+        .counter_offsets = (uintptr_t)request->semaphores,
         .cookies = (uintptr_t)request->cookies,
         .count = (uint32_t)request->count,
         .flags = request->on_return ? MULTI_ON_RETURN : 0,
@@ -42,15 +43,15 @@ static int uprobe_event_type(void) {
     return length > 0 ? (int)strtol(text, NULL, 10) : -EOPNOTSUPP;
 }
 
-int perf_link_create(int program, const char *path, uint64_t offset, uint64_t cookie, int pid,
-                     bool on_return) {
+int perf_link_create(int program, const char *path, uint64_t offset, uint64_t semaphore,
+                     uint64_t cookie, int pid, bool on_return) {
     int type = uprobe_event_type();
     if (type < 0)
         return type;
     struct perf_event_attr attributes = {
         .size = sizeof attributes,
         .type = (uint32_t)type,
-        .config = on_return ? PERF_ON_RETURN : 0,
+        .config = semaphore << PERF_SEMAPHORE_SHIFT | (on_return ? PERF_ON_RETURN : 0),
         .uprobe_path = (uintptr_t)path,
         .probe_offset = offset,
         // The program runs whether or not the event counts. One that does not count is never

@@ -18,12 +18,13 @@ struct multi_request {
     size_t count;
     int pid; // 0 for every process.
     bool on_return;
+    const uint64_t *semaphores; // May be NULL.
 };
 
 int multi_link_create(const struct multi_request *request);
 
 // For kernels without multi links: a perf event for one instruction.
-int perf_link_create(int program, const char *path, uint64_t offset, uint64_t cookie, int pid,
-                     bool on_return);
+int perf_link_create(int program, const char *path, uint64_t offset, uint64_t semaphore,
+                     uint64_t cookie, int pid, bool on_return);
 
 #endif

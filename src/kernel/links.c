@@ -204,10 +204,11 @@ bool links_begin(struct links *links, bool code_is_new) {
 
 // With `idle`, the programs do nothing for these probes.
 static int create_link(const struct links *links, const struct uprobes *uprobes, bool idle) {
-    uint64_t offsets[MAX_LINK_PROBES], cookies[MAX_LINK_PROBES];
+    uint64_t offsets[MAX_LINK_PROBES], cookies[MAX_LINK_PROBES], semaphores[MAX_LINK_PROBES];
     const struct uprobe *first = uprobes->items;
     for (size_t i = 0; i < uprobes->count; i++) {
         offsets[i] = first[i].is.key.offset.value;
+        semaphores[i] = first[i].is.semaphore.value;
         cookies[i] = PROBE_COOKIE(idle ? NO_PROBE : first[i].id->id, links->generation);
     }
     struct attachment attachment = {idle ? HANDLER_PROBE : first->handler,
@@ -215,7 +216,8 @@ static int create_link(const struct links *links, const struct uprobes *uprobes,
                                     first->is.key.pid,
                                     offsets,
                                     cookies,
-                                    uprobes->count};
+                                    uprobes->count,
+                                    semaphores};
     return links->backend->attach(links->backend, &attachment);
 }
 
@@ -223,7 +225,8 @@ static int take_ids(struct links *links, const struct uprobe *first, size_t coun
                     struct uprobes *taken, struct ebprof_error *error) {
     for (size_t i = 0; i < count; i++) {
         struct uprobe uprobe = first[i];
-        int status = probe_ids_take(&links->ids, links->backend, uprobe.is.wire, &uprobe.id, error);
+        int status = probe_ids_take(&links->ids, links->backend, uprobe.is.wire, uprobe.is.points,
+                                    &uprobe.id, error);
         if (status < 0)
             return status;
         uprobe.is.wire = &uprobe.id->wire;

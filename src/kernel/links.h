@@ -22,6 +22,8 @@ struct wanted_uprobe {
     const struct probe *wire; // It must last until the change is over.
     uint32_t group;           // A link holds probes of one group, so that a group can go alone.
     bool suspended;           // It is to be out for now, and no row that counts needs it.
+    const struct point_table *points; // As `wire`; NULL if that has none.
+    struct file_offset semaphore;     // Raised by the kernel while the probe is in; 0 for none.
 };
 
 // NULL when out of memory.

@@ -14,7 +14,8 @@ static void reclaim(struct probe_ids *ids, struct backend *backend) {
 }
 
 static int define(struct probe_ids *ids, struct backend *backend, const struct probe *wire,
-                  struct probe_id **defined, struct ebprof_error *error) {
+                  const struct point_table *points, struct probe_id **defined,
+                  struct ebprof_error *error) {
     if (!ids->spare.count && first_never_used(ids) >= backend->probe_capacity)
         reclaim(ids, backend);
     uint32_t id = ids->spare.count ? ids->spare.items[ids->spare.count - 1] : first_never_used(ids);
@@ -23,7 +24,7 @@ static int define(struct probe_ids *ids, struct backend *backend, const struct p
                     "these functions need more than the %u probes that were provided for; name "
                     "fewer, or attach again now that the code is loaded",
                     backend->probe_capacity);
-    int status = backend->define_probe(backend, id, wire, error);
+    int status = backend->define_probe(backend, id, wire, points, error);
     if (status < 0)
         return status;
     if (!(*defined = table_find_or_add(ids->table, wire, *wire)))
@@ -35,9 +36,10 @@ static int define(struct probe_ids *ids, struct backend *backend, const struct p
 }
 
 int probe_ids_take(struct probe_ids *ids, struct backend *backend, const struct probe *wire,
-                   struct probe_id **taken, struct ebprof_error *error) {
+                   const struct point_table *points, struct probe_id **taken,
+                   struct ebprof_error *error) {
     HASH_FIND(hh, ids->table, wire, sizeof *wire, *taken);
-    int status = *taken ? 0 : define(ids, backend, wire, taken, error);
+    int status = *taken ? 0 : define(ids, backend, wire, points, taken, error);
     if (status == 0)
         (*taken)->users++;
     return status;

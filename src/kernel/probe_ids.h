@@ -22,7 +22,8 @@ struct probe_ids {
 
 // Finds or defines the ID of a meaning, and adds a user to it.
 int probe_ids_take(struct probe_ids *ids, struct backend *backend, const struct probe *wire,
-                   struct probe_id **taken, struct ebprof_error *error);
+                   const struct point_table *points, struct probe_id **taken,
+                   struct ebprof_error *error);
 void probe_ids_clear(struct probe_ids *ids);
 
 #endif

@@ -26,6 +26,7 @@ enum {
     MAX_TREE_NODES = 1 << 17,
     MAX_SHARES = 1 << 17,
     MAX_RETURN_SITES = 1 << 18,
+    MAX_POINT_TABLES = 1 << 16,
     MAX_PROCESSES = 1 << 16,
     LISTED_PROCESSES = 1 << 12,
 };
@@ -108,6 +109,7 @@ static void size_maps(struct programs *programs, const struct program_sizes *siz
 
     bpf_map__set_max_entries(maps->probes, sizes->probes);
     bpf_map__set_max_entries(maps->probe_hits, sizes->probes);
+    bpf_map__set_max_entries(maps->point_tables, at_most(sizes->probes, MAX_POINT_TABLES));
     bpf_map__set_max_entries(maps->return_sites, at_most(sizes->probes, MAX_RETURN_SITES));
     bpf_map__set_max_entries(maps->rows, settings->row_capacity);
     bpf_map__set_max_entries(maps->counters, counter_count(settings));
@@ -151,6 +153,7 @@ static int find_parts(struct programs *programs) {
     struct profiler_bpf *skeleton = programs->skeleton;
     const struct bpf_map *maps[MAP_COUNT] = {
         [MAP_PROBES] = skeleton->maps.probes,
+        [MAP_POINT_TABLES] = skeleton->maps.point_tables,
         [MAP_OCTAVES] = skeleton->maps.octaves,
         [MAP_CATEGORIES] = skeleton->maps.categories,
         [MAP_SHARES] = skeleton->maps.shares,

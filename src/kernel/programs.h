@@ -7,6 +7,7 @@
 
 enum map_name {
     MAP_PROBES,
+    MAP_POINT_TABLES,
     MAP_OCTAVES,
     MAP_CATEGORIES,
     MAP_SHARES,

@@ -136,7 +136,8 @@ static void finish_row(struct ebprof_row *row, const struct wholes *wholes) {
     row->mean_ns = histogram_mean(&row->times);
     row->too_short = row->times.count > 0 && row->median_ns < row->resolution_ns;
     row->uncertainty_ns = row_uncertainty_ns(row);
-    row->doubtful = row->times.count > 0 && row->uncertainty_ns >= row->median_ns / 2 &&
+    row->doubtful = row->times.count > 0 && !row->is_point &&
+                    row->uncertainty_ns >= row->median_ns / 2 &&
                     (!row->too_short || row_is_disturbed(row));
     row->percent = percent_of((double)row->self_ns, wholes->self_ns);
     double present_ns = fmax(wholes->duration_ns - (double)row->absent_ns, 0);

@@ -86,7 +86,7 @@ bool row_add(struct ebprof_row *row, const struct ebprof_row *from) {
 
 bool row_is_active(const struct ebprof_row *row) {
     return row->times.count || row->unfinished || row->untimed || row->warmup_calls ||
-           row_true_calls(row);
+           row->sampled_ns || row_true_calls(row);
 }
 
 static bool is_shown_as_is(char c) {
@@ -130,7 +130,7 @@ static int compare_column(const struct ebprof_row *left, const struct ebprof_row
     case EBPROF_COLUMN_PERCENT:
         return ORDER_OF(right->self_ns, left->self_ns);
     default:
-        return ORDER_OF(right->total_ns, left->total_ns);
+        return ORDER_OF(right->total_ns ?: right->sampled_ns, left->total_ns ?: left->sampled_ns);
     }
 }
 

@@ -19,6 +19,9 @@ FIELD("max_ns", times.max, U64, NO_RULE, DERIVED | IF_CALLED, NULL)
 FIELD("last_ns", last_ns, U64, NO_RULE, IF_CALLED, NULL)
 FIELD("total_ns", total_ns, U64, SUM, REQUIRED, "Time inside; a recursive stretch counts once.")
 FIELD("self_ns", self_ns, U64, SUM, REQUIRED, "Less the time inside other probed functions.")
+FIELD("sampled_ns", sampled_ns, U64, SUM, IF_KNOWN,
+      "For a function that exists only inlined, an estimate of its total from samples; else null.",
+      KNOWN(is_sampled))
 FIELD("causes", causes, CAUSES, SUM, IF_KNOWN, "`total_ns` by cause. Null without --why.",
       KNOWN(has_causes))
 FIELD("percent", percent, REAL, NO_RULE, DERIVED,
@@ -57,6 +60,8 @@ FIELD("absent_ns", absent_ns, U64, SUM, 0,
 FIELD("since_ns", since_ns, U64, EXTREME, 0, "When it began to count, if it was added later.")
 FIELD("removed", removed, BOOL, EXTREME, 0, "It was taken out during the run.")
 FIELD("named", named, BOOL, EXTREME, 0, "It was asked for by its name, and not by a glob.")
+FIELD("point", is_point, BOOL, EXTREME, 0,
+      "It is a USDT probe or a line of source, which is counted and has no time.")
 FIELD("too_short", too_short, BOOL, NO_RULE, DERIVED, "The median is under `resolution_ns`.")
 FIELD("resolution_ns", resolution_ns, U64, EXTREME, 0,
       "Shorter times cannot be told from the probes' noise.")

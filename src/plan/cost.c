@@ -44,3 +44,18 @@ enum ebprof_probe_cost function_quick_cost(struct object *object, elf_address ad
                       : "no instruction near its entry can take a probe";
     return can_probe ? EBPROF_COST_HIGH : EBPROF_COST_UNPROBEABLE;
 }
+
+enum ebprof_probe_cost point_quick_cost(struct code_location location, enum point_kind kind,
+                                        const char **note) {
+    struct decoder code = {.object = location.object};
+    struct instruction at = {.trap = TRAP_REFUSED};
+    bool goes_on = decode(&code, location.address, &at);
+    if (kind == POINT_USDT && (!at.is_padding || at.trap == TRAP_REFUSED)) {
+        *note = "its note does not point at a `nop` that can take a probe";
+        return EBPROF_COST_UNPROBEABLE;
+    }
+    for (int i = 0; kind == POINT_LINE && goes_on && i < MAX_SKIPPED; i++)
+        goes_on = at.trap != TRAP_EMULATED && at.flow == FLOW_NEXT && !at.is_syscall &&
+                  decode(&code, instruction_end(&at), &at);
+    return at.trap == TRAP_EMULATED ? EBPROF_COST_LOW : EBPROF_COST_HIGH;
+}

@@ -149,11 +149,16 @@ static void plan_pointer_calls(struct planning *planning, const struct probe_spe
 }
 
 bool function_needs_safety(const struct planning *planning, const struct probe_spec *spec) {
-    return spec->heap_row || planning->input->returns == EBPROF_RETURNS_TRAMPOLINE;
+    return !spec->point.kind &&
+           (spec->heap_row || planning->input->returns == EBPROF_RETURNS_TRAMPOLINE);
 }
 
 void function_begin(struct planning *planning, struct probe_spec *spec) {
     planning->function.spec = spec;
+    if (spec->point.kind) {
+        plan_point(planning, spec);
+        return;
+    }
     struct object *object = spec->location.object;
     bool forced = planning->input->returns == EBPROF_RETURNS_TRAMPOLINE;
     // The entry must not move with the way of seeing returns, which can change during a run.

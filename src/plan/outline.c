@@ -172,6 +172,8 @@ static bool make_outline(struct routines *routines, struct object *object,
         (outline->skipped = why_not_a_function(object, key.address)))
         return true;
     struct code_index *index = routines_index(routines, object);
+    if (key.kind == OUTLINE_USDT || key.kind == OUTLINE_LINE)
+        return index && outline_point(index, outline);
     struct body body;
     if (!index || !body_read(index, key.address, &body))
         return false;

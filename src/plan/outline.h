@@ -11,6 +11,8 @@ enum outline_kind {
     OUTLINE_FUNCTION,
     OUTLINE_CALLEE, // Only as the target of tail jumps.
     OUTLINE_CALLER, // Only its `calls`.
+    OUTLINE_USDT,   // These two are of a point in the code, and have only `entry`.
+    OUTLINE_LINE,
 };
 
 // It is hashed as bytes, so it has no padding.
@@ -66,6 +68,9 @@ struct outlines;
 // NULL when out of memory.
 const struct outline *outline_of(struct outlines **all, struct routines *routines,
                                  struct object *object, struct outline_key key);
+
+// For outline_of(). False when out of memory.
+bool outline_point(struct code_index *index, struct outline *outline);
 
 // With NULL, every object's. Returns whether there were any.
 bool outlines_forget(struct outlines **all, const struct object *object);

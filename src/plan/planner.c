@@ -42,10 +42,15 @@ static void free_callee(struct exit_plan *callee) {
     free(callee);
 }
 
+static void free_probe(struct planned_probe *probe) {
+    free(probe->points);
+    free(probe);
+}
+
 static void drop_plan(struct planner *planner) {
     struct planning *planning = &planner->planning;
     function_clear(&planning->function);
-    table_free(planning->plan.probes, free);
+    table_free(planning->plan.probes, free_probe);
     list_free(&planning->plan.uses);
     list_free(&planning->plan.return_sites);
     table_free(planning->callees, free_callee);
@@ -157,7 +162,8 @@ static void start_specs(struct planner *planner) {
     for (size_t i = 0; i < planning->input->request_count; i++) {
         planning->wants_results |= planning->input->requests[i]->wants_result;
         planning->wants_whole_results |= planning->input->requests[i]->wants_whole_result;
-        planning_push(planning, &planning->requested, planning->input->requests[i]->location);
+        if (!planning->input->requests[i]->point.kind)
+            planning_push(planning, &planning->requested, planning->input->requests[i]->location);
     }
     locations_sort(&planning->requested);
     planner->started = true;

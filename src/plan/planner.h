@@ -7,6 +7,8 @@
 
 #include "analysis/uretprobe_safety.h"
 #include "base/table.h"
+#include "binary/point.h"
+#include "binary/usdt.h"
 #include "ebprof/profiler.h"
 
 enum { METHOD_SIZE = 320 };
@@ -32,6 +34,7 @@ struct locations {
 
 struct probe_spec {
     struct code_location location;
+    struct point point; // Of one, only its row and what its sources need count.
     uint32_t row, heap_row;
     uint32_t arguments; // A bit for each that must be readable.
     uint32_t registers; // More that must be, as register_bit() gives them.
@@ -89,11 +92,18 @@ struct plan_input {
     size_t return_site_count;
 };
 
-// One instruction may serve several functions.
+struct planned_points {
+    struct point_table wire;
+    const struct probe_spec *specs[MAX_POINTS_PER_PROBE];
+    const struct usdt_probe *usdt; // NULL if they are all lines.
+};
+
+// One instruction may serve several functions and points.
 struct planned_probe {
     struct code_location location;
     struct file_offset offset;
     struct probe wire;
+    struct planned_points *points; // NULL if it has none.
     UT_hash_handle hh;
 };
 

@@ -122,6 +122,10 @@ void function_begin(struct planning *planning, struct probe_spec *spec);
 bool function_advance(struct planning *planning);
 void function_clear(struct function_plan *function);
 
+// ---- points.c
+
+void plan_point(struct planning *planning, struct probe_spec *spec);
+
 // ---- exits.c
 
 // Probes the function's own exits and tail jumps, and what those jumps lead to.

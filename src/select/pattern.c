@@ -7,6 +7,7 @@
 #include "select/pattern_file.h"
 #include "select/pattern_match.h"
 #include "select/pattern_spelling.h"
+#include "select/points.h"
 
 static void pattern_clear(struct pattern *pattern) {
     free(pattern->text);
@@ -60,6 +61,9 @@ static int parse_address(const char *text, struct pattern *pattern, struct ebpro
 }
 
 static int parse_pattern(struct pattern *pattern, struct ebprof_error *error) {
+    int status = point_pattern_parse(pattern, error);
+    if (status < 0 || pattern->point.kind)
+        return status;
     const char *name = pattern->text, *object_end = find_object_end(name);
     if (object_end == name)
         return fail_usage(error, "'%s' has no object before its colon; write [OBJECT:]PATTERN",

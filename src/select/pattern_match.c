@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "select/pattern_spelling.h"
+#include "select/points.h"
 
 static bool is_pointer_star(const char *glob, const char *star) {
     if (star > glob && star[-1] == '(' && is_word_byte(star[1]))
@@ -144,6 +145,8 @@ static enum fit fit_spelling(const struct pattern *pattern, const struct spellin
 }
 
 enum fit pattern_fit(const struct pattern *pattern, const char *display_name) {
+    if (pattern->point.kind)
+        return point_name_fits(pattern, display_name) ? FIT_EXACT : FIT_NONE;
     if (!pattern->name) {
         const char *plus = strrchr(display_name, '+');
         bool same = plus && text_starts_with(plus, "+0x") &&

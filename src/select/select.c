@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "select/pattern_search.h"
+#include "select/points.h"
 
 // A pattern that selects the function at a location, or excludes it.
 struct match {
@@ -34,7 +35,7 @@ static bool split_patterns(const struct address_space *space, const struct objec
         // Looking at an object takes system calls, and a long list repeats it on every line.
         if (pattern == patterns->items || !same_object_part(pattern, pattern - 1))
             fits = pattern_fits_loaded(pattern, space, object);
-        if (fits && !list_push(pattern->name ? names : addresses, pattern))
+        if (fits && !pattern->point.kind && !list_push(pattern->name ? names : addresses, pattern))
             return false;
     }
     return true;
@@ -247,7 +248,7 @@ static int select_in(bool listing, const struct address_space *space, struct obj
     if (result == 0)
         result = select_matches(object, &matches, listing, selection, error);
     list_free(&matches);
-    return result;
+    return result ?: select_points(space, object, patterns, excluded, matched, selection, error);
 }
 
 int select_functions(const struct address_space *space, struct object *object,

@@ -3,6 +3,7 @@
 #define EBPROF_SELECT_SELECT_H
 
 #include "binary/names.h"
+#include "binary/point.h"
 #include "select/pattern_forms.h"
 #include "target/address_space.h"
 
@@ -15,7 +16,8 @@ struct pattern {
     elf_address address;
     bool glob;
     bool anchored;           // It began with "::", and so fits nothing within a scope.
-    struct name_forms forms; // Of `name`.
+    struct name_forms forms; // Of `name`, unless it is a point's.
+    struct point point;      // If it names points in the code. `name` is then as their rows' are.
 };
 struct patterns {
     struct pattern *items;
@@ -25,6 +27,10 @@ struct patterns {
 // Appends the patterns of one -f argument: "[OBJECT:]PATTERN,..." or "@FILE".
 int patterns_parse(const char *argument, struct patterns *patterns, struct ebprof_error *error);
 void patterns_free(struct patterns *patterns);
+
+// For an option that needs functions; `label` starts the message.
+int patterns_refuse_points(const struct patterns *patterns, const char *label,
+                           struct ebprof_error *error);
 
 // Whether the pattern applies to this object. OBJECT may also be the name that the program was
 // started by, or a path in its container.
@@ -57,16 +63,17 @@ struct selected {
     enum clone_kind clone;
     bool by_name;        // The user typed its name or address, and not a glob.
     const char *skipped; // Why it cannot be probed, such as an IFUNC that did not resolve; or NULL.
+    struct point point;
 };
 struct selection {
     struct selected *items;
     size_t count;
 };
 
-// Appends the functions of one object of the address space that fit a pattern and no exclusion,
-// once for each address. A name brings its clones, but never a cold part. Sets `matched[i]`, if
-// that is not NULL, for each pattern that fits anything. Past SELECT_MAX_FUNCTIONS in all, fails
-// with -E2BIG.
+// Appends the functions and points of one object of the address space that fit a pattern and no
+// exclusion, once for each address. A name brings its clones, but never a cold part. Sets
+// `matched[i]`, if that is not NULL, for each pattern that fits anything. Past SELECT_MAX_FUNCTIONS
+// in all, fails with -E2BIG.
 int select_functions(const struct address_space *space, struct object *object,
                      const struct patterns *patterns, const struct patterns *excluded,
                      bool *matched, struct selection *selection, struct ebprof_error *error);
@@ -78,6 +85,11 @@ int select_for_listing(const struct address_space *space, struct object *object,
 int select_at(const struct address_space *space, struct code_location location,
               const struct patterns *excluded, struct selection *selection,
               struct ebprof_error *error);
+// Fills an empty selection with the inlined functions that a name fits, which have no address.
+// False when out of memory.
+bool select_inlined(const struct address_space *space, struct object *object,
+                    const struct pattern *pattern, const struct patterns *excluded,
+                    struct selection *selection);
 void selection_free(struct selection *selection);
 
 // The name of the function that starts at a location, or OBJECT+0xADDRESS. The caller frees it;
@@ -89,5 +101,9 @@ char *select_name_at(struct code_location location);
 // `*suggests`, if that is not NULL, when it names a near function.
 int select_explain_miss(const struct address_space *const *spaces, size_t count,
                         const struct pattern *pattern, bool *suggests, struct ebprof_error *error);
+
+// Whether a pattern that fits nothing is meant for code that is loaded already.
+bool select_cannot_match_later(const struct address_space *const *spaces, size_t count,
+                               const struct pattern *pattern);
 
 #endif

@@ -8,11 +8,10 @@
 #include "base/text.h"
 #include "binary/lines.h"
 #include "binary/linking.h"
-#include "binary/usdt.h"
 #include "runtime/hosted.h"
 #include "runtime/runtime.h"
 #include "select/pattern_spelling.h"
-#include "select/select.h"
+#include "select/points.h"
 
 enum { SUGGESTIONS = 3, SHOWN_BYTES = 160 };
 
@@ -142,9 +141,13 @@ static int explain_special(struct object *object, const struct pattern *pattern,
                     name, path);
     if (object_inlined_copies_named(object, name) > 0)
         return fail(error, -ENOENT,
-                    "no function matches '%s': it was inlined into all its callers in %s; probe a "
-                    "caller, or rebuild it with %s",
-                    pattern->text, path, runtime_noinline(object));
+                    "no function matches '%s': it was inlined into all its callers in %s, so it "
+                    "can have no probe; name a "
+                    "caller, or rebuild it with %s%s",
+                    pattern->text, path, runtime_noinline(object),
+                    object_facts(object)->go
+                        ? ""
+                        : ". At the start of a run, -f estimates its time from samples");
     if (object_has_data_named(object, name))
         return fail(error, -ENOENT,
                     "no function matches '%s': in %s it is a variable, not a function; name a "
@@ -213,18 +216,93 @@ static int explain_name(const struct address_space *space, const struct objects 
                 *question ? question : "; `ebprof list` shows what there is", hint);
 }
 
-// Other tools write PROVIDER:NAME, which reads here as an object and a function.
-static int explain_usdt(const struct address_space *space, const struct pattern *pattern,
-                        struct ebprof_error *error) {
-    const char *colon = strrchr(pattern->text, ':'), *name = colon ? colon + 1 : pattern->text;
-    list_each (loaded, &space->objects)
-        if (object_has_usdt_named(loaded->object, name))
-            return fail(error, -ENOENT,
-                        "no function matches '%.200s': in %s it is a USDT probe, not a function; "
-                        "name the function that holds it",
-                        pattern->text, object_facts(loaded->object)->path);
-    return 0;
+// ---- Points in the code
+
+static int explain_usdt_name(const struct objects *objects, const struct pattern *pattern,
+                             bool *suggests, struct ebprof_error *error) {
+    struct nearest nearest = {0};
+    size_t count = 0;
+    list_each (object, objects) {
+        struct usdt_probes probes = object_usdt_probes(*object);
+        count += probes.count;
+        list_each (probe, &probes) {
+            char *name = usdt_row_name(probe);
+            if (name)
+                offer(&nearest, name, distance_to(strrchr(pattern->name, ':') + 1, probe->name));
+            free(name);
+        }
+    }
+    char question[QUESTION_BYTES];
+    write_question(&nearest, question, sizeof question);
+    if (suggests)
+        *suggests = nearest.count > 0;
+    if (!count)
+        return fail(error, -ENOENT,
+                    "no USDT probe matches '%.200s': %s%s none; name a function, or build it with "
+                    "its probes switched on",
+                    pattern->text, object_facts(objects->items[0])->path,
+                    objects->count > 1 ? " and its libraries have" : " has");
+    return fail(error, -ENOENT, "no USDT probe matches '%.200s'%s", pattern->text,
+                *question ? question : "; `ebprof list` with the pattern 'usdt:*' shows them all");
 }
+
+static int explain_lines(const struct objects *objects, const struct pattern *pattern,
+                         struct ebprof_error *error) {
+    int status = 0;
+    list_each (object, objects)
+        status = status ?: explain_line(*object, pattern, error);
+    return status
+               ?: fail(error, -ENOENT,
+                       "no line matches '%.200s': no code of %s%s is known to come from that "
+                       "file; check its name, and build with -g or " GET_SYMBOLS,
+                       pattern->text, object_facts(objects->items[0])->path,
+                       objects->count > 1 ? " or its libraries" : "");
+}
+
+// Other tools write PROVIDER:NAME, which reads here as an object and a function.
+static const struct usdt_probe *usdt_meant_by(const struct address_space *space,
+                                              const struct pattern *pattern, bool with_provider) {
+    if (!pattern->name || pattern->point.kind || strcmp(pattern->name, "*") == 0 ||
+        (with_provider && !pattern->object))
+        return NULL;
+    list_each (loaded, &space->objects) {
+        struct usdt_probes probes = object_usdt_probes(loaded->object);
+        list_each (probe, &probes)
+            if (point_name_fits(pattern, probe->name) &&
+                (!with_provider || strcmp(pattern->object, probe->provider) == 0))
+                return probe;
+    }
+    return NULL;
+}
+
+static int explain_usdt(const struct address_space *space, const struct pattern *pattern,
+                        bool *suggests, struct ebprof_error *error) {
+    const struct usdt_probe *probe =
+        usdt_meant_by(space, pattern, true) ?: usdt_meant_by(space, pattern, false);
+    if (!probe)
+        return 0;
+    if (suggests)
+        *suggests = true;
+    return fail(error, -ENOENT,
+                "no function matches '%.200s': it is a USDT probe; write usdt:%.200s:%.200s",
+                pattern->text, probe->provider, pattern->glob ? pattern->name : probe->name);
+}
+
+bool select_cannot_match_later(const struct address_space *const *spaces, size_t count,
+                               const struct pattern *pattern) {
+    for (size_t i = 0; i < count; i++) {
+        if (usdt_meant_by(spaces[i], pattern, true))
+            return true;
+        list_each (loaded, &spaces[i]->objects)
+            if (pattern->point.kind == POINT_LINE &&
+                pattern_fits_loaded(pattern, spaces[i], loaded->object) &&
+                explain_line(loaded->object, pattern, NULL) < 0)
+                return true;
+    }
+    return false;
+}
+
+// ---- Any pattern
 
 static bool add_once(struct objects *objects, struct object *object) {
     list_each (known, objects)
@@ -236,13 +314,17 @@ static bool add_once(struct objects *objects, struct object *object) {
 int select_explain_miss(const struct address_space *const *spaces, size_t count,
                         const struct pattern *pattern, bool *suggests, struct ebprof_error *error) {
     struct objects objects = {0};
-    int result = count > 0 ? explain_usdt(spaces[0], pattern, error) : 0;
+    int result = count > 0 ? explain_usdt(spaces[0], pattern, suggests, error) : 0;
     for (size_t i = 0; i < count; i++)
         list_each (loaded, &spaces[i]->objects)
             if (pattern_fits_loaded(pattern, spaces[i], loaded->object) &&
                 !add_once(&objects, loaded->object))
                 result = fail_memory(error);
-    if (result == 0 && objects.count > 0 && pattern->name)
+    if (result == 0 && objects.count > 0 && pattern->point.kind == POINT_USDT)
+        result = explain_usdt_name(&objects, pattern, suggests, error);
+    else if (result == 0 && objects.count > 0 && pattern->point.kind == POINT_LINE)
+        result = explain_lines(&objects, pattern, error);
+    else if (result == 0 && objects.count > 0 && pattern->name)
         result = explain_name(spaces[0], &objects, pattern, suggests, error);
     else if (result == 0 && objects.count == 0 && pattern->object)
         result = explain_object(spaces, count, pattern, error);

@@ -48,7 +48,6 @@ struct catalog *catalog_new(const struct request *request, struct journal *journ
 
 static void free_function(struct catalog_function *function) {
     free(function->told);
-    free(function->site);
     list_free(&function->spec.callers);
     list_free(&function->spec.quiet_calls);
     free(function);
@@ -77,6 +76,7 @@ void catalog_connect(struct catalog *catalog, const struct programs *programs, s
 
 struct want want_to_time(const struct selected *selected) {
     return (struct want){.location = selected->location,
+                         .point = selected->point,
                          .name = selected->name,
                          .skipped = selected->skipped,
                          .is_part = selected->clone == CLONE_PART,
@@ -93,6 +93,7 @@ static void add_to_row(struct catalog *catalog, struct catalog_row *row, const s
         catalog_row_arrive(catalog, row, want->is_late || want->is_picked);
         time_row(catalog, row, ROW_OF_FUNCTION);
     }
+    row->label.is_point = want->point.kind;
     row->with_callees |= want->with_callees;
     catalog->expects_suspensions |= want->with_callees;
     row->removed &= !want->heap_role;
@@ -131,10 +132,10 @@ static struct catalog_object *add_object(struct catalog *catalog, struct object 
     return file;
 }
 
-// One address has one row, under the name by which it was first asked for.
+// A function has one row, under the name by which it was first asked for.
 int catalog_add(struct catalog *catalog, const struct want *want, struct ebprof_error *error) {
-    struct catalog_function *function;
-    HASH_FIND(hh, catalog->functions, &want->location, sizeof want->location, function);
+    struct catalog_function *function =
+        want->point.kind ? NULL : catalog_function_at(catalog, want->location);
     if (function && function->spec.is_unwinder && want->is_unwinder)
         return (int)function->spec.row;
     struct catalog_row *row = catalog->rows.items[function ? function->spec.row : NO_ROW];
@@ -145,15 +146,13 @@ int catalog_add(struct catalog *catalog, const struct want *want, struct ebprof_
     if (status < 0)
         return status;
     struct catalog_object *file = add_object(catalog, object);
-    if (!file || !(function = table_find_or_add(catalog->functions, spec.location, want->location)))
+    struct function_key key = {want->location, want->point.kind ? row->index : NO_ROW};
+    if (!file || !(function = table_find_or_add(catalog->functions, key, key)))
         return fail_memory(error);
-    if (want->site && !function->site) {
-        if (!(function->site = malloc(sizeof *want->site)))
-            return fail_memory(error);
-        *function->site = *want->site;
-    }
     catalog->changes.plan++;
     struct probe_spec *spec = &function->spec;
+    spec->location = want->location;
+    spec->point = want->point;
     spec->row = row->index;
     spec->is_part |= want->is_part;
     spec->is_destructor |= want->is_destructor;
@@ -169,6 +168,20 @@ int catalog_add(struct catalog *catalog, const struct want *want, struct ebprof_
     status =
         want->heap_role && !spec->heap_row ? add_allocator_row(catalog, function, want, error) : 0;
     return status < 0 ? status : (int)row->index;
+}
+
+int catalog_add_sampled(struct catalog *catalog, const struct selected *selected,
+                        struct ebprof_error *error) {
+    struct object *object = selected->location.object;
+    struct catalog_row *row;
+    int status = catalog_row_for(catalog, ROW_HIDDEN, object, 0, selected->name, &row, error);
+    if (status < 0 || !add_object(catalog, object))
+        return status ?: fail_memory(error);
+    add_to_row(catalog, row, &(struct want){.timed = true, .is_named = true});
+    catalog->sampled_rows += !row->label.is_sampled;
+    row->label.is_sampled = true;
+    row->label.method = "sampled: it exists only inlined, so its time is an estimate";
+    return 0;
 }
 
 void catalog_remove(struct catalog *catalog, uint32_t index) {
@@ -211,8 +224,7 @@ void catalog_set_way(struct catalog *catalog, uint32_t row, enum way way, uint32
 
 bool catalog_add_caller(struct catalog *catalog, struct code_location location,
                         struct code_location return_address) {
-    struct catalog_function *function;
-    HASH_FIND(hh, catalog->functions, &location, sizeof location, function);
+    struct catalog_function *function = catalog_function_at(catalog, location);
     if (!function)
         return false;
     list_each (known, &function->spec.callers)
@@ -308,6 +320,10 @@ size_t catalog_function_count(const struct catalog *catalog) {
     return HASH_COUNT(catalog->functions);
 }
 
+size_t catalog_sampled_rows(const struct catalog *catalog) {
+    return catalog->sampled_rows;
+}
+
 size_t catalog_awaited(const struct catalog *catalog) {
     return catalog->awaited;
 }
@@ -329,8 +345,7 @@ bool catalog_is_halted(const struct catalog *catalog) {
 }
 
 const char *catalog_name_of(const struct catalog *catalog, struct code_location location) {
-    const struct catalog_function *function;
-    HASH_FIND(hh, catalog->functions, &location, sizeof location, function);
+    const struct catalog_function *function = catalog_function_at(catalog, location);
     uint32_t row = function ? function->spec.row : NO_ROW;
     return row == NO_ROW ? NULL : catalog->rows.items[row]->label.name;
 }
@@ -370,7 +385,7 @@ const char *catalog_root(const struct catalog *catalog) {
 int catalog_check_probed(const struct catalog *catalog, struct ebprof_error *error) {
     const struct row_label *skipped = NULL;
     list_each (row, &catalog->rows) {
-        if ((*row)->probed)
+        if ((*row)->probed || (*row)->label.is_sampled)
             return 0;
         skipped = !skipped && (*row)->label.method ? &(*row)->label : skipped;
     }
@@ -411,10 +426,10 @@ static void settle_needs(const struct catalog *catalog, struct probe_spec *spec)
     }
 }
 
-bool catalog_list_specs(struct catalog *catalog, struct specs *specs) {
-    if (!catalog_settle_sources(catalog))
-        return false;
+static bool list_specs(struct catalog *catalog, bool of_points, struct specs *specs) {
     table_each (function, catalog->functions) {
+        if (of_points != (function->spec.point.kind != POINT_NONE))
+            continue;
         settle_needs(catalog, &function->spec);
         const struct probe_spec *spec = &function->spec;
         function->unusable = function->unusable ?: catalog->halted ?: object_why_function_off_limits(spec->location.object, spec->location.address);
@@ -424,4 +439,10 @@ bool catalog_list_specs(struct catalog *catalog, struct specs *specs) {
             return false;
     }
     return true;
+}
+
+// Points come last, so that a probe which they share with a function is that one's.
+bool catalog_list_specs(struct catalog *catalog, struct specs *specs) {
+    return catalog_settle_sources(catalog) && list_specs(catalog, false, specs) &&
+           list_specs(catalog, true, specs);
 }

@@ -51,11 +51,15 @@ struct catalog_row {
 
 enum { ALLOCATOR_USES = FETCH_FOR_SPANS - FETCH_FOR_LABEL };
 
+// Or a point in the code. Several of those, and a function, may have one location.
 struct catalog_function {
+    struct function_key {
+        struct code_location location;
+        uint64_t point_row; // NO_ROW for a function. This wide, so that no padding is hashed.
+    } key;
     struct probe_spec spec;
-    const char *unusable;    // Why it is left out of every plan; or NULL.
-    char *told;              // What listeners were last told of it.
-    struct fetch_site *site; // NULL unless it is a point.
+    const char *unusable; // Why it is left out of every plan; or NULL.
+    char *told;           // What listeners were last told of it.
     const struct fetch_rule *allocator_rules[ALLOCATOR_USES];
     uint64_t tried_uses; // A bit for each whose source has been compiled, or has failed to be.
     struct fetch_set fetches;
@@ -82,6 +86,7 @@ void catalog_restart(struct catalog *catalog, const struct run_clock *clock);
 // What a feature asks of one function. What several ask of the same one adds up.
 struct want {
     struct code_location location;
+    struct point point;
     const char *name; // Of its row, unless it has one. With NULL it needs none.
     const char *skipped;
     const char *no_uretprobe;
@@ -100,14 +105,16 @@ struct want {
     // From FETCH_FOR_LABEL on; each is NULL or lasts as long as the run. The format of its label
     // becomes the `by` of the allocator's row.
     const struct fetch_rule *allocator_rules[ALLOCATOR_USES];
-
-    const struct fetch_site *site; // It is copied. NULL for a function.
 };
 
 struct want want_to_time(const struct selected *selected);
 
 // Returns the row's index, or a negative errno. Not while the reconciler is busy.
 int catalog_add(struct catalog *catalog, const struct want *want, struct ebprof_error *error);
+
+// A row for a function that exists only inlined. The run then takes samples.
+int catalog_add_sampled(struct catalog *catalog, const struct selected *selected,
+                        struct ebprof_error *error);
 
 // Takes a row's probes out, and the row out of the profile, until it is added again.
 void catalog_remove(struct catalog *catalog, uint32_t index);
@@ -169,6 +176,9 @@ const struct catalog_row *catalog_row(const struct catalog *catalog, size_t inde
 // Its index is NO_ROW if the function has none.
 const struct catalog_row *catalog_row_at(const struct catalog *catalog,
                                          struct code_location location);
+// The same for a function or a point.
+const struct catalog_row *catalog_row_of(const struct catalog *catalog,
+                                         const struct selected *selected);
 // The function whose entry probe has this identity, if its calls begin the row's calls or spans.
 bool catalog_find_entry(const struct catalog *catalog, uint32_t row, uint32_t identity,
                         struct code_location *location);
@@ -178,6 +188,7 @@ uint64_t catalog_absent_ns(const struct catalog *catalog, const struct catalog_r
 size_t catalog_function_index(const struct catalog *catalog, uint32_t index);
 uint32_t catalog_span_row(const struct catalog *catalog, size_t span);
 size_t catalog_function_count(const struct catalog *catalog);
+size_t catalog_sampled_rows(const struct catalog *catalog);
 size_t catalog_awaited(const struct catalog *catalog);
 bool catalog_has_object(const struct catalog *catalog, const struct object *object);
 

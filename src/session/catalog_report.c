@@ -16,7 +16,7 @@ struct tally {
 static void check_inlining(const struct catalog *catalog, const struct catalog_row *row,
                            struct code_location location, struct tally *tally) {
     bool are_many = HASH_COUNT(catalog->functions) > MAX_CHECKED_FOR_INLINING;
-    if (!row->timed || (are_many && !object_knows_inlining(location.object)))
+    if (!row->timed || row->label.is_point || (are_many && !object_knows_inlining(location.object)))
         return;
     size_t copies = object_inlined_copies(location.object, location.address);
     if (copies && (!are_many || tally->inlined++ < MAX_NAMED))

@@ -136,11 +136,29 @@ void catalog_row_outlive(struct catalog_row *row) {
     row->probed = false;
 }
 
+struct catalog_function *catalog_function_at(const struct catalog *catalog,
+                                             struct code_location location) {
+    struct function_key key = {location, NO_ROW};
+    struct catalog_function *function;
+    HASH_FIND(hh, catalog->functions, &key, sizeof key, function);
+    return function;
+}
+
 const struct catalog_row *catalog_row_at(const struct catalog *catalog,
                                          struct code_location location) {
-    const struct catalog_function *function;
-    HASH_FIND(hh, catalog->functions, &location, sizeof location, function);
+    const struct catalog_function *function = catalog_function_at(catalog, location);
     return catalog->rows.items[function ? function->spec.row : NO_ROW];
+}
+
+const struct catalog_row *catalog_row_of(const struct catalog *catalog,
+                                         const struct selected *selected) {
+    if (!selected->point.kind)
+        return catalog_row_at(catalog, selected->location);
+    list_each (row, &catalog->rows)
+        if ((*row)->label.is_point && (*row)->label.object == selected->location.object &&
+            strcmp((*row)->label.name, selected->name) == 0)
+            return *row;
+    return catalog->rows.items[NO_ROW];
 }
 
 bool catalog_find_entry(const struct catalog *catalog, uint32_t row, uint32_t identity,
@@ -149,7 +167,7 @@ bool catalog_find_entry(const struct catalog *catalog, uint32_t row, uint32_t id
     table_each (function, catalog->functions) {
         const struct probe_spec *spec = &function->spec;
         *location = spec->location;
-        if (spec->entry_identity == identity && !function->site &&
+        if (spec->entry_identity == identity && !spec->point.kind &&
             (is_span ? catalog->rows.items[spec->row]->spans_begun : spec->row == row))
             return true;
     }

@@ -71,6 +71,17 @@ static void keep_needs(struct probe_spec *spec, const struct compiled_fetch *com
     spec->keeps |= (needs.memory ? KEEPS_MEMORY : 0) | (needs.stack ? KEEPS_STACK : 0);
 }
 
+static struct fetch_site site_of(const struct probe_spec *spec) {
+    static const enum site_kind kinds[] = {
+        [POINT_NONE] = SITE_FUNCTION, [POINT_LINE] = SITE_LINE, [POINT_USDT] = SITE_USDT};
+    struct fetch_site site = {.kind = kinds[spec->point.kind]};
+    struct object *object = spec->location.object;
+    if (site.kind == SITE_USDT)
+        site.operand_count =
+            usdt_operands_of(object, object_usdt_at(object, spec->location.address), site.operands);
+    return site;
+}
+
 static bool bind(struct catalog *catalog, struct catalog_function *function, enum fetch_use use,
                  struct binding binding) {
     // NOLINTNEXTLINE(bugprone-sizeof-expression): the key is the pointer.
@@ -80,8 +91,9 @@ static bool bind(struct catalog *catalog, struct catalog_function *function, enu
     struct probe_spec *spec = &function->spec;
     struct compiled_fetch compiled;
     struct ebprof_error cause;
-    int status = fetch_compile(&binding.rule->source, spec->location, function->site,
-                               is_for_number(use), &compiled, &cause);
+    struct fetch_site site = site_of(spec);
+    int status = fetch_compile(&binding.rule->source, spec->location, &site, is_for_number(use),
+                               &compiled, &cause);
     if (status == 0 && !(function->fetches.programs[use] =
                              fetch_table_add_program(&catalog->fetches, &compiled.program)))
         status = fail(&cause, -E2BIG, "too many functions keep it in different places; narrow -f");

@@ -31,7 +31,7 @@ struct catalog {
 
     struct catalog_function *functions; // By location, in the order found.
     struct catalog_object *objects;     // Those that have any.
-    size_t awaited;
+    size_t awaited, sampled_rows;
     const char *halted; // Why no function gets a probe any more; or NULL.
     bool all_suspended, expects_suspensions, hides_arrivals;
     struct catalog_changes changes;
@@ -44,6 +44,10 @@ struct catalog {
 // Before a plan: compiles new sources, and gives them to the kernel. False when out of memory.
 bool catalog_settle_sources(struct catalog *catalog);
 void catalog_free_sources(struct catalog *catalog);
+
+// NULL if no function starts there.
+struct catalog_function *catalog_function_at(const struct catalog *catalog,
+                                             struct code_location location);
 
 // Finds or makes the row of a name in a file; `object` is NULL for a group or a span. Overloads of
 // an allocator function are told apart by `role`.

@@ -22,6 +22,8 @@ void run_make_changes(struct run *run) {
     if (run->has_changes && !reconciler_is_busy(run->session.reconciler) &&
         catch_up(run, &error) < 0)
         warn(run->session.journal, "some probes are missing: %s", error.message);
+    if (run_sample_inlined(run, &error) < 0)
+        warn(run->session.journal, "inlined functions get no estimate: %s", error.message);
 }
 
 int run_change(struct run *run, enum change_kind kind, const char *patterns,
@@ -69,10 +71,11 @@ static int load_features(struct run *run, size_t old_count, struct ebprof_error 
     return 0;
 }
 
-int run_switch_on(struct run *run, enum ebprof_switch what, struct ebprof_error *error) {
-    struct ebprof_options old = run->request.options, wanted = old;
-    if (!set_option(&wanted, what))
-        return 0;
+// Nothing has changed if `*is_on` is false afterwards.
+static int switch_to(struct run *run, struct ebprof_options wanted, bool *is_on,
+                     struct ebprof_error *error) {
+    struct ebprof_options old = run->request.options;
+    *is_on = false;
     reconciler_run(run->session.reconciler, UINT64_MAX);
     run->request.options = wanted;
     int status = load_features(run, run->features.count, error);
@@ -83,9 +86,31 @@ int run_switch_on(struct run *run, enum ebprof_switch what, struct ebprof_error 
     status = catch_up(run, error);
     reconciler_run(run->session.reconciler, UINT64_MAX);
     int refusal = features_try(&run->features, 0, reloaded, error);
-    if (refusal < 0)
+    *is_on = refusal == 0;
+    if (!*is_on) {
         run->request.options.why = old.why;
-    else
-        run->request.switched_on_at[what] = clock_now_ns();
+        run->request.options.sample = old.sample;
+    }
     return refusal ?: status;
+}
+
+int run_switch_on(struct run *run, enum ebprof_switch what, struct ebprof_error *error) {
+    struct ebprof_options wanted = run->request.options;
+    bool is_on = false;
+    int status = set_option(&wanted, what) ? switch_to(run, wanted, &is_on, error) : 0;
+    if (is_on)
+        run->request.switched_on_at[what] = clock_now_ns();
+    return status;
+}
+
+int run_sample_inlined(struct run *run, struct ebprof_error *error) {
+    if (run->has_tried_sampling || !catalog_sampled_rows(run->session.catalog))
+        return 0;
+    run->has_tried_sampling = true;
+    struct ebprof_options wanted = run->request.options;
+    wanted.sample = true;
+    if (!run->session.programs)
+        run->request.options = wanted;
+    bool is_on;
+    return run->request.options.sample ? 0 : switch_to(run, wanted, &is_on, error);
 }

@@ -125,7 +125,9 @@ static int select_for(struct request *request, enum purpose purpose, size_t numb
     int status = selector ? 0 : fail_memory(error);
     for (size_t i = 0; status == 0 && i < arguments.count; i++)
         status = patterns_parse(arguments.items[i], &selector->patterns, error);
-    return status;
+    if (status < 0 || (purpose != PURPOSE_ROOT && purpose != PURPOSE_CALLEES))
+        return status;
+    return patterns_refuse_points(&selector->patterns, selector->label, error);
 }
 
 static struct ebprof_strings one(const char *const *text) {

@@ -77,6 +77,17 @@ static bool is_needed(const struct row_states *self, const struct probe_use *use
            (use->probe->wire.flags & (PROBE_UNWINDER | PROBE_LOADER));
 }
 
+static struct wanted_uprobe uprobe_for(const struct row_states *self, const struct use *use,
+                                       struct uprobe_key key) {
+    const struct planned_probe *probe = use->probe;
+    key.offset = probe->offset;
+    struct wanted_uprobe wanted = {key, &probe->wire, group_of(self, &probe->wire), !use->active,
+                                   .points = probe->points ? &probe->points->wire : NULL};
+    if (probe->points && probe->points->usdt)
+        wanted.semaphore = probe->points->usdt->semaphore_offset;
+    return wanted;
+}
+
 // A probe is suspended unless some active row uses it, or the run itself does.
 bool row_states_want(const struct row_states *self, const struct plan *plan,
                      const struct scope *scope, const struct targets *targets,
@@ -94,12 +105,8 @@ bool row_states_want(const struct row_states *self, const struct plan *plan,
             keys.count = 0;
             whole = scope_list_keys(scope, targets, probe->location.object, &keys);
         }
-        for (size_t k = 0; whole && probe != last && k < keys.count; k++) {
-            keys.items[k].offset = probe->offset;
-            whole = links_want(links, (struct wanted_uprobe){keys.items[k], &probe->wire,
-                                                             group_of(self, &probe->wire),
-                                                             !uses.items[i].active});
-        }
+        for (size_t k = 0; whole && probe != last && k < keys.count; k++)
+            whole = links_want(links, uprobe_for(self, &uses.items[i], keys.items[k]));
     }
     list_free(&uses);
     list_free(&keys);

@@ -19,7 +19,8 @@ struct run {
 
     enum ebprof_state state;
     bool has_started;
-    bool has_changes; // That wait for the reconciler.
+    bool has_tried_sampling; // For the sake of inlined functions.
+    bool has_changes;        // That wait for the reconciler.
     bool wants_stacks;
     bool probes_are_out; // After a long pause.
     uint64_t file_limit; // From before the caller could raise it.
@@ -38,6 +39,8 @@ int run_open_features(struct run *run, struct ebprof_error *error);
 
 // Makes the changes that are waiting, unless the reconciler is busy.
 void run_make_changes(struct run *run);
+// Switches sampling on, once the catalog has a row that needs it.
+int run_sample_inlined(struct run *run, struct ebprof_error *error);
 
 void run_count(struct run *run, bool on);
 

@@ -53,7 +53,9 @@ void run_retell_losses(struct run *run) {
 static bool add_row(const struct session *session, const struct catalog_row *row,
                     struct stats *stats) {
     struct row_label label = row->label;
-    struct probe_error error = calibration_error(session->calibration, row->entry_trap);
+    struct probe_error error = label.is_point
+                                   ? (struct probe_error){0}
+                                   : calibration_error(session->calibration, row->entry_trap);
     label.resolution_ns = error.resolution_ns;
     label.own_uncertainty_ns = error.own_ns;
     label.cost_error_percent = error.beneath_percent;

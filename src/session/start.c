@@ -62,7 +62,7 @@ static int check_findings(struct run *run, struct ebprof_error *error) {
     if ((status == -ENOENT || (status == 0 && !catalog_awaited(run->session.catalog))) &&
         !request_takes_new_processes(&run->request))
         status = object_pool_check_debug_files(targets_pool(run->session.targets), error) ?: status;
-    return status ?: catalog_check_sources(run->session.catalog, error);
+    return status ?: catalog_check_sources(run->session.catalog, error) ?: run_sample_inlined(run, error);
 }
 
 static int load(struct run *run, struct ebprof_error *error) {

@@ -1,5 +1,6 @@
 // The line that says what is attached.
 #include <stdio.h>
+#include <string.h>
 
 #include "session/catalog.h"
 #include "session/run_state.h"
@@ -15,16 +16,20 @@ static void describe_targets(const struct targets *targets, char *text, size_t s
 
 void run_summarize(const struct run *run, char *line, size_t size) {
     const struct catalog *catalog = run->session.catalog;
-    size_t functions = 0, awaited = catalog_awaited(catalog);
+    size_t functions = 0, points = 0, awaited = catalog_awaited(catalog);
     for (size_t i = 0; i < catalog_row_count(catalog); i++) {
         const struct catalog_row *row = catalog_row(catalog, i);
-        functions += row->probed && (!row->essential || row->timed);
+        *(row->label.is_point ? &points : &functions) +=
+            (row->probed || row->label.is_sampled) && (!row->essential || row->timed);
     }
     char what[64] = "", targets[64], waiting[64] = "";
     bool heap = run->request.options.heap;
-    if (functions || !heap)
+    if (functions || (!heap && !points))
         snprintf(what, sizeof what, "%zu function%s%s", functions, functions == 1 ? "" : "s",
-                 heap ? " and " : "");
+                 heap || points ? " and " : "");
+    if (points)
+        snprintf(what + strlen(what), sizeof what - strlen(what), "%zu point%s%s", points,
+                 points == 1 ? "" : "s", heap ? " and " : "");
     if (awaited)
         snprintf(waiting, sizeof waiting, ", waiting for %zu name%s", awaited,
                  awaited == 1 ? "" : "s");

@@ -20,7 +20,9 @@ struct row_label {
     const char *path, *build_id;
     const char *method;
     const char *allocator;
-    bool named;      // By the user, and not by a glob.
+    bool named; // By the user, and not by a glob.
+    bool is_point;
+    bool is_sampled; // It exists only inlined, and has no probe.
     uint64_t groups; // A bit for each that it belongs to.
     struct fetch_format by, value;
 

@@ -101,6 +101,8 @@ bool stats_add_row(struct stats *stats, uint32_t index, const struct row_label *
     stats->slots[index].tally.row = row;
     if (!row)
         return false;
+    row->is_point = label->is_point;
+    row->is_sampled = label->is_sampled;
     row->resolution_ns = label->resolution_ns;
     row->absent_ns = label->absent_ns;
     row->since_ns = label->since_ns;
@@ -136,6 +138,7 @@ static struct tally *category_tally(struct stats *stats, struct slot *slot, uint
         !(category = calloc(1, sizeof *category)))
         return NULL;
     row->has_value = owner->has_value;
+    row->is_point = owner->is_point;
     row->resolution_ns = owner->resolution_ns;
     category->key = (uint64_t)(slot - stats->slots) << 32 | id;
     category->tally.row = row;

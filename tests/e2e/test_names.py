@@ -184,8 +184,8 @@ class Advice(NamesCase):
 
     def test_a_usdt_probe_is_said_to_be_one(self):
         program = build("names/usdt.c", flags="-s")
-        for name in "order__paid", "shop:order__paid", "usdt:shop:order__paid":
-            self.assertRegex(self.refusal(program, name), "is a USDT probe[^:]*$")
+        for name in "order__paid", "shop:order__paid":
+            self.assertIn("is a USDT probe; write usdt:shop:order__paid", self.refusal(program, name))
         self.assertNotIn("USDT", self.refusal(program, "order__"))
 
     @needs_program("rustc")

@@ -12,6 +12,9 @@ small='-O2 -w -Wl,-z,noseparate-code,-z,max-page-size=4096'
     clang $small -g -fuse-ld=lld "$fixtures/layout.c" -o clang
     gcc $small -rdynamic -Wl,-z,pack-relative-relocs "$fixtures/layout.c" -o packed
     gcc $small -nostdlib -static -Wl,-e,twice_new "$fixtures/versions.c" -o static
+    gcc $small -I"$fixtures/.." "$fixtures/../points/probes.c" -o usdt
+    gcc $small -I"$fixtures/.." -s "$fixtures/../points/guarded.c" -o semaphores
+    gcc $small -I"$fixtures/.." -g "$fixtures/../points/lines.c" -o lines
     gcc $small -shared -s "$fixtures/go_table.s" -o go
     sources="-I$fixtures/.. $fixtures/../sources/kinds.c $fixtures/../sources/hidden.c"
     gcc $small -g $sources -o types

@@ -40,8 +40,8 @@ static void check_rows(const struct fake_backend *fake) {
 }
 
 static int define_probe(struct backend *backend, uint32_t id, const struct probe *wire,
-                        struct ebprof_error *error) {
-    (void)error;
+                        const struct point_table *points, struct ebprof_error *error) {
+    (void)points, (void)error;
     assert_in_range(id, RESERVED_PROBES, backend->probe_capacity - 1);
     list_each (uprobe, &fake_of(backend)->uprobes)
         assert_int_not_equal((uint32_t)uprobe->cookie, id);

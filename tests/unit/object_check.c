@@ -5,6 +5,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "analysis/inner_code.h"
+#include "analysis/line_place.h"
+#include "arch/usdt_operands.h"
+#include "base/text.h"
 #include "binary/frames.h"
 #include "binary/lines.h"
 #include "binary/linking.h"
@@ -17,7 +21,7 @@
     ((condition) ? (void)0 : (fprintf(stderr, "broken promise: %s\n", #condition), abort()))
 
 // Of each long list, about this many items get the costlier checks.
-enum { SAMPLES = 64 };
+enum { SAMPLES = 64, FEW_SAMPLES = 16 };
 
 void check_name(const char *raw_name) {
     for (int go = 0; go < 2; go++) {
@@ -156,6 +160,53 @@ static void check_linking(struct object *object) {
         require(needed.items[i][0]);
 }
 
+static void check_usdt(struct object *object) {
+    struct usdt_probes probes = object_usdt_probes(object);
+    struct code_index *index = probes.count ? code_index_new(object) : NULL;
+    for (size_t i = 0; index && i < probes.count; i += probes.count / FEW_SAMPLES + 1) {
+        const struct usdt_probe *probe = &probes.items[i];
+        require(object_usdt_at(object, probe->address)->address == probe->address);
+        require(strlen(probe->provider) + strlen(probe->name) < 1 << 12);
+        require(!probe->semaphore_offset.value || !probe->flaw);
+        struct fetch_operand operands[MAX_OPERANDS];
+        for (size_t k = usdt_operands_of(object, probe, operands); k-- > 0;)
+            require(operands[k].unreadable ||
+                    (operands[k].bytes >= 1 && 8 * operands[k].bytes + operands[k].shift <= 72 &&
+                     (operands[k].base == NO_REGISTER || register_saved_word(operands[k].base))));
+        struct body body;
+        struct instruction nop;
+        if (body_read_around(index, probe->address, &body) &&
+            body_has_nop_at(&body, probe->address))
+            require(decode(&(struct decoder){.object = object}, probe->address, &nop) &&
+                    nop.is_padding);
+        body_clear(&body);
+    }
+    code_index_free(index);
+}
+
+// Of the file that has the last function with a line.
+static void check_line_places(struct object *object) {
+    struct symbols symbols = object_symbols(object);
+    const char *file = NULL;
+    for (size_t i = 1; !file && i <= symbols.count && i <= SAMPLES; i++)
+        file = object_line_at(object, symbols.items[symbols.count - i].address).file;
+    struct statements all = {0};
+    struct line_finder finder = {.object = object};
+    bool whole = file && object_statements_in(object, text_file_name(file), &all);
+    for (size_t first = 0, end = 0, lines = 0; whole && first < all.count && lines++ < SAMPLES;
+         first = end) {
+        while (end < all.count && all.items[end].line == all.items[first].line)
+            end++;
+        struct line_place place;
+        whole =
+            line_finder_place(&finder, (struct statements){all.items + first, end - first}, &place);
+        require(!whole || place.why_none ||
+                body_vertex_at(&finder.body, place.address) != NO_VERTEX);
+    }
+    line_finder_clear(&finder);
+    list_free(&all);
+}
+
 struct rules_seen {
     size_t count;
     struct frame_rule last;
@@ -174,6 +225,8 @@ void check_object(struct object *object) {
     object_trim(object);
     check_extents(object, object_extents(object));
     check_linking(object);
+    check_usdt(object);
+    check_line_places(object);
     struct rules_seen seen = {0};
     require(object_each_frame_rule(object, check_rule, &seen));
     require(seen.last.base == FRAME_UNKNOWN);

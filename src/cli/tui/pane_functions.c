@@ -39,6 +39,10 @@ static const char *caveat(const struct ebprof_row *row) {
         return "removed";
     if (row->throttled)
         return "throttled";
+    if (row->is_sampled)
+        return "estimate";
+    if (row->is_point)
+        return "point";
     if (row->untimed)
         return "untimed";
     if (row->times.count == 0)
@@ -47,7 +51,7 @@ static const char *caveat(const struct ebprof_row *row) {
 }
 
 static void set_cells(double *cells, const struct ebprof_row *row) {
-    bool timed = row->times.count > 0;
+    bool timed = row->times.count > 0 && !row->is_point;
     cells[CALLS] = (double)row->times.count;
     cells[MIN] = timed ? (double)row->times.min : NAN;
     cells[MEDIAN] = timed ? (double)row->median_ns : NAN;
@@ -58,7 +62,7 @@ static void set_cells(double *cells, const struct ebprof_row *row) {
     cells[P90] = timed ? (double)row->p90_ns : NAN;
     cells[P99] = timed ? (double)row->p99_ns : NAN;
     cells[MAX] = timed ? (double)row->times.max : NAN;
-    cells[TOTAL] = (double)row->total_ns;
+    cells[TOTAL] = (double)(row->is_sampled ? row->sampled_ns : row->total_ns);
     cells[SELF] = (double)row->self_ns;
     cells[PERCENT] = row->percent;
 }

@@ -153,6 +153,7 @@ static int add_function(struct allocators *allocators, const char *text, const c
                      ?: name ? patterns_parse(name, &function.patterns, error)
                              : fail_memory(error);
     free(name);
+    status = status ?: patterns_refuse_points(&function.patterns, "--allocator: ", error);
     if (!status && function.patterns.count != 1)
         status = fail_syntax(error, text, "each function needs its own arguments");
     if (!status && !list_push(&allocators->pool_functions, function))

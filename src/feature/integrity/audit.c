@@ -40,8 +40,12 @@ static bool list_probes(struct audit *audit) {
     audit->probes.count = 0;
     list_each (use, &plan->uses) {
         const struct probe *wire = &use->probe->wire;
+        const struct usdt_probe *usdt = use->probe->points ? use->probe->points->usdt : NULL;
+        bool is_point = catalog_row(audit->session->catalog, use->row)->label.is_point;
         struct expected_probe probe = {use->probe->location, use->row,
-                                       (wire->flags & PROBE_ENTRY) && wire->row == use->row};
+                                       is_point ||
+                                           ((wire->flags & PROBE_ENTRY) && wire->row == use->row),
+                                       is_point && usdt ? usdt->semaphore : 0};
         if (use->row != NO_ROW && !list_push(&audit->probes, probe)) {
             audit->probes.count = 0;
             return false;
@@ -86,6 +90,15 @@ struct look {
     bool is_second, has_found, has_read_code;
 };
 
+// The kernel raises it in the first writable mapping of its page, which may be the wrong one.
+static bool semaphore_is_down(const struct code_page *page, elf_address semaphore) {
+    uint16_t count;
+    return semaphore &&
+           memory_read(page->memory, (struct run_address){semaphore + page->loaded->bias}, &count,
+                       sizeof count) &&
+           !count;
+}
+
 static const char *why_displaced(const struct code_page *page, const struct expected_probe *probe) {
     struct code_location location = probe->location;
     bool is_there = code_page_has_breakpoint(page, location.address);
@@ -94,6 +107,8 @@ static const char *why_displaced(const struct code_page *page, const struct expe
     if ((probe->is_entry || !is_there) &&
         object_why_function_off_limits(location.object, location.address))
         return "its code has been patched";
+    if (is_there && semaphore_is_down(page, probe->semaphore))
+        return "the kernel did not raise its semaphore; attach with -p once the code is loaded";
     return is_there ? NULL : "the page was dropped or rewritten, or is shared or writable";
 }
 

@@ -8,7 +8,8 @@
 struct expected_probe {
     struct code_location location;
     uint32_t row;
-    bool is_entry;
+    bool is_entry;         // Or it has a point, which stays where it is too.
+    elf_address semaphore; // 0 for none.
 };
 
 // Starts as zeros, but for the session.

@@ -41,7 +41,8 @@ static bool describe_slow_call(struct calls *calls, const struct slow_event *slo
     const struct row_label *label = label_of(calls, slow->event.epoch_row % MAX_ROWS);
     call->has_result = label->kind != ROW_OF_SPAN;
     call->result = call->has_result ? slow->result : 0;
-    call->known_arguments = (1U << COUNT_OF(call->arguments)) - 1;
+    // A span that begins at a point has none in registers.
+    call->known_arguments = slow->entry_identity ? (1U << COUNT_OF(call->arguments)) - 1 : 0;
     memcpy(call->arguments, slow->arguments, sizeof call->arguments);
     call->thread_name = strndup(slow->comm, COMM_SIZE);
     return call->thread_name &&

@@ -39,7 +39,7 @@ static char *find_twin(const struct selected *function) {
 void caveats_tell(const struct session *session, const struct selection *selection) {
     size_t twins = 0, parts = 0;
     list_each (function, selection) {
-        if (function->skipped)
+        if (function->skipped || function->point.kind)
             continue;
         char *twin = find_twin(function);
         if (twin && twins++ < MAX_NAMED)

@@ -65,8 +65,8 @@ static int check_selection(const struct changes *changes, const struct change *c
     const struct catalog *catalog = changes->session->catalog;
     size_t new_rows = 0, timed = 0;
     list_each (selected, selection) {
-        new_rows += catalog_row_at(catalog, selected->location)->index == NO_ROW;
-        timed += catalog_row_at(catalog, selected->location)->timed;
+        new_rows += catalog_row_of(catalog, selected)->index == NO_ROW;
+        timed += catalog_row_of(catalog, selected)->timed;
     }
     bool has_queue = changes->all.count && !changes->all.items[changes->all.count - 1].is_made;
     if (!adds(change))
@@ -120,7 +120,10 @@ int changes_queue(struct changes *changes, enum change_kind kind, const char *te
     struct change change = {kind, .text = strdup(text)};
     if (!change.text)
         return fail_memory(error);
-    int status = patterns_parse(text, &change.patterns, error) ?: check(changes, &change, error);
+    int status = patterns_parse(text, &change.patterns, error);
+    if (status == 0 && kind == CHANGE_ADD_CALLEES)
+        status = patterns_refuse_points(&change.patterns, "", error);
+    status = status ?: check(changes, &change, error);
     if (status == 0) {
         forget_repeats(changes, &change);
         if (list_push(&changes->all, change))
@@ -139,7 +142,7 @@ static int add(struct changes *changes, const struct selected *selected, bool wi
     want.is_late = true;
     want.with_callees = with_callees;
     // Looking beneath a row that ebprof has picked does not take it out of the budget.
-    want.is_picked = with_callees && catalog_row_at(catalog, selected->location)->timed;
+    want.is_picked = with_callees && catalog_row_of(catalog, selected)->timed;
     changes->callees->is_used |= with_callees;
     int row = catalog_add(catalog, &want, error);
     return row < 0 ? row : 0;
@@ -147,7 +150,7 @@ static int add(struct changes *changes, const struct selected *selected, bool wi
 
 static void take_out(struct changes *changes, const struct selected *selected, bool only_callees) {
     struct catalog *catalog = changes->session->catalog;
-    uint32_t row = catalog_row_at(catalog, selected->location)->index;
+    uint32_t row = catalog_row_of(catalog, selected)->index;
     if (row == NO_ROW)
         return;
     (only_callees ? catalog_drop_callees : catalog_stop_timing)(catalog, row);

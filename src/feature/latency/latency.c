@@ -5,6 +5,7 @@
 #include "feature/latency/calls.h"
 #include "feature/latency/changes.h"
 #include "feature/latency/selectors.h"
+#include "model/profile.h"
 #include "session/catalog.h"
 
 enum { SLOW_STACKS = 1 << 14 };
@@ -108,6 +109,13 @@ static void stop(void *state) {
     selectors_warn_of_misses(&((struct latency *)state)->selectors);
 }
 
+static bool add_losses(void *state, struct ebprof_profile *profile) {
+    return profile_add_loss(profile, "functions_inlined",
+                            catalog_sampled_rows(((struct latency *)state)->session->catalog),
+                            "these functions exist only inlined, so their calls cannot be counted; "
+                            "`sampled_ns` is an estimate of their time");
+}
+
 static bool collect(void *state, struct stats *stats, struct ebprof_profile *profile) {
     return calls_fill(&((struct latency *)state)->calls, stats, profile);
 }
@@ -126,5 +134,6 @@ const struct feature latency_feature = {
     .make_changes = make_changes,
     .reset = reset,
     .stop = stop,
+    .add_losses = add_losses,
     .collect = collect,
 };

@@ -63,6 +63,39 @@ static struct want want_of(const struct selector *selector, const struct selecte
     return want;
 }
 
+// The inner functions of system libraries have names that a program's own may have too.
+static int add_inlined(struct selectors *selectors, const struct selector *selector,
+                       const struct pattern *pattern, const struct address_space *space,
+                       struct object *object, struct ebprof_error *error) {
+    const struct session *session = selectors->session;
+    if (selector->purpose != PURPOSE_TIME || (!pattern->object && is_system_library(object)))
+        return 0;
+    struct selection selection = {0};
+    int status = select_inlined(space, object, pattern, &session->request->excluded, &selection)
+                     ? 0
+                     : fail_memory(error);
+    list_each (selected, &selection)
+        status = status ?: catalog_add_sampled(session->catalog, selected, error);
+    struct selector_state *state = state_of(selectors, selector);
+    state->matched[pattern - selector->patterns.items] |= selection.count > 0;
+    state->has_functions |= selection.count > 0;
+    selection_free(&selection);
+    return status;
+}
+
+// Reading DWARF is slow, so of the code that comes later only a command's next program is searched,
+// and an object that is named.
+static int add_late_inlined(struct selectors *selectors, const struct address_space *space,
+                            struct object *object, struct ebprof_error *error) {
+    bool is_program = selectors->session->command && object == space->objects.items[0].object;
+    int status = 0;
+    each_unmatched(selector, pattern, selectors) {
+        if (status == 0 && (is_program || pattern->object))
+            status = add_inlined(selectors, selector, pattern, space, object, error);
+    }
+    return status;
+}
+
 int selectors_search(struct selectors *selectors, const struct address_space *space,
                      struct object *object, struct ebprof_error *error) {
     static const struct patterns none = {0};
@@ -87,6 +120,8 @@ int selectors_search(struct selectors *selectors, const struct address_space *sp
         caveats_tell(session, &selection);
         selection_free(&selection);
     }
+    if (status >= 0 && selectors->is_checked)
+        status = add_late_inlined(selectors, space, object, error);
     count_awaited(selectors);
     if (status >= 0 && catalog_function_count(session->catalog) > SELECT_MAX_FUNCTIONS)
         return fail(error, -E2BIG,
@@ -134,6 +169,21 @@ static int open_file(struct selectors *selectors, const struct pattern *pattern,
                : fail_memory(error);
 }
 
+static int add_all_inlined(struct selectors *selectors, const struct spaces *spaces,
+                           struct ebprof_error *error) {
+    int status = 0;
+    each_unmatched(selector, pattern, selectors) {
+        list_each (space, spaces)
+            list_each (loaded, &(*space)->objects)
+                status =
+                    status
+                        ?: add_inlined(selectors, selector, pattern, *space, loaded->object, error);
+    }
+    selectors->is_checked = true;
+    count_awaited(selectors);
+    return status;
+}
+
 // A command in which other names were found is no wrapper. What shapes the report must be there
 // too, unless its library is named.
 static bool may_wait(const struct session *session, const struct selector *selector) {
@@ -173,12 +223,13 @@ static int check_unmatched(const struct selectors *selectors, const struct space
                            bool patient, struct ebprof_error *error) {
     size_t awaited = 0;
     each_unmatched(selector, pattern, selectors) {
-        if (pattern->object ? !is_mapped(spaces, pattern)
-                            : patient && may_wait(selectors->session, selector)) {
+        struct ebprof_error miss = {0};
+        if ((pattern->object ? !is_mapped(spaces, pattern)
+                             : patient && may_wait(selectors->session, selector)) &&
+            !select_cannot_match_later(spaces->items, spaces->count, pattern)) {
             announce_wait(selectors->session, spaces, pattern, awaited++);
             continue;
         }
-        struct ebprof_error miss = {0};
         if (spaces->count)
             select_explain_miss(spaces->items, spaces->count, pattern, NULL, &miss);
         return fail(error, -ENOENT, "%s%s", selector->label, miss.message);
@@ -219,7 +270,7 @@ int selectors_check(struct selectors *selectors, struct ebprof_error *error) {
             if (status == 0 && !session->command)
                 status = open_file(selectors, pattern, &spaces, error);
     bool patient = targets_expect_programs(session->targets, &session->request->options);
-    status = status ?: check_unmatched(selectors, &spaces, patient, error);
+    status = status ?: add_all_inlined(selectors, &spaces, error) ?: check_unmatched(selectors, &spaces, patient, error);
     // Libraries export such names as `step` and `advance`, and the root is then the program's own.
     catalog_prefer_root(session->catalog, &spaces);
     list_free(&spaces);

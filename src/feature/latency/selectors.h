@@ -13,6 +13,7 @@ struct selector_state {
 struct selectors {
     const struct session *session;
     LIST(struct selector_state) states; // For each of the request's.
+    bool is_checked;
 };
 
 // False when out of memory.

@@ -93,6 +93,21 @@ static bool add_place(const void *key, const void *value, void *context) {
     return sample;
 }
 
+static bool has_frame_of(const struct ebprof_stack *stack, const struct ebprof_row *row) {
+    list_each (frame, &stack->frames)
+        if (strcmp((*frame)->function, row->name) == 0 &&
+            name_compare((*frame)->object, row->object) == 0)
+            return true;
+    return false;
+}
+
+// As a total does, it includes callees and waits, and a recursive stretch once.
+static void estimate_from_samples(struct ebprof_row *row, const struct ebprof_profile *profile) {
+    list_each (sample, &profile->samples)
+        if (has_frame_of(&(*sample)->stack, row))
+            counter_add(&row->sampled_ns, (*sample)->ns);
+}
+
 bool why_collect(const struct session *session, struct stats *stats,
                  struct ebprof_profile *profile) {
     list_each (row, &profile->functions)
@@ -104,6 +119,9 @@ bool why_collect(const struct session *session, struct stats *stats,
     struct collection collection = {session, stats, profile, NULL};
     bool whole = causes_each_place(session->programs, add_place, &collection) == 0;
     table_free(collection.known, free);
+    list_each (row, &profile->functions)
+        if ((*row)->is_sampled)
+            estimate_from_samples(*row, profile);
     return whole;
 }
 

@@ -30,6 +30,7 @@ interface Row {
   too_short: boolean; throttled: boolean; estimated_calls: Figure; estimated_total_ns: Figure;
   uncertainty_ns: number; doubtful: boolean; costliest_beneath?: string[];
   histogram: Histogram; causes?: Causes | null;
+  point?: boolean; sampled_ns?: Figure;
   removed?: boolean; since_ns?: number;
   categories?: Row[]; processes?: Share[]; history?: Point[]; members?: string[];
 }

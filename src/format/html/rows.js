@@ -29,6 +29,9 @@ function rowTags(row) {
     throttledTag(row),
     !!row.allocator && tag(row.allocator, "The allocator that this function belongs to"),
     !!row.removed && tag("removed", "It was no longer timed when the run ended"),
+    !!row.point && tag("point", "A USDT probe or a line of source: it is counted, and has no time"),
+    row.sampled_ns != null &&
+      tag("estimate", "It exists only inlined, so it has no calls, and its total is from samples"),
     row.untimed > 0 && tag("untimed", "Some of its returns could not be watched"),
     row.too_short && tag("too short", "Its median is within the probes' own noise"),
     !row.calls && !!row.warmup_calls && tag("warm-up only", "--warmup skipped all of its calls"),
@@ -61,7 +64,7 @@ function rowColumns(rows, title) {
     { title: "p90", unit: asTime, value: (row) => row.p90_ns },
     { title: "p99", unit: asTime, value: (row) => row.p99_ns },
     { title: "Max", unit: asTime, value: (row) => row.max_ns },
-    { title: "Total", unit: asTime, value: (row) => row.total_ns,
+    { title: "Total", unit: asTime, value: (row) => row.sampled_ns ?? row.total_ns,
       hint: "Time inside it; a recursive stretch counts once" },
     { title: "Self", unit: asTime, value: (row) => row.self_ns,
       hint: "Total, less the time inside other probed functions" },
