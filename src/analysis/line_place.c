@@ -7,7 +7,7 @@
 
 #include "analysis/inner_code.h"
 
-enum { MAX_STATEMENTS = 64, MAX_INLINED = 32 };
+enum { MAX_STATEMENTS = 128, MAX_INLINED = 32 };
 
 static const char NO_CODE[] = "has no code", COPIED[] = "has code in several places";
 
@@ -107,8 +107,9 @@ static const char *why_repeated(struct search *search, struct statements line,
             return "has code both before a loop and in it";
     }
     for (size_t i = 0; i < line.count; i++)
-        for (size_t k = 0; k < i && follows[i] && !line.items[i].continues; k++)
-            if (follows[k] && vertices[k] != vertices[i] &&
+        for (size_t k = 0; k < i && follows[i] && line.items[i].begins && !line.items[i].continues;
+             k++)
+            if (follows[k] && line.items[k].begins && vertices[k] != vertices[i] &&
                 line.items[k].column == line.items[i].column)
                 return COPIED;
     return NULL;
@@ -145,10 +146,10 @@ static bool owns_code_from(const struct body *body, int32_t vertex, const struct
 static const char *why_misleading(const struct body *body, int32_t vertex,
                                   const struct statement *line) {
     const char *inlined = NULL;
-    bool is_joined =
-        vertex == body->entry
-            ? body->vertices.items[vertex].first_jump_here != NO_VERTEX
-            : body_merges_at(body, vertex) && body_vertex_before(body, vertex) != NO_VERTEX;
+    // Go starts a function again once its stack has grown.
+    if (vertex == body->entry && body->vertices.items[vertex].first_jump_here != NO_VERTEX)
+        return "is at the start of a function that jumps back there";
+    bool is_joined = body_merges_at(body, vertex) && body_vertex_before(body, vertex) != NO_VERTEX;
     if (!owns_code_from(body, vertex, line, &inlined) && is_joined)
         return "has no code of its own";
     return inlined && object_inlined_copies_named(body->object, inlined) > 1 ? COPIED : NULL;
@@ -167,6 +168,8 @@ static struct line_place place_in_body(struct search *search, struct statements 
     int32_t vertices[MAX_STATEMENTS], first = NO_VERTEX;
     for (size_t i = 0; i < line.count; i++) {
         vertices[i] = body_vertex_at(body, line.items[i].address);
+        if (!line.items[i].begins)
+            continue;
         if (vertices[i] != NO_VERTEX)
             search->marks[vertices[i]] = BEGINS_STATEMENT;
         else if (!is_in_padding(body->object, line.items[i].address))
@@ -193,9 +196,13 @@ static bool read_body(struct line_finder *finder, elf_address address) {
 
 bool line_finder_place(struct line_finder *finder, struct statements line,
                        struct line_place *place) {
-    while (line.count && !object_extent_at(finder->object, line.items->address))
+    bool has_code = line.count;
+    while (line.count &&
+           !(line.items->begins && object_extent_at(finder->object, line.items->address)))
         line = (struct statements){line.items + 1, line.count - 1};
-    *place = (struct line_place){0, line.count ? COPIED : NO_CODE};
+    *place = (struct line_place){0, line.count ? COPIED
+                                    : has_code ? "begins no statement"
+                                               : NO_CODE};
     if (!line.count || line.count > MAX_STATEMENTS)
         return true;
     if (!read_body(finder, line.items->address))

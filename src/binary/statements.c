@@ -61,36 +61,51 @@ static bool names_wanted_file(struct search *search, Dwarf_Die *unit) {
     return false;
 }
 
+static Dwarf_Addr address_of(Dwarf_Line *row) {
+    Dwarf_Addr address = 0;
+    dwarf_lineaddr(row, &address);
+    return address;
+}
+
+// Leaves out the file. False for a row that neither begins a statement nor has an instruction.
+static bool read_row(Dwarf_Lines *rows, size_t index, struct statement *statement) {
+    Dwarf_Line *row = dwarf_onesrcline(rows, index);
+    bool begins = false, ends = true;
+    int line = 0, column = 0;
+    dwarf_linebeginstatement(row, &begins);
+    dwarf_lineendsequence(row, &ends);
+    dwarf_lineno(row, &line);
+    dwarf_linecol(row, &column);
+    *statement =
+        (struct statement){address_of(row), NULL, (uint32_t)line, (uint32_t)column, begins, false};
+    return !ends && line > 0 &&
+           (begins || address_of(dwarf_onesrcline(rows, index + 1)) > statement->address);
+}
+
+// What the linker discarded is left at an address near 0, which the unit's ranges lack.
+static bool is_in_unit(const struct search *search, const Dwarf_Die *unit, elf_address address) {
+    Dwarf_Die holder;
+    return source_unit_at(search->object->source, address, &holder) && holder.addr == unit->addr;
+}
+
 static bool add_unit(struct search *search, Dwarf_Die *unit) {
     Dwarf_Lines *rows;
     size_t count;
     if (!names_wanted_file(search, unit) || dwarf_getsrclines(unit, &rows, &count) != 0)
         return true;
     search->budget = counter_rise(count, search->budget);
-    struct statement last = {0};
-    const char *last_file = NULL;
+    struct statement next, begun = {0};
+    const char *last_file = NULL, *path = NULL;
     for (size_t i = 0; i < count; i++) {
-        Dwarf_Line *row = dwarf_onesrcline(rows, i);
-        Dwarf_Addr address = 0;
-        bool begins = false, ends = true;
-        int line = 0, column = 0;
-        dwarf_linebeginstatement(row, &begins);
-        dwarf_lineendsequence(row, &ends);
-        if (!begins || ends || dwarf_lineaddr(row, &address) != 0 || dwarf_lineno(row, &line) != 0)
+        if (!read_row(rows, i, &next))
             continue;
-        dwarf_linecol(row, &column);
-        const char *file = dwarf_linesrc(row, NULL, NULL);
-        struct statement next = {address,
-                                 file == last_file ? last.file : path_if_wanted(search, unit, file),
-                                 (uint32_t)line, (uint32_t)column, false};
-        next.continues =
-            next.file == last.file && next.line == last.line && next.column == last.column;
-        last = next;
+        const char *file = dwarf_linesrc(dwarf_onesrcline(rows, i), NULL, NULL);
+        next.file = path = file == last_file ? path : path_if_wanted(search, unit, file);
         last_file = file;
-        // What the linker discarded is left at an address near 0, which the unit's ranges lack.
-        Dwarf_Die holder;
-        if (next.file && line > 0 && source_unit_at(search->object->source, address, &holder) &&
-            holder.addr == unit->addr && !list_push(search->statements, next))
+        next.continues =
+            path == begun.file && next.line == begun.line && next.column == begun.column;
+        begun = next.begins ? next : begun;
+        if (path && is_in_unit(search, unit, next.address) && !list_push(search->statements, next))
             return false;
     }
     return true;

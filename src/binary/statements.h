@@ -1,4 +1,4 @@
-// Where the statements of a source file begin, by DWARF's line tables.
+// Where the statements of a source file are, by DWARF's line tables.
 #ifndef EBPROF_BINARY_STATEMENTS_H
 #define EBPROF_BINARY_STATEMENTS_H
 
@@ -8,7 +8,8 @@ struct statement {
     elf_address address; // Only the table says that an instruction starts here.
     const char *file;    // Equal paths are one pointer.
     uint32_t line, column;
-    bool continues; // The one before it in the table has the same line and column.
+    bool begins;    // Otherwise it is only some later instructions of one.
+    bool continues; // The last to begin before it in the table has the same line and column.
 };
 struct statements {
     struct statement *items;

@@ -20,14 +20,14 @@ struct source_file {
 };
 
 static struct source_file open_file(struct object *object, const struct pattern *pattern) {
-    struct source_file file = {
-        .name = strndup(pattern->name, (size_t)(strrchr(pattern->name, ':') - pattern->name)),
-        .finder.object = object};
-    file.failed = !file.name || !object_statements_in(object, file.name, &file.statements);
-    list_each (statement, &file.statements)
-        if (statement->file != file.statements.items[0].file)
-            file.namesake = statement->file;
-    return file;
+    char *name = strndup(pattern->name, (size_t)(strrchr(pattern->name, ':') - pattern->name));
+    struct statements statements = {0};
+    bool failed = !name || !object_statements_in(object, name, &statements);
+    const char *namesake = NULL;
+    list_each (statement, &statements)
+        if (statement->file != statements.items[0].file)
+            namesake = statement->file;
+    return (struct source_file){name, statements, namesake, {.object = object}, failed};
 }
 
 static void close_file(struct source_file *file) {

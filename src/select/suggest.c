@@ -37,8 +37,9 @@ static const char *without_scopes(const char *name) {
 // Misspellings and wrong scopes come before names that only hold the wanted one.
 static unsigned distance_to(const char *wanted, const char *name) {
     size_t length = strlen(wanted);
-    unsigned limit = counter_min(1 + (unsigned)length / 5, 4), best = TEXT_FAR;
-    for (const char *rest = name; rest; rest = name_without_scope(rest))
+    unsigned limit = counter_min(1 + (unsigned)length / 5, 4);
+    unsigned best = text_distance(wanted, name, limit);
+    for (const char *rest = name; (rest = name_without_scope(rest));)
         best = counter_min(best, text_distance(wanted, rest, limit));
     if (best > 1 && strcmp(without_scopes(wanted), without_scopes(name)) == 0)
         return 1;

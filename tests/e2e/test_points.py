@@ -4,7 +4,17 @@ import json
 import re
 import signal
 
-from harness import FIXTURES, Case, Report, build, guests_too, needs_privilege, wait_until
+from harness import (
+    FIXTURES,
+    Case,
+    Report,
+    build,
+    generated,
+    guests_too,
+    needs_privilege,
+    needs_program,
+    wait_until,
+)
 
 START, DONE = "usdt:shop:order__start", "usdt:shop:order__done"
 ORDER = "--span", f"order={START},{DONE}"
@@ -71,6 +81,13 @@ class Listing(Case):
                 self.assertEqual(name in listed, count is not None, f"{name} in {program}")
             refusal = self.ebprof("list", program, line("comment"), status=1).stderr
             self.assertIn(f"{line('end')} and {line('test')}", refusal)
+
+    @needs_program("go")
+    def test_a_go_function_starts_again_when_its_stack_grows(self):
+        text = "package main\n//go:noinline\nfunc f(n int) int { if n > 0 { n += f(n - 1) }; return n }\n"
+        program = build(generated("again.go", text + "func main() {\nprintln(f(9))\n}\n"))
+        self.assertIn("again.go:5", self.ebprof("list", program, "again.go:4", status=1).stderr)
+        self.ebprof("list", program, "again.go:3", status=1)
 
     def test_a_file_goes_by_the_end_of_its_path(self):
         for name in f"points/{line('end')}", f"lines:{FIXTURES}/points/../points/{line('end')}":
