@@ -271,6 +271,17 @@ int on_visit(struct bpf_iter__task *context) {
     return 0;
 }
 
+__u64 own_cgroup_id = 0;
+
+// It is attached to nothing: user space runs it.
+SEC("raw_tp")
+int name_own_cgroup(void *context) {
+    (void)context;
+    name_current_cgroup();
+    own_cgroup_id = current_cgroup_id();
+    return 0;
+}
+
 SEC("raw_tp/sched_process_fork")
 int on_fork(struct bpf_raw_tracepoint_args *context) {
     const struct task_struct *child = (const void *)context->args[1];

@@ -74,7 +74,7 @@ _ebprof_offer_value() {
     --returns) _ebprof_offer_words auto sites trampoline ;;
     --format) _ebprof_offer_words text json csv html pprof folded trace prometheus findings ;;
     --sort) _ebprof_offer_words total name calls min median mean p90 p99 max self percent ;;
-    --by) _ebprof_offer_words ret arg{1..6} thread process ;;
+    --by) _ebprof_offer_words ret arg{1..6} thread process cgroup ;;
     --value) _ebprof_offer_words ret arg{1..6} ;;
     -o | --output | --heap-log | --debug-file | --cgroup) ;;
     *) return 1 ;;

@@ -54,7 +54,7 @@ _ebprof() {
     (--returns) compadd auto sites trampoline ;;
     (--format) compadd text json csv html pprof folded trace prometheus findings ;;
     (--sort) compadd total name calls min median mean p90 p99 max self percent ;;
-    (--by) compadd ret arg{1..6} thread process ;;
+    (--by) compadd ret arg{1..6} thread process cgroup ;;
     (--value) compadd ret arg{1..6} ;;
     (-o|--output|--heap-log|--debug-file|--cgroup) _files ;;
     (*)

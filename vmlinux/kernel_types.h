@@ -191,6 +191,25 @@ struct signal_struct {
     atomic_t live;
 };
 
+struct kernfs_node {
+    const char *name;
+    __u64 id;
+};
+
+struct cgroup_subsys_state {
+    struct cgroup *cgroup;
+    struct cgroup_subsys_state *parent;
+};
+
+struct cgroup {
+    struct cgroup_subsys_state self;
+    struct kernfs_node *kn;
+};
+
+struct css_set {
+    struct cgroup *dfl_cgrp;
+};
+
 struct task_struct {
     int pid;
     int tgid;
@@ -205,6 +224,7 @@ struct task_struct {
     struct pid *thread_pid;
     struct signal_struct *signal;
     struct uprobe_task *utask;
+    struct css_set *cgroups;
     struct bpf_run_ctx *bpf_ctx;
     struct sched_entity se;
     sigset_t blocked;

@@ -147,6 +147,8 @@ INLINE int fetch_key(struct thread *thread, const struct fetch *fetch) {
     int failure = fetch_number(thread, fetch);
     if (kind == FETCH_THREAD || kind == FETCH_PROCESS)
         fetched->number = kind == FETCH_THREAD ? thread->cursor.tid : thread->pid;
+    if (kind == FETCH_CGROUP)
+        fetched->number = current_cgroup_id();
     if (failure || !settings.strings || kind < FETCH_TERMINATED)
         return failure;
     __u64 address = fetched->number, length = kind == FETCH_TERMINATED ? ~0ULL
@@ -183,6 +185,8 @@ SHARED int category_of(struct thread *thread, __u32 epoch_row, __u32 kind) {
         bpf_get_current_comm(thread->category.text, COMM_SIZE);
     if (kind == FETCH_PROCESS)
         read_process_comm(thread->category.text);
+    if (kind == FETCH_CGROUP)
+        name_current_cgroup();
     // Linux 6.1 takes a value from a map's memory, but not through a function's argument.
     struct thread *stored = bpf_task_storage_get(&threads, bpf_get_current_task_btf(), 0, 0);
     if (stored && ticket < settings.max_categories)

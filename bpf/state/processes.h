@@ -2,9 +2,9 @@
 #ifndef EBPROF_BPF_STATE_PROCESSES_H
 #define EBPROF_BPF_STATE_PROCESSES_H
 
-#include "bpf/state/maps.h"
+#include "bpf/state/cgroups.h"
 
-enum { MAX_PID_LEVELS = 32, MAX_CGROUP_LEVELS = 32 };
+enum { MAX_PID_LEVELS = 32 };
 
 struct pid_search {
     const char *numbers;

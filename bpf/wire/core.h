@@ -304,6 +304,7 @@ struct share_key {
 
 struct share {
     __u64 calls, total_ns, self_ns;
+    __u64 cgroup; // At its first call.
     char comm[COMM_SIZE];
 };
 
@@ -327,6 +328,7 @@ enum loss {
     LOSS_HISTOGRAMS_FULL,
     LOSS_TREE_FULL,
     LOSS_SHARES_FULL,
+    LOSS_CGROUPS_FULL,
     LOSS_PROCESSES_FULL,
     LOSS_CALL_EVENTS,
     LOSS_SLOW_DETAILS,

@@ -54,6 +54,7 @@ enum fetch_kind {
     FETCH_UNAVAILABLE, // This copy of the function does not have it.
     FETCH_THREAD,
     FETCH_PROCESS,
+    FETCH_CGROUP,
     FETCH_TERMINATED,    // From here on, the address of a string.
     FETCH_ARRAY,         // It may fill its limit, and have no NUL.
     FETCH_COUNTED,       // It has a length, and also ends at a NUL.

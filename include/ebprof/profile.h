@@ -44,6 +44,7 @@ struct ebprof_share {
     int pid;
     char *comm;
     uint64_t calls, total_ns, self_ns;
+    char *cgroup; /**< As a target's, at the first of these calls. */
 };
 
 /** A function, a group, a span, or one category of any of them. */
@@ -264,6 +265,8 @@ struct ebprof_target {
     char *comm, *executable, *host;
     bool exited;
     int signal; /**< The signal that killed it; 0 if none did, or that is unknown. */
+    /** Its path from the top of the machine's version 2 hierarchy; NULL if that is unknown. */
+    char *cgroup;
 };
 
 /** An option that the run was given, such as "warmup" and "3". */

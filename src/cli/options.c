@@ -76,7 +76,7 @@ const struct option_spec option_specs[] = {
      .help = "a row for the time from a call of BEGIN to the thread's next call of END; "
              "either may be a USDT probe or a line"},
     {0, "by", "[PATTERN=]SOURCE", INTO(TEXTS, profiler.by), RUN,
-     .help = "split rows by thread, process, or what a call is given or returns: node->op, "
+     .help = "split rows by thread, process, cgroup, or what a call gets or returns: node->op, "
              "dims[2], ret, argN, *(arg2+8); add :i32, :u64, :hex, :str, :str(LENGTH) or :shape"},
     {0, "value", "[PATTERN=]SOURCE", INTO(TEXTS, profiler.values), RUN,
      .help = "sum and mean of a number, named as for --by"},

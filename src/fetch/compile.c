@@ -173,7 +173,9 @@ int fetch_compile(const struct fetch_source *source, struct code_location locati
     *compiled = (struct compiled_fetch){
         .program = {.at_exit = source_reads_result(source), .shapes = source->shapes}};
     if (source->path.start >= START_THREAD) {
-        compiled->program.kind = source->path.start == START_THREAD ? FETCH_THREAD : FETCH_PROCESS;
+        compiled->program.kind = source->path.start == START_THREAD    ? FETCH_THREAD
+                                 : source->path.start == START_PROCESS ? FETCH_PROCESS
+                                                                       : FETCH_CGROUP;
         compiled->format.style = STYLE_UNSIGNED;
         return 0;
     }

@@ -74,6 +74,7 @@ static int parse_start(struct parser *parser, struct path *path) {
     path->start = token_is(word, "ret")       ? START_RESULT
                   : token_is(word, "thread")  ? START_THREAD
                   : token_is(word, "process") ? START_PROCESS
+                  : token_is(word, "cgroup")  ? START_CGROUP
                                               : START_NAME;
     if (word.length > 3 && text_starts_with(word.start, "arg") &&
         (int)strspn(word.start + 3, "0123456789") == word.length - 3) {

@@ -13,7 +13,14 @@ struct token {
     int length;
 };
 
-enum path_start { START_ARGUMENT, START_RESULT, START_NAME, START_THREAD, START_PROCESS };
+enum path_start {
+    START_ARGUMENT,
+    START_RESULT,
+    START_NAME,
+    START_THREAD,
+    START_PROCESS,
+    START_CGROUP
+};
 enum path_operation { PATH_MEMBER, PATH_ELEMENT, PATH_LOAD, PATH_ADD };
 
 struct path_step {

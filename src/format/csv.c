@@ -62,6 +62,7 @@ static const char *const loop_columns[] = {"parallelism", "root_elapsed_percent"
                                            "elapsed_ns_per_loop"};
 
 static const char *const part_columns[] = {"label", "mean_lifetime_ns", "max_lifetime_ns"};
+static const char *const process_columns[] = {"cgroup"};
 
 static bool is_number(const char *text) {
     text += *text == '-';
@@ -133,6 +134,7 @@ static void put_columns(struct output *output, const json_t *record) {
         {loop_columns, COUNT_OF(loop_columns), output->profile->root},
         {part_columns, COUNT_OF(part_columns),
          heap && (heap->labels.count || heap->categories.count)},
+        {process_columns, COUNT_OF(process_columns), output->profile->targets.count > 1},
     };
     const char *columns[MOST_COLUMNS];
     size_t count = 0;

@@ -1,5 +1,6 @@
 // The text report's further tables on rows: causes, loops, values, categories and processes.
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/counter.h"
 #include "format/text.h"
@@ -105,14 +106,24 @@ static void share_cells(struct table *table, uint64_t calls, uint64_t total_ns, 
                in_percent(percent_of((double)total_ns, (double)row->total_ns)).text);
 }
 
+static bool spans_cgroups(const struct ebprof_row *row) {
+    list_each (share, &row->processes)
+        if (strcmp((*share)->cgroup ?: "", row->processes.items[0]->cgroup ?: "") != 0)
+            return true;
+    return false;
+}
+
 static void add_processes(struct table *table, const struct ebprof_row *row, const char *kind) {
     share_cells(table, row->times.count, row->total_ns, row->self_ns, row);
     text_marked_name(table, 0, row, kind);
     size_t limit = text_limit(table->output, PARTS_IN_REPORT, PARTS_IN_SUMMARY);
+    bool with_cgroups = spans_cgroups(row);
     for (size_t i = 0; i < row->processes.count && i < limit; i++) {
         const struct ebprof_share *share = row->processes.items[i];
         share_cells(table, share->calls, share->total_ns, share->self_ns, row);
         table_name(table, 2, share->comm, short_format(" (%d)", share->pid).text);
+        if (with_cgroups && share->cgroup)
+            table_note(table, "in %s", share->cgroup);
     }
     text_note_rest(table, counter_rise(limit, row->processes.count), "processes");
 }

@@ -2,6 +2,7 @@
 #include "format/trace.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/counter.h"
 #include "model/causes.h"
@@ -219,12 +220,20 @@ static void put_timeline(struct trace *trace) {
     }
 }
 
+static void put_process(struct trace *trace, const struct ebprof_target *target) {
+    trace_put_name(trace, "process_name", target->pid, target->pid, target->comm);
+    if (!target->cgroup || strcmp(target->cgroup, "/") == 0)
+        return;
+    begin_event(trace, 'M', "process_labels", target->pid, target->pid, 0);
+    end_event(trace, with_member(json_object(), "labels", text_to_json(target->cgroup)));
+}
+
 void trace_write(struct output *output) {
     const struct ebprof_profile *profile = output->profile;
     struct trace trace = {.output = output};
     fputs("{\"traceEvents\":[", output->stream);
     list_each (target, &profile->targets)
-        trace_put_name(&trace, "process_name", (*target)->pid, (*target)->pid, (*target)->comm);
+        put_process(&trace, *target);
     struct slices slices = slices_of(output);
     for (struct slice *next = slices.items; next && next < slices.items + slices.count;)
         next = put_thread(&trace, next, slices.items + slices.count);

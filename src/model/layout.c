@@ -32,6 +32,7 @@ const struct layout point_layout = LAYOUT(
 const struct layout share_layout = LAYOUT(
     MEMBER(pid, INT, LABEL, .flags = KEY),
     MEMBER(comm, TEXT, LABEL, .flags = KEY_ACROSS_RUNS),
+    MEMBER(cgroup, TEXT, LABEL, .flags = KEY_ACROSS_RUNS),
     MEMBER(calls, U64, SUM),
     MEMBER(total_ns, U64, SUM),
     MEMBER(self_ns, U64, SUM));
@@ -277,6 +278,7 @@ const struct layout target_layout = LAYOUT(
     MEMBER(comm, TEXT, NO_RULE),
     MEMBER(executable, TEXT, NO_RULE),
     MEMBER(host, TEXT, NO_RULE),
+    MEMBER(cgroup, TEXT, NO_RULE),
     MEMBER(exited, BOOL, NO_RULE),
     MEMBER(signal, INT, NO_RULE));
 #undef STRUCT

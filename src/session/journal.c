@@ -9,6 +9,8 @@
 #include "base/text.h"
 #include "model/profile.h"
 #include "stats/losses.h"
+#include "target/cgroup.h"
+#include "target/process.h"
 
 enum { MAX_WARNINGS = 200, MAX_TARGETS = 256, MAX_MARKS = 10000 };
 
@@ -102,9 +104,11 @@ void journal_note_process(struct journal *journal, int pid, const char *comm,
         return;
     free(record->comm);
     free(record->executable);
+    free(record->cgroup);
     *record = (struct ebprof_target){.pid = pid, .exited = exited};
     text_copy(&record->comm, comm);
     text_copy(&record->executable, executable);
+    record->cgroup = executable ? cgroup_seen(process_live_entry(pid)) : NULL;
 }
 
 void journal_note_end(struct journal *journal, int pid, int status, bool is_command) {
@@ -159,7 +163,7 @@ bool journal_fill(const struct journal *journal, struct ebprof_profile *profile)
         struct ebprof_target *copy = list_push_new(&profile->targets);
         if (!copy || !text_copy(&copy->comm, (*target)->comm) ||
             !text_copy(&copy->executable, (*target)->executable) ||
-            !text_copy(&copy->host, profile->host))
+            !text_copy(&copy->cgroup, (*target)->cgroup) || !text_copy(&copy->host, profile->host))
             return false;
         copy->pid = (*target)->pid;
         copy->exited = (*target)->exited;

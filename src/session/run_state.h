@@ -3,6 +3,7 @@
 #define EBPROF_SESSION_RUN_STATE_H
 
 #include "model/history.h"
+#include "session/cgroups.h"
 #include "session/monitor.h"
 #include "session/request.h"
 #include "session/run.h"
@@ -16,6 +17,7 @@ struct run {
     struct monitor *monitor;
     struct backend *backend;
     struct history *history;
+    struct cgroups *cgroups;
 
     enum ebprof_state state;
     bool has_started;

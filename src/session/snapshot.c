@@ -139,6 +139,7 @@ static bool describe_switches(const struct session *session, struct ebprof_profi
 static bool add_the_rest(const struct run *run, struct stats *stats,
                          struct ebprof_profile *profile) {
     const struct session *session = &run->session;
+    stats_name_cgroups(stats, (struct cgroup_namer){cgroups_path, run->cgroups});
     return programs_each(session->programs, MAP_CATEGORIES, stats_add_category, stats) == 0 &&
            programs_each(session->programs, MAP_SHARES, stats_add_share, stats) == 0 &&
            programs_each(session->programs, MAP_TREE, stats_add_tree_node, stats) == 0 &&
@@ -146,7 +147,7 @@ static bool add_the_rest(const struct run *run, struct stats *stats,
            features_try(&run->features, true, collect, stats, profile) &&
            (!session->stacks || stacks_add_warnings(session->stacks, profile)) &&
            journal_fill(session->journal, profile) && add_losses(run, profile) &&
-           stats_finish(stats) &&
+           stats_finish(stats) && cgroups_place_targets(run->cgroups, profile) &&
            stats_add_category_loss(stats, run->request.options.max_categories) &&
            calibration_describe(session->calibration, profile) &&
            history_fill(run->history, profile);

@@ -31,6 +31,8 @@ struct loss_label loss_label(enum loss loss) {
              "these calls are untimed; probe fewer functions, or lower --max-categories"},
         [LOSS_TREE_FULL] = {"tree_paths", "these calls were over 128 deep or on a path too many; "
                                           "the tree shows them as their caller's own time"},
+        [LOSS_CGROUPS_FULL] = {"cgroups_full", "so many times a cgroup could not be named; "
+                                               "narrow the targets, or start a new run"},
         [LOSS_SHARES_FULL] = {"process_shares",
                               "these calls are in their rows, but not in the breakdown by process"},
         [LOSS_PROCESSES_FULL] =

@@ -52,6 +52,7 @@ struct stats {
     LIST(struct kept_octave) disturbed;
     struct group_parts group_parts;
     struct raw_tree tree;
+    struct cgroup_namer cgroups;
 };
 
 struct stats *stats_new(struct ebprof_profile *profile, uint32_t epoch, size_t row_count) {
@@ -242,6 +243,14 @@ bool stats_end_octaves(struct stats *stats) {
     return true;
 }
 
+void stats_name_cgroups(struct stats *stats, struct cgroup_namer namer) {
+    stats->cgroups = namer;
+}
+
+static const char *cgroup_path(const struct stats *stats, uint64_t id) {
+    return stats->cgroups.path ? stats->cgroups.path(stats->cgroups.context, id) : NULL;
+}
+
 bool stats_add_category(const void *key, const void *value, void *context) {
     const struct category_key *category_key = key;
     const struct category *entry = value;
@@ -249,7 +258,10 @@ bool stats_add_category(const void *key, const void *value, void *context) {
     const struct category_slot *category = slot ? find_category(context, slot, entry->id) : NULL;
     if (!category)
         return true;
-    char *name = fetch_format_category(&slot->label.by, category_key->value, entry);
+    const char *path =
+        entry->kind == FETCH_CGROUP ? cgroup_path(context, category_key->value) : NULL;
+    char *name =
+        path ? strdup(path) : fetch_format_category(&slot->label.by, category_key->value, entry);
     if (!name)
         return false;
     free(category->tally.row->name);
@@ -268,10 +280,10 @@ bool stats_add_share(const void *key, const void *value, void *context) {
     struct ebprof_share *share = share_key->disturbed ? list_push_new(&slot->disturbed_shares)
                                                       : list_push_new(&slot->tally.row->processes);
     if (share)
-        *share = (struct ebprof_share){(int)share_key->pid, strndup(entry->comm, COMM_SIZE),
-                                       entry->calls, not_negative(entry->total_ns),
-                                       not_negative(entry->self_ns)};
-    return share && share->comm;
+        *share = (struct ebprof_share){
+            (int)share_key->pid,           strndup(entry->comm, COMM_SIZE), entry->calls,
+            not_negative(entry->total_ns), not_negative(entry->self_ns),    NULL};
+    return share && share->comm && text_copy(&share->cgroup, cgroup_path(context, entry->cgroup));
 }
 
 bool stats_add_tree_node(const void *key, const void *value, void *context) {

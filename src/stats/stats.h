@@ -11,6 +11,13 @@ struct stats;
 struct stats *stats_new(struct ebprof_profile *profile, uint32_t epoch, size_t row_count);
 void stats_free(struct stats *stats);
 
+// `path` gives NULL for an ID that it does not know. Without a namer, none is known.
+struct cgroup_namer {
+    const char *(*path)(void *context, uint64_t id);
+    void *context;
+};
+void stats_name_cgroups(struct stats *stats, struct cgroup_namer namer);
+
 // First each row, in the order that the profile is to have.
 bool stats_add_row(struct stats *stats, uint32_t index, const struct row_label *label);
 

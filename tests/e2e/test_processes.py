@@ -334,6 +334,51 @@ class Matching(RoundsCase):
             ["--cgroup", group.name], program, start_member, lambda: self.start(program)
         )
 
+    @guests_too
+    def test_cgroups_tell_processes_apart(self):
+        """Also one whose cgroup is gone, and from a cgroup namespace, as a container has."""
+        program, group = self.rounds(), self.make_cgroup()
+        for name in "gone", "profiler":
+            (group / name).mkdir()
+        self.addCleanup((group / "profiler").rmdir)
+        self.addCleanup(lambda: (group / "gone").exists() and (group / "gone").rmdir())
+
+        def joining(name):
+            return ["sh", "-c", f'echo $$ >{group}/{name}/cgroup.procs && exec "$@"', "sh"]
+
+        members = {}
+        for name in "inner", "gone", ".":
+            members[name] = self.start(*joining(name), program)
+            self.addCleanup(members[name].close)  # Before its group is removed.
+        paths = {name: os.path.normpath(f"/{group.name}/{name}") for name in members}
+        pids = ",".join(str(member.pid) for member in members.values())
+        profiler = self.attach(
+            "-p", pids, "-f", "work", "--by", "cgroup",
+            prefix=[*joining("profiler"), "unshare", "--cgroup"],
+        )  # fmt: skip
+        self.addCleanup(profiler.close)
+        for name in "inner", "inner", "gone":
+            self.round(members[name])
+        members["gone"].close()
+        (group / "gone").rmdir()
+        profiler.stop()
+
+        saved, merged = profiler.report_path, self.tmp / "merged.json"
+        self.ebprof("merge", saved, saved, "-o", merged)
+        for report, runs in (Report.load(saved), 1), (Report.load(merged), 2):
+            calls = {paths["inner"]: 200 * runs, paths["gone"]: 100 * runs}
+            by_key = {key: row["calls"] for key, row in report.categories("work").items()}
+            self.assertEqual(by_key, calls)
+            shares = report.row("work")["processes"]
+            self.assertEqual({share["cgroup"]: share["calls"] for share in shares}, calls)
+            self.assertEqual(
+                {target["pid"]: target["cgroup"] for target in report["targets"]},
+                {members[name].pid: paths[name] for name in members},
+            )
+        for form, text in ("text", "in {}\n"), ("csv", ",{}\n"), ("trace", '"labels":"{}"'):
+            shown = self.ebprof("report", saved, "--format", form).stdout.replace("\r", "")
+            self.assertIn(text.format(paths["gone"]), shown)
+
     def test_a_folder_is_no_cgroup(self):
         result = self.ebprof("--cgroup", self.tmp, "-f", f"{self.rounds()}:work", status=1)
         self.assertIn("not a cgroup", result.stderr)

@@ -76,7 +76,7 @@ static void add_category(struct ebprof_row *row, const char *key, uint64_t ns, u
 
 static void add_share(struct ebprof_row *row, int pid, const char *comm) {
     *add_new(&row->processes) = (struct ebprof_share){
-        pid, copy(comm), row->times.count / 2, row->total_ns / 2, row->self_ns / 2,
+        pid, copy(comm), row->times.count / 2, row->total_ns / 2, row->self_ns / 2, copy(comm),
     };
 }
 
@@ -333,6 +333,7 @@ struct ebprof_profile *sample_profile(uint64_t seed) {
             copy("web-1"),
             i,
             i ? SIGSEGV : 0,
+            copy(i ? hostile_names[4] : "/system.slice/model.service"),
         };
     *add_new(&profile->options) = (struct ebprof_setting){copy("warmup"), copy("3")};
     *add_new(&profile->calibration) = (struct ebprof_cost){copy("emulated_probe"), 640};

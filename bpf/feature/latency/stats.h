@@ -14,8 +14,11 @@ SHARED int count_share(struct thread *thread, struct frame *frame) {
         return 0;
     }
     const struct timing *timing = &thread->timing;
-    if (!share->calls)
+    if (!share->calls) {
         read_process_comm(share->comm);
+        name_current_cgroup();
+        share->cgroup = current_cgroup_id();
+    }
     __sync_fetch_and_add(&share->calls, 1);
     __sync_fetch_and_add(&share->total_ns, timing->duration_ns - timing->recursive_ns);
     __sync_fetch_and_add(&share->self_ns, timing->duration_ns - timing->callees_ns);

@@ -74,6 +74,10 @@ static void draw_targets(struct sheet *sheet, const struct ebprof_profile *profi
                  : (*target)->exited ? " exited  "
                                      : " ");
         pen_text(&pen, STYLE_FAINT, (*target)->executable);
+        if ((*target)->cgroup && strcmp((*target)->cgroup, "/") != 0) {
+            pen_text(&pen, STYLE_PLAIN, "  in ");
+            pen_text(&pen, STYLE_FAINT, (*target)->cgroup);
+        }
     }
 }
 

@@ -10,7 +10,9 @@ interface Point {
   median_ns: number; p99_ns: number;
 }
 
-interface Share { pid: number; comm: string; calls: number; total_ns: number; self_ns: number; }
+interface Share {
+  pid: number; comm: string; cgroup: string | null; calls: number; total_ns: number; self_ns: number;
+}
 
 type Figure = number | null | undefined;
 
@@ -94,7 +96,7 @@ interface Heap extends HeapTotals {
 
 interface Target {
   pid: number; comm: string | null; executable: string | null; host: string | null;
-  exited: boolean; signal: number;
+  cgroup: string | null; exited: boolean; signal: number;
 }
 
 interface Report {

@@ -113,15 +113,21 @@ function rowFacts(row, report) {
   ]);
 }
 
+/** @param {Share | Target} process */
+function isInCgroup({ cgroup }) {
+  return !!cgroup && cgroup !== "/";
+}
+
 /** @param {Share[]} shares */
 function sharesTable(shares) {
   const self = sumOf(shares, (share) => share.self_ns);
   return table({
     label: "Processes", items: shares, sort: "Self",
-    searchText: (share) => `${share.comm} ${share.pid}`,
+    searchText: (share) => [share.comm, share.pid, share.cgroup].join(" "),
     columns: [
       { title: "Process", value: (share) => share.comm },
       { title: "PID", unit: asId, value: (share) => share.pid },
+      shares.some(isInCgroup) && { title: "Cgroup", value: (share) => share.cgroup },
       { title: "Calls", unit: asCount, value: (share) => share.calls },
       { title: "Total", unit: asTime, value: (share) => share.total_ns },
       { title: "Self", unit: asTime, value: (share) => share.self_ns },

@@ -85,7 +85,7 @@ function processesSection({ functions }) {
   /** @type {Map<string, Share>} */
   const sums = new Map();
   for (const share of functions.flatMap((row) => row.processes ?? [])) {
-    const key = `${share.pid} ${share.comm}`;
+    const key = `${share.pid} ${share.comm} ${share.cgroup}`;
     const sum = sums.get(key) ?? { ...share, calls: 0, total_ns: 0, self_ns: 0 };
     sum.calls += Number(share.calls);
     // Totals of functions that call each other overlap; their self times add up to the whole.
@@ -123,7 +123,8 @@ function runSection(report) {
         facts(calibration.map(({ name, ns }) => [name.replace(/_/g, " "), asTime(ns)])))),
     targets.length > 0 && card("", table({
       label: "Targets", items: targets, sort: "Target",
-      searchText: (target) => [target.comm, target.pid, target.executable, target.host].join(" "),
+      searchText: (target) =>
+        [target.comm, target.pid, target.executable, target.host, target.cgroup].join(" "),
       columns: [
         { title: "Target", value: (target) => target.comm, cell: (target) => nameCell(
           [target.comm, html("small", {}, target.executable)],
@@ -131,6 +132,7 @@ function runSection(report) {
             : target.exited && tag("exited", "It ended during the run")]) },
         report.runs > 1 && { title: "Host", value: (target) => target.host },
         { title: "PID", unit: asId, value: (target) => target.pid },
+        targets.some(isInCgroup) && { title: "Cgroup", value: (target) => target.cgroup },
       ],
     })),
     marks.length > 0 && card("", table({
