@@ -5,6 +5,7 @@
 ARCHITECTURES := x86_64 arm64
 arch_named = $(patsubst amd64,x86_64,$(patsubst aarch64,arm64,$(1)))
 HOST_ARCH := $(call arch_named,$(shell uname -m))
+ASKED_ARCH := $(ARCH)
 override ARCH := $(call arch_named,$(or $(ARCH),$(HOST_ARCH)))
 ifeq ($(filter $(ARCH),$(ARCHITECTURES)),)
 $(error ebprof builds for $(ARCHITECTURES), and not for $(ARCH))

@@ -1,5 +1,4 @@
 # make install, make uninstall   with PREFIX and DESTDIR
-# make deb                       build/ebprof_VERSION_ARCH.deb
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
@@ -29,7 +28,7 @@ $(BUILD)/ebprof.1: packaging/ebprof.1.in packaging/help-to-man.sed $(BUILD)/ebpr
 		sed -e 's|@VERSION@|$(VERSION)|' -e '/@OPTIONS@/{r /dev/stdin' -e 'd}' $< >$@
 endif
 
-.PHONY: install uninstall deb
+.PHONY: install uninstall
 install: all $(BUILD)/ebprof.1
 	install -D -m 755 $(BUILD)/ebprof "$(DESTDIR)$(BINDIR)/ebprof"
 	install -D -m 644 $(BUILD)/libebprof.a "$(DESTDIR)$(LIBDIR)/libebprof.a"
@@ -58,10 +57,3 @@ uninstall:
 	[ ! -d "$(DESTDIR)$(INCLUDEDIR)/ebprof" ] || \
 		rmdir --ignore-fail-on-non-empty "$(DESTDIR)$(INCLUDEDIR)/ebprof"
 	@$(refresh_loader_cache)
-
-DEB_STAGE = $(abspath $(BUILD))/deb
-deb: all
-	rm -rf "$(DEB_STAGE)"
-	$(MAKE) install DESTDIR="$(DEB_STAGE)/debian/ebprof" PREFIX=/usr UNITDIR=/lib/systemd/system \
-		LIBDIR=/usr/lib/$$($(CC) -print-multiarch) ZSHDIR=/usr/share/zsh/vendor-completions
-	packaging/build-deb "$(DEB_STAGE)" $(VERSION) "$(abspath $(BUILD))"

@@ -1,7 +1,7 @@
 # make lint                          every check
 # make build/lint/src/base/list.c.ok clang-tidy on one file
 
-LINT_FOLDERS := $(wildcard include src bpf vmlinux examples tests bench)
+LINT_FOLDERS := $(wildcard include src bpf vmlinux examples packaging tests bench)
 LINT_C := $(sort $(shell find $(LINT_FOLDERS) -name '*.[ch]' -o -name '*.cc'))
 LINT_STAMPS := $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c %.cc,$(LINT_C)))
 scripts_in = $(shell grep -rlIE '^\#!.*\b($(1))\b' $(wildcard .ci scripts packaging bench src tests/lockdown))

@@ -24,7 +24,7 @@ int encoding_to_utf8(const char *bytes, size_t *size, char **utf8) {
     size_t left = *size, room = *size / 2 * 3;
     iconv_t converter = iconv_open("UTF-8", encoding);
     if (converter == (iconv_t)-1)
-        return -ENOMEM;
+        return errno == EINVAL ? -ENOTSUP : -ENOMEM;
     char *in = (char *)bytes, *end = *utf8 = calloc(room + 1, 1);
     int status = end && iconv(converter, &in, &left, &end, &room) != (size_t)-1 ? 0 : -errno;
     *size = (size_t)(end - *utf8);

@@ -9,4 +9,8 @@
 // `*utf8` in any case.
 int encoding_to_utf8(const char *bytes, size_t *size, char **utf8);
 
+// For -ENOTSUP, which it returns where the C library's converters are not installed.
+#define ENCODING_UNSUPPORTED \
+    "is in UTF-16 or UTF-32, which this system cannot read; save it as UTF-8"
+
 #endif

@@ -134,6 +134,8 @@ int report_parse(const char *bytes, size_t size, const char *name, struct ebprof
     status = encoding_to_utf8(bytes, &size, &text);
     if (status == -ENOMEM)
         status = fail_memory(error);
+    else if (status == -ENOTSUP)
+        status = fail(error, status, "%s " ENCODING_UNSUPPORTED, name);
     else if (status == -EILSEQ)
         status = fail(error, -EINVAL, "%s is damaged: it is not valid UTF-16", name);
     else // A file that is cut within a character is found to be truncated.

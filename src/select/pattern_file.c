@@ -14,6 +14,8 @@ static int decode(const char *bytes, size_t size, const char *path, char **text,
     int status = encoding_to_utf8(bytes, &size, text);
     if (status == -ENOMEM || (!*text && !(*text = strndup(bytes, size))))
         return fail_memory(error);
+    if (status == -ENOTSUP)
+        return fail(error, status, "%s " ENCODING_UNSUPPORTED, path);
     if (status < 0 || strlen(*text) != size)
         return fail(error, -EINVAL, "%s is not text; give a list with one function a line", path);
     return 0;

@@ -1,4 +1,4 @@
-"""make install and make deb, and what they ship."""
+"""make install, make deb and make portable, and what they ship."""
 
 import json
 import os
@@ -12,6 +12,7 @@ from harness import (
 from on_demand import OnDemandCase
 
 UNIT = ROOT / "packaging/ebprof.service"
+DAEMONSET = ROOT / "packaging/daemonset.yaml"
 
 # Names that would run a command if a shell expanded them.
 HOSTILE = r"""
@@ -29,7 +30,9 @@ class InstallCase(OnDemandCase):
     def make(self, *arguments):
         environment = {"MAKEFLAGS": ""}
         build_folder = f"BUILD={os.path.relpath(BUILD, ROOT)}"
-        self.execute("make", "-C", ROOT, "-o", "all", build_folder, *arguments, env=environment)
+        only_ours = f"ARCH={os.uname().machine}"
+        command = ["make", "-C", ROOT, "-o", "all", build_folder, only_ours, *arguments]
+        self.execute(*command, env=environment)
 
     def install(self):
         self.make("install", f"PREFIX={self.tmp}/prefix")
@@ -37,6 +40,19 @@ class InstallCase(OnDemandCase):
 
     def files(self, folder):
         return {str(path.relative_to(folder)) for path in folder.rglob("*") if not path.is_dir()}
+
+    def capabilities(self, names):
+        """For setpriv: only these, and the one that a kernel without multi links takes."""
+        if re.search("(?m)^limited +uprobe_multi", self.ebprof("doctor").stdout):
+            names = [*names, "SYS_ADMIN"]
+        return ",".join(["-all", *("+" + name.lower().removeprefix("cap_") for name in names)])
+
+    def target_of_another_user(self):
+        """Its program has been deleted, too."""
+        program = self.private_copy(build("on_demand.c"))
+        target = self.start("setpriv", "--reuid=1234", "--regid=1234", "--clear-groups", program)
+        program.unlink()
+        return target
 
     def check_main_job(self, program, target, prefix=()):
         """Runs `program` away from the checkout, with no tool on its PATH."""
@@ -86,20 +102,15 @@ class Install(InstallCase):
     @guests_too
     @needs_privilege
     def test_the_capabilities_of_the_unit_are_enough(self):
-        """For another user's process, whose program has been deleted."""
-        program = self.private_copy(build("on_demand.c"))
-        target = self.start("setpriv", "--reuid=1234", "--regid=1234", "--clear-groups", program)
-        program.unlink()
-        names = re.search("AmbientCapabilities=(.*)", UNIT.read_text())[1].split()
-        if tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (6, 6):
-            names.append("CAP_SYS_ADMIN")
-        kept = ",".join(["-all", *(name.lower().replace("cap_", "+") for name in names)])
+        target = self.target_of_another_user()
+        kept = self.capabilities(re.search("AmbientCapabilities=(.*)", UNIT.read_text())[1].split())
         sets = [f"--{which}={kept}" for which in ("inh-caps", "ambient-caps", "bounding-set")]
         user = ["--reuid=65534", "--regid=65534", "--clear-groups", "--no-new-privs"]
         self.check_main_job(self.private_copy(EBPROF), target, ["setpriv", *user, *sets])
 
     @needs_privilege
     @needs_program("dpkg-shlibdeps")
+    @needs_program("lintian")
     def test_deb(self):
         self.make("deb")
         package = max(BUILD.glob("ebprof_*.deb"), key=os.path.getmtime)
@@ -107,8 +118,46 @@ class Install(InstallCase):
         self.assertIn("libbpf1", depends)
         self.assertIn("libmicrohttpd12", depends)
         self.assertNotRegex(depends, "-dev|clang|bpftool|headers")
+        self.execute("lintian", "--fail-on=error", package)
         self.execute("dpkg-deb", "--extract", package, self.tmp / "root")
         self.check_main_job(self.tmp / "root/usr/bin/ebprof", self.target())
+
+
+@needs_privilege
+class Portable(InstallCase):
+    def test_in_an_empty_root(self):
+        self.make("portable")
+        root = self.tmp / "root"
+        root.mkdir()
+        archive = max(BUILD.glob("ebprof-*.tar.gz"), key=os.path.getmtime)
+        self.execute("tar", "-xf", archive, "-C", root, "--transform", "s|^ebprof-[0-9][^/]*|a b|")
+        (root / "link").symlink_to("a b/ebprof")
+        version = self.execute("chroot", root, "/link", "--version").stdout
+        self.assertEqual(version, self.ebprof("--version").stdout)
+
+        with self.subTest("as the DaemonSet runs it"):
+            for name in "proc", "sys":
+                (root / name).mkdir()
+            script = (
+                f"mount -t proc proc {root}/proc && mount -t sysfs -o ro sys {root}/sys && "
+                "shift 2 && "  # Past `env PATH=...`, which is not in there.
+                f'exec capsh --chroot={root} --drop="$0" --no-new-privs --shell="$1" -- "${{@:2}}"'
+            )
+            wanted = re.findall(r"(?m)^ +- ([A-Z_]+) #", DAEMONSET.read_text())
+            every = self.execute("setpriv", "--list-caps").stdout.split()
+            kept = self.capabilities(wanted).split(",+")
+            dropped = ",".join(f"cap_{name}" for name in every if name not in kept)
+            prefix = ["unshare", "--mount", "bash", "-c", script, dropped]
+            self.check_main_job("/a b/ebprof", self.target_of_another_user(), prefix)
+
+        with self.subTest("a command gets the environment as it is"):
+            command = ["-f", "libc:exit", "-o", self.tmp / "report.json", "--", "/usr/bin/env"]
+            result = self.execute("env", "-i", "ONLY=this", root / "link", *command)
+            self.assertEqual(re.findall(r"(?m)^\w+=.*", result.stdout), ["ONLY=this"])
+
+        with self.subTest("half an archive"):
+            (root / "a b/lib/ebprof-portable").unlink()
+            self.assertIn("whole archive", self.execute(root / "link", status=1).stderr)
 
 
 @needs_privilege
