@@ -75,24 +75,28 @@ static void search_scope(struct search *search, Dwarf_Die *scope, size_t level) 
     }
 }
 
-static void search_file(struct search *search, Dwarf *dwarf) {
+static void search_file(struct search *search, struct object *object, Dwarf *dwarf) {
     Dwarf_CU *unit = NULL;
     Dwarf_Die die;
     while (dwarf && !is_over(search) &&
-           dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0)
-        if (die.addr)
-            search_scope(search, &die, 0);
+           dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0) {
+        if (!die.addr)
+            continue;
+        die = source_unit_content(object, &die);
+        search_scope(search, &die, 0);
+    }
 }
 
-static Dwarf_Die find_definition(struct source *source, Dwarf_Die *declaration) {
+static Dwarf_Die find_definition(struct object *object, Dwarf_Die *declaration) {
+    struct source *source = object->source;
     struct search search = {.spent = &source->spent_on_definitions};
     Dwarf_Die unit;
     if (!die_name(declaration)[0] || !find_path(declaration, &search) ||
         !dwarf_diecu(declaration, &unit, NULL, NULL))
         return (Dwarf_Die){0};
     search.is_unique = search.depth > 1 || language_of(&unit) == LANGUAGE_CPP;
-    search_file(&search, source->main.dwarf);
-    search_file(&search, source->shared.dwarf);
+    search_file(&search, object, source->main.dwarf);
+    search_file(&search, object, source->shared.dwarf);
     return search.is_ambiguous ? (Dwarf_Die){0} : search.found;
 }
 
@@ -105,7 +109,7 @@ bool type_complete(struct type *type) {
     size_t count = HASH_COUNT(source->definitions);
     struct definition *definition = table_find_or_add(source->definitions, declaration, key);
     if (HASH_COUNT(source->definitions) != count)
-        definition->die = find_definition(source, &declaration);
+        definition->die = find_definition(type->object, &declaration);
     if (definition && definition->die.addr)
         *type = type_at(type->object, definition->die);
     return !type->is_declared_only;
