@@ -134,6 +134,13 @@ INLINE int handle_probe(struct pt_regs *regs, int can_decline) {
     if ((flags & (PROBE_ENTRY | PROBE_CALLEE_ENTRY)) == PROBE_CALLEE_ENTRY &&
         !jumped_unseen(thread, frame_find(key_here(&thread->cursor))))
         open_calls_pass_callee(&thread->cursor);
+    if (flags & PROBE_ENTRY) {
+        thread->cursor.function = regs_ip(regs) - probe->entry_bytes;
+        if (settings.fetch_args || settings.slow_ns) {
+            thread->fetched.set = probe->fetch_set;
+            thread->fetched.entry_identity = probe->identity;
+        }
+    }
     if (!can_decline && (flags & PROBE_INSTANT)) {
         if ((!may_perform || thread->returns_to) && count_instant_call(thread, probe)) {
             if (may_perform && thread->returns_to)
@@ -143,11 +150,6 @@ INLINE int handle_probe(struct pt_regs *regs, int can_decline) {
         thread->cursor.now = bpf_ktime_get_ns();
     }
     if (flags & PROBE_ENTRY) {
-        thread->cursor.function = regs_ip(regs) - probe->entry_bytes;
-        if (settings.fetch_args || settings.slow_ns) {
-            thread->fetched.set = probe->fetch_set;
-            thread->fetched.entry_identity = probe->identity;
-        }
         pass_any_switch(thread, probe);
         uretprobe = enter_call(thread, probe, can_decline);
         cost_ns = 0;

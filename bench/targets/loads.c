@@ -16,6 +16,8 @@ static volatile long sink;
 PROBED void work(const struct node *node) {
     if (node->shape->rows)
         sink += node->shape->columns;
+    if (sink < 0)
+        abort();
 }
 
 int main(void) {

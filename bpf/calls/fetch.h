@@ -29,16 +29,16 @@ INLINE int follow_pointer(struct fetched *fetched, const struct fetch_step *step
     __u64 address = pointer + step->operand;
     if (!pointer)
         return CATEGORY_NULL;
-    fetched->loaded = 0;
+    __u64 loaded = 0; // The kernel checks a copy to the stack far sooner than one to a map.
     if (operation != FETCH_FOLLOW &&
-        bpf_copy_from_user(&fetched->loaded, ((step->size - 1) & 7) + 1, (const void *)address))
+        bpf_copy_from_user(&loaded, ((step->size - 1) & 7) + 1, (const void *)address))
         return CATEGORY_BAD_POINTER;
     if (operation == FETCH_LOAD_ASIDE)
-        *slot = fetched->loaded;
+        *slot = loaded;
     else
-        fetched->number = fetched->loaded + (operation == FETCH_FOLLOW       ? address
-                                             : operation == FETCH_ADD_LOADED ? number
-                                                                             : 0);
+        fetched->number = loaded + (operation == FETCH_FOLLOW       ? address
+                                    : operation == FETCH_ADD_LOADED ? number
+                                                                    : 0);
     return CATEGORY_NONE;
 }
 
@@ -73,8 +73,8 @@ INLINE int take_step(struct thread *thread, const struct fetch_step *step) {
 
 // Leaves the number in the thread's `fetched`. Returns CATEGORY_NONE, or the category that says why
 // there is none; so do fetch_text() and fetch_key().
-SHARED int fetch_number(struct thread *thread, const struct fetch *fetch) {
-    if (!settings.fetch_args || !thread || !fetch || fetch->kind == FETCH_UNAVAILABLE)
+INLINE int take_steps(struct thread *thread, const struct fetch *fetch) {
+    if (fetch->kind == FETCH_UNAVAILABLE)
         return CATEGORY_UNAVAILABLE;
     thread->fetched.number = 0;
 #pragma nounroll
@@ -85,6 +85,11 @@ SHARED int fetch_number(struct thread *thread, const struct fetch *fetch) {
             return failure;
     }
     return CATEGORY_NONE;
+}
+
+SHARED int fetch_number(struct thread *thread, const struct fetch *fetch) {
+    return settings.fetch_args && thread && fetch ? take_steps(thread, fetch)
+                                                  : CATEGORY_UNAVAILABLE;
 }
 
 // `size` has room for the NUL.
@@ -195,8 +200,19 @@ SHARED int category_of(struct thread *thread, __u32 epoch_row, __u32 kind) {
     return category ? (int)category->id : CATEGORY_OTHER;
 }
 
+// A key keeps its ID for the whole epoch, so each thread remembers some.
 INLINE __u16 fetch_category(struct thread *thread, const struct fetch *fetch, __u32 epoch_row) {
-    return fetch_key(thread, fetch) ?: category_of(thread, epoch_row, fetch->kind);
+    int failure =
+        fetch->kind == FETCH_NUMBER ? take_steps(thread, fetch) : fetch_key(thread, fetch);
+    if (failure)
+        return failure;
+    __u64 key = thread->fetched.number, index = mix(key, epoch_row);
+    barrier_var(index);
+    struct recent_category *recent = &thread->fetched.recent[index % RECENT_CATEGORIES];
+    if (recent->key != key || recent->epoch_row != epoch_row || recent->id < CATEGORY_FIRST)
+        *recent =
+            (struct recent_category){key, epoch_row, category_of(thread, epoch_row, fetch->kind)};
+    return recent->id;
 }
 
 #endif

@@ -11,12 +11,20 @@
 // Keeps a goroutine's positions positive, and apart from addresses.
 #define GOROUTINE_TOP (1ULL << 62)
 
+enum { RECENT_CATEGORIES = 32 };
+struct recent_category {
+    __u64 key;
+    __u32 epoch_row, id;
+};
+
 // What a source was last found to hold.
 struct fetched {
     __u64 number; // Or the hash of a string.
-    __u64 slots[FETCH_SLOTS], loaded;
+    __u64 slots[FETCH_SLOTS];
     __u64 kept;                // From the entry of the call that ends.
     __u32 set, entry_identity; // Of the entry that is being handled.
+    __u64 usual_ns;            // To read numbers.
+    struct recent_category recent[RECENT_CATEGORIES];
     struct shaper shaper;
 };
 
@@ -50,6 +58,7 @@ struct thread {
     struct timeline timeline;
     struct fetched fetched;
     struct category category;
+    struct frame instant_call; // Only carries the category and value of one.
 };
 
 struct {

@@ -84,9 +84,13 @@ SHARED int prepare_extras(struct thread *thread, struct frame *frame) {
     return 0;
 }
 
+// Sources alone are worth a shorter way.
+INLINE int has_more_than_sources(void) {
+    return must_verify_callers() || settings.slow_ns || settings.causes || settings.has_root;
+}
+
 INLINE int has_extras(void) {
-    return must_verify_callers() || settings.fetch_args || settings.slow_ns || settings.causes ||
-           settings.has_root;
+    return has_more_than_sources() || settings.fetch_args;
 }
 
 SHARED int note_way_out(struct thread *thread, const struct probe *probe, struct frame *first) {
@@ -151,8 +155,10 @@ INLINE __u32 open_frame(struct thread *thread, const struct probe *probe, struct
     const __u32 unseen = FRAME_MAY_JUMP | FRAME_AT_SITES, chain = (first ? first : frame)->flags;
     if (ARCH_HAS_LINK_REGISTER && !(chain & FRAME_URETPROBE) && (chain & unseen) != unseen)
         frame->link_offset = probe->link_offset;
-    if (has_extras())
+    if (has_more_than_sources())
         prepare_extras(thread, frame);
+    else if (settings.fetch_args && (flags & FRAME_COUNTED))
+        read_fetch_args(thread, frame, FETCH_FOR_BY, 0);
     __u64 work_ns = take_cost(thread, 0, probe->row);
     if (parent)
         parent->cost_ns += work_ns;
@@ -282,7 +288,7 @@ SHARED int close_frame(struct thread *thread, struct frame *frame, __u64 cost_ns
             read_fetch_args(thread, frame, FETCH_FOR_BY, 1);
         if (settings.causes)
             settle_causes(thread, frame);
-        if (count_call(thread, frame, frame->row) && (has_extras() || settings.shares))
+        if (count_call(thread, frame, frame->row) && (has_more_than_sources() || settings.shares))
             count_extras(thread, frame);
         if (thread->is_stepped)
             count_stepped_return(frame);
@@ -374,8 +380,8 @@ SHARED int pass_return_site(struct thread *thread, const struct probe *probe) {
 // ---- Short cuts. Each call of a function costs some ten nanoseconds where returns are mitigated.
 
 INLINE int counts_only_times(const struct row *row) {
-    return !has_extras() && !settings.shares && !settings.span_count && !settings.warmup &&
-           (row->flags & ~(ROW_CALIBRATION | ROW_AT_SITES)) == ROW_TIMED;
+    return !has_more_than_sources() && !settings.shares && !settings.span_count &&
+           !settings.warmup && (row->flags & ~(ROW_CALIBRATION | ROW_AT_SITES)) == ROW_TIMED;
 }
 
 // Ends a call that has nothing unusual about it. Returns whether it was one.
@@ -384,13 +390,23 @@ INLINE int leave_plain_call(struct thread *thread, struct frame *frame, __u64 co
     const struct row *row = row_at(frame->row);
     if (!row || !counts_only_times(row) || cursor->kind != STACK_THREAD ||
         cursor->thread_top != frame->key || frame->tail_calls ||
-        (frame->flags & (FRAME_COUNTED | FRAME_UNTIMED)) != FRAME_COUNTED ||
+        (frame->flags & (FRAME_COUNTED | FRAME_UNTIMED | FRAME_READS_RESULT)) != FRAME_COUNTED ||
         frame->start < row->enabled_at || frame->epoch != control.epoch)
         return 0;
     thread->timing = open_calls_finish(cursor, frame);
     count_timing(thread, frame, frame->row);
     open_calls_pop(cursor, frame, cost_ns);
     return 1;
+}
+
+INLINE void read_instant_sources(struct thread *thread, struct frame *call, __u32 row,
+                                 __u32 epoch) {
+    call->row = row;
+    call->epoch = epoch;
+    call->flags = 0;
+    read_fetch_args(thread, call, FETCH_FOR_BY, 0);
+    if (call->flags & FRAME_READS_RESULT)
+        read_fetch_args(thread, call, FETCH_FOR_BY, 1);
 }
 
 // Counts a call that begins and ends at the cursor, with no frame and no clock, unless it may
@@ -404,16 +420,26 @@ INLINE int count_instant_call(struct thread *thread, const struct probe *probe) 
         cursor->kind != STACK_THREAD || (probe->flags & PROBE_MAY_CONTINUE) || probe->points ||
         frame_find(key_here(cursor)))
         return 0;
+    struct frame *call = &thread->instant_call;
+    __u64 cost_ns = cost_of(probe)->hit_ns;
+    if (settings.fetch_args) {
+        read_instant_sources(thread, call, probe->row, epoch);
+        cost_ns = take_cost(thread, cost_ns, probe->row);
+    }
     struct frame *parent = innermost_call(thread);
     if (parent) {
-        parent->cost_ns += cost_of(probe)->hit_ns;
+        parent->cost_ns += cost_ns;
         note_nesting(row, parent);
     }
     __sync_fetch_and_add(&counts->entries, 1);
     counts->cost_ns += cost_of(probe)->hit_ns;
-    if (!histogram_count(EPOCH_ROW(epoch, probe->row), CATEGORY_NONE, counts->entries > HOT_ENTRIES,
-                         0))
+    struct octave *octave = histogram_count(EPOCH_ROW(epoch, probe->row),
+                                            settings.fetch_args ? call->category : CATEGORY_NONE,
+                                            counts->entries > HOT_ENTRIES, 0);
+    if (!octave)
         __sync_fetch_and_add(&counts->untimed, 1);
+    else if (settings.fetch_args && call->value)
+        __sync_fetch_and_add(&octave->value_sum, call->value);
     return 1;
 }
 

@@ -8,6 +8,8 @@
 // slow. Those of calls that never end are pushed out in time.
 MAP(call_texts, BPF_MAP_TYPE_LRU_HASH, __u64, char[FETCH_TEXT_SIZE], 1, 0);
 
+enum { LONGEST_USUAL_FETCH_NS = 1000 }; // Anything longer has met a fault or an interrupt.
+
 // Keeps the text that was just read.
 SHARED int keep_call_text(struct frame *frame) {
     struct thread *thread = bpf_task_storage_get(&threads, bpf_get_current_task_btf(), 0, 0);
@@ -60,17 +62,23 @@ SHARED int read_fetch_args(struct thread *thread, struct frame *frame, __u32 use
         frame->kept =
             saved_word(&thread->saved, (by ? by->kept_word : 0) | (value ? value->kept_word : 0));
     }
-    if (value && value->at_exit == at_exit) {
-        if (fetch_number(thread, value))
-            count_loss(LOSS_VALUES);
-        else
-            frame->value = thread->fetched.number;
-    }
-    if (by && by->at_exit == at_exit) {
-        begin_work(thread);
+    by = by && by->at_exit == at_exit ? by : 0;
+    value = value && value->at_exit == at_exit ? value : 0;
+    if (!by && !value)
+        return 0;
+    // Numbers take much the same time at each hit, and less than two readings of the clock.
+    bool has_text = by && by->kind >= FETCH_TERMINATED;
+    __u64 began = has_text || is_sampled(thread) ? bpf_ktime_get_ns() : 0;
+    if (value && take_steps(thread, value))
+        count_loss(LOSS_VALUES);
+    else if (value)
+        frame->value = thread->fetched.number;
+    if (by)
         read_category(thread, frame, by);
-        end_work(thread);
-    }
+    __u64 ns = began ? bpf_ktime_get_ns() - began : thread->fetched.usual_ns;
+    if (!has_text && ns < LONGEST_USUAL_FETCH_NS)
+        thread->fetched.usual_ns = ns;
+    thread->work_ns += ns;
     return 0;
 }
 
