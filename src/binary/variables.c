@@ -69,10 +69,11 @@ static Dwarf_Die *copy_of(struct parameter_dies *copies, Dwarf_Die *declared) {
     return NULL;
 }
 
-// Go leaves a struct's padding out of its pieces, so only the first is then sure to be in place.
+// Go leaves a struct's padding out of its pieces, and some versions repeat one. Only the first is
+// then sure to be in place.
 static void drop_misplaced(struct variable *variable, enum language language) {
     struct location *location = &variable->location;
-    if (language == LANGUAGE_GO && location->count && location->size < variable->type.size)
+    if (language == LANGUAGE_GO && location->count && location->size != variable->type.size)
         location->count = location->pieces[0].start == 0;
 }
 

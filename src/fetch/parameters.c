@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "arch/instruction.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "binary/symbols.h"
@@ -13,7 +14,24 @@
 
 struct traits {
     bool is_clone, may_lack_result, is_global;
+    uint32_t written; // The registers that its first instructions change.
 };
+
+static uint32_t written_early(struct code_location function) {
+    enum { INSTRUCTIONS = 128 };
+    const struct extent *extent = object_extent_at(function.object, function.address);
+    struct decoder decoder = {.object = function.object};
+    struct instruction instruction;
+    elf_address at = function.address;
+    uint32_t written = 0;
+    for (int i = 0; extent && i < INSTRUCTIONS && at < extent->end; i++) {
+        if (!decode(&decoder, at, &instruction))
+            break;
+        written |= instruction_effects(function.object, at).written;
+        at = instruction_end(&instruction);
+    }
+    return written;
+}
 
 static struct traits traits_of(struct code_location function) {
     struct traits traits = {0};
@@ -39,8 +57,10 @@ static int index_of(int number, bool go) {
 // ---- C, C++ and Rust
 
 // A sum is what the function's first statements have made of a parameter, and so is a load, unless
-// it is of a struct that was passed by its address.
-static bool is_as_passed(const struct variable *parameter, const struct piece *piece) {
+// it is of a struct that was passed by its address. Where GCC has not tracked a parameter, it gives
+// the one register that the prologue moves it to.
+static bool is_as_passed(const struct variable *parameter, const struct piece *piece,
+                         uint32_t written) {
     if (piece->base == NO_REGISTER)
         return !piece->in_memory;
     if (piece->base == sp_register())
@@ -49,14 +69,14 @@ static bool is_as_passed(const struct variable *parameter, const struct piece *p
         return false;
     return (!piece->in_memory || parameter->type.kind >= TYPE_STRUCT) &&
            (parameter->location.is_listed || !register_saved_word(piece->base) ||
-            index_of(piece->base, false) >= 0);
+            (index_of(piece->base, false) >= 0 && !(written & register_bit(piece->base))));
 }
 
-static void keep_as_passed(struct variable *parameter) {
+static void keep_as_passed(struct variable *parameter, uint32_t written) {
     struct location *location = &parameter->location;
     size_t kept = 0;
     for (size_t i = 0; i < location->count; i++)
-        if (is_as_passed(parameter, &location->pieces[i]))
+        if (is_as_passed(parameter, &location->pieces[i], written))
             location->pieces[kept++] = location->pieces[i];
     location->is_after_prologue |= location->count && !kept && !location->is_listed;
     location->count = kept;
@@ -126,7 +146,7 @@ static void settle_parameters(struct signature *signature, const struct passed *
                               struct traits traits) {
     struct scope_variables *parameters = &signature->parameters;
     for (size_t i = 0; i < parameters->count; i++)
-        keep_as_passed(&parameters->items[i]);
+        keep_as_passed(&parameters->items[i], traits.written);
     bool is_kept = keeps_convention(signature, passed, traits);
     for (size_t i = 0; i < parameters->count; i++) {
         struct location *location = &parameters->items[i].location;
@@ -212,6 +232,7 @@ int parameters_read(struct code_location function, struct parameters **made,
                      : fail_without_dwarf(function, signature->is_split, error);
     if (status == 0) {
         struct traits traits = traits_of(function);
+        traits.written = signature->is_by_gcc ? written_early(function) : 0;
         bool go = signature->parameters.language == LANGUAGE_GO;
         if (!go || object_go_uses_registers(function.object, function.address))
             passed_by_convention(signature, passed);

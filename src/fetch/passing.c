@@ -72,6 +72,8 @@ static struct passing passing_of(struct type type, enum language language) {
     struct passing passing = {type.size, 1,
                               .is_aggregate = type.kind == TYPE_STRUCT || type.kind == TYPE_ARRAY};
     flatten(&(struct flattening){&passing, MEMBER_BUDGET, language == LANGUAGE_CPP}, type, 0, 0);
+    // Only an empty class of C++ has a size and no members. GCC leaves out a transparent union's.
+    passing.is_unknown |= !passing.count && !passing.is_irregular && type.size > 1;
     // It has no registers, whatever else it has.
     passing.is_unknown &= !passing.by_reference;
     return passing;

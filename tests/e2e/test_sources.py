@@ -49,7 +49,7 @@ PLACES = [
     ("visit", "item->level", 19, 19, 0, NULL),
     ("visit", "item->slope", -33, -33, 0, NULL),
     ("visit", "item->hidden->secret", 1234, 1234, 1234, NULL),
-    ("many", "pair.first", -1),
+    ("relay", "text", "relayed"),
     ("many", "pair.second", 2),
     ("many", "pair.label", "paired"),
     ("many", "large.words[2]", 7),
@@ -65,10 +65,13 @@ RESULTS = [("grow", "ret->rows", 77), ("fill", "ret.words[2]", 300), ("couple", 
 @needs_privilege
 class InC(SourceCase):
     def test_places_with_each_compiler(self):
-        builds = [("gcc", "-g"), ("gcc", "-O0 -gdwarf-4"), ("clang", "-g"), ("clang", "-O0 -g")]
+        builds = [("gcc", flags) for flags in ("-g", "-O0 -gdwarf-4", "-g -fno-var-tracking")]
+        builds += [("clang", "-g"), ("clang", "-O0 -g")]
         for cc, flags in builds:
             with self.subTest(cc=cc, flags=flags):
-                self.assertReads(c_program(cc, flags), PLACES, RESULTS)
+                # Without tracking, nothing says where a clone's parameters arrive.
+                places = PLACES[:-1] if "tracking" in flags else PLACES
+                self.assertReads(c_program(cc, flags), places, RESULTS)
 
     @guests_too
     def test_types_strings_and_offsets(self):
