@@ -85,7 +85,7 @@ def run_sections(parser: argparse.ArgumentParser, sections: list[Section]) -> bo
     known = {section.__name__: section for section in sections}
     parser.add_argument("sections", nargs="*", metavar="SECTION", help="by default, all")
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
-    parser.epilog = "sections:\n" + "\n".join(f"  {n:12}{s.__doc__}" for n, s in known.items())
+    parser.epilog = "sections:\n" + "\n".join(f"  {n:16}{s.__doc__}" for n, s in known.items())
     options = parser.parse_args()
     if unknown := set(options.sections) - set(known):
         parser.error(f"no section is called {unknown.pop()}; there are: {' '.join(known)}")
