@@ -59,22 +59,17 @@ INLINE bool next_python_frame(struct stack_walk *walk) {
         return false;
     if (!walk->depth)
         list->next = 0;
-    __u64 next = list->next;
-    barrier_var(next);
-    if (next >= list->count || next >= PYTHON_MAX_ENTRIES)
-        return false;
-    __u64 entry = list->entries[next];
-    if (entry >> FRAME_ADDRESS_BITS != FRAME_PYTHON) {
-        if (walk->result == UNWIND_MORE && !runs_group(walk, list, entry))
+    const __u64 *entry = list->next < list->count ? entry_at(list, list->next) : 0;
+    if (entry && *entry >> FRAME_ADDRESS_BITS != FRAME_PYTHON) {
+        if (walk->result == UNWIND_MORE && !runs_group(walk, list, *entry))
             return false;
         walk->left_ip = walk->left_sp = ~0ULL; // It runs only one group.
-        barrier_var(next);
-        if (++next >= PYTHON_MAX_ENTRIES)
-            return false;
-        entry = list->entries[next];
+        entry = entry_at(list, ++list->next);
     }
-    walk->frame = entry;
-    list->next = next + 1;
+    if (!entry)
+        return false;
+    walk->frame = *entry;
+    list->next++;
     return true;
 }
 

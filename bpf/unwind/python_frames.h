@@ -14,6 +14,7 @@ enum {
 };
 
 enum {
+    ENTRY_MASK = 0xffff,
     COPIED_WORDS = 32,
     THREAD_BYTES = 192, // How much of each is read.
     CODE_BYTES = 144,
@@ -55,7 +56,7 @@ struct python_walk {
 
     // Of the frame whose line is being looked for.
     __u64 tag, number, table, table_end;
-    bool ends_group;
+    bool ends_group, is_tagged_by_contents;
     struct line_search search;
     __u8 window[LINE_WINDOW];
     struct name_scratch name;
@@ -70,6 +71,7 @@ struct cached_thread {
 struct cached_frame {
     __u64 check, frame;
 };
+enum { TRANSIENT_CODE = 1 }; // In place of a frame: see tag_by_contents().
 ARRAY_MAP(python_thread_cache, struct cached_thread, 1 << THREAD_CACHE_BITS, 0);
 ARRAY_MAP(python_frame_cache, struct cached_frame, 1 << FRAME_CACHE_BITS, 0);
 
@@ -111,21 +113,28 @@ INLINE long thread_step(struct task_struct *task, struct python_walk *walk) {
 
 // ---- Frames
 
-INLINE void add_entry(struct python_walk *walk, __u64 entry) {
-    __u64 count = walk->count;
-    barrier_var(count);
-    if (count < PYTHON_MAX_ENTRIES) {
-        walk->entries[count] = entry;
-        walk->count = count + 1;
+// Null past the end. Linux 6.12 may forget the bounds of a number when it compares another that
+// differs by a constant, and the mask makes this one its own.
+INLINE __u64 *entry_at(struct python_walk *walk, __u64 index) {
+    barrier_var(index);
+    index &= ENTRY_MASK;
+    barrier_var(index);
+    return index < PYTHON_MAX_ENTRIES ? &walk->entries[index] : 0;
+}
+
+INLINE void add_entry(struct python_walk *walk, __u64 value) {
+    __u64 *entry = entry_at(walk, walk->count);
+    if (entry) {
+        *entry = value;
+        walk->count++;
     }
 }
 
 INLINE void end_group(struct python_walk *walk, __u64 anchor) {
-    __u64 group = walk->group;
-    barrier_var(group);
-    if (group + 1 >= walk->count || group >= PYTHON_MAX_ENTRIES)
+    __u64 *entry = walk->group + 1 < walk->count ? entry_at(walk, walk->group) : 0;
+    if (!entry)
         return;
-    walk->entries[group] = anchor & FRAME_ADDRESS_MASK ?: ANCHOR_NONE;
+    *entry = anchor & FRAME_ADDRESS_MASK ?: ANCHOR_NONE;
     walk->group = walk->count;
     add_entry(walk, ANCHOR_NONE);
 }
@@ -147,6 +156,21 @@ INLINE volatile struct cached_frame *cached_frame_of(__u64 tag) {
                                ON_STACK((__u32)(tag >> (64 - FRAME_CACHE_BITS))));
 }
 
+// 0 if there is none.
+INLINE __u64 find_cached_frame(__u64 tag) {
+    volatile struct cached_frame *cached = cached_frame_of(tag);
+    __u64 frame = cached ? cached->frame : 0;
+    return cached && cached->check == unwind_mix(tag, frame) ? frame : 0;
+}
+
+INLINE void cache_frame(__u64 tag, __u64 frame) {
+    volatile struct cached_frame *cached = cached_frame_of(tag);
+    if (cached) {
+        cached->frame = frame;
+        cached->check = unwind_mix(tag, frame);
+    }
+}
+
 // Takes the next part of the line table, and adds the frame at the end of that.
 INLINE void line_step(struct task_struct *task, struct python_walk *walk) {
     __u64 at = walk->table % LINE_WINDOW;
@@ -161,13 +185,45 @@ INLINE void line_step(struct task_struct *task, struct python_walk *walk) {
     }
     is_read |= walk->table >= walk->table_end;
     __u64 frame = python_frame(walk->number, is_read ? walk->search.line : 0);
-    volatile struct cached_frame *cached = cached_frame_of(walk->tag);
-    if (cached && is_read) {
-        cached->frame = frame;
-        cached->check = unwind_mix(walk->tag, frame);
-    }
+    if (is_read)
+        cache_frame(walk->tag, frame);
     walk->table = 0;
     add_frame(task, walk, frame);
+}
+
+// The address of a code object that has been freed is soon another's. So its tag is of its parts'
+// addresses too, and from 3.12 of its number.
+INLINE __u64 tag_of_code(const struct python_walk *walk, __u64 code) {
+    const struct python_layout *layout = &walk->python.layout;
+    __u64 tag = unwind_mix(unwind_mix(1, walk->pid), code);
+    tag = unwind_mix(tag, copied(walk, layout->code_qualified_name));
+    tag = unwind_mix(tag, copied(walk, layout->code_file));
+    tag = unwind_mix(tag, copied(walk, layout->code_lines));
+    tag = unwind_mix(tag, (__u32)copied(walk, layout->code_first_line));
+    return unwind_mix(tag, layout->code_version ? (__u32)copied(walk, layout->code_version) : 0);
+}
+
+// Without a number, code that comes and goes may repeat all those addresses: that of a module or a
+// class, and all that was made from a string, whose file is such as "<string>".
+INLINE bool may_be_transient(const struct python_walk *walk) {
+    enum { CO_OPTIMIZED = 1 };
+    const struct python_layout *layout = &walk->python.layout;
+    return !layout->code_version &&
+           (!(copied(walk, layout->code_flags) & CO_OPTIMIZED) || (__u8)walk->name.file[0] == '<');
+}
+
+// Such code goes by its name's hash and its first lines too, which takes two more reads.
+INLINE void tag_by_contents(struct task_struct *task, struct python_walk *walk) {
+    const struct python_layout *layout = &walk->python.layout;
+    struct bytes_head *table = &walk->table_head;
+    __u64 tag =
+        unwind_mix(walk->tag, python_word(task, copied(walk, layout->code_name) + PYTHON_STR_HASH));
+    python_read(task, table, sizeof *table,
+                copied(walk, layout->code_lines) + PYTHON_OBJECT_LENGTH);
+    for (__u64 i = 0; i < TAGGED_LINE_WORDS && 8 * i < table->length; i++)
+        tag = unwind_mix(tag, table->words[i]);
+    walk->tag = unwind_mix(tag, table->length);
+    walk->is_tagged_by_contents = true;
 }
 
 // For the code object in `walk->copy`. It adds the frame, or leaves that to line_step().
@@ -176,6 +232,10 @@ INLINE void name_frame(struct task_struct *task, struct python_walk *walk, __s32
     walk->number =
         number_names_at(task, &walk->python, &walk->name, copied(walk, layout->code_qualified_name),
                         copied(walk, layout->code_file));
+    if (!walk->is_tagged_by_contents && may_be_transient(walk)) {
+        cache_frame(walk->tag, TRANSIENT_CODE);
+        tag_by_contents(task, walk);
+    }
     __u64 table = copied(walk, layout->code_lines);
     __u64 bytes = python_word(task, table + PYTHON_OBJECT_LENGTH);
     walk->search = (struct line_search){.wanted = position < 0 ? 0 : position,
@@ -190,26 +250,6 @@ INLINE void name_frame(struct task_struct *task, struct python_walk *walk, __s32
     } else {
         add_frame(task, walk, python_frame(walk->number, 0));
     }
-}
-
-// The address of a code object that has been freed is soon another's, and so are those of its
-// parts. From 3.12 each has a number. Before, it goes by its name's hash and its first lines.
-INLINE __u64 tag_of_code(struct task_struct *task, struct python_walk *walk, __u64 code) {
-    const struct python_layout *layout = &walk->python.layout;
-    __u64 tag = unwind_mix(unwind_mix(1, walk->pid), code);
-    tag = unwind_mix(tag, copied(walk, layout->code_qualified_name));
-    tag = unwind_mix(tag, copied(walk, layout->code_file));
-    tag = unwind_mix(tag, copied(walk, layout->code_lines));
-    tag = unwind_mix(tag, (__u32)copied(walk, layout->code_first_line));
-    if (layout->code_version)
-        return unwind_mix(tag, (__u32)copied(walk, layout->code_version));
-    tag = unwind_mix(tag, python_word(task, copied(walk, layout->code_name) + PYTHON_STR_HASH));
-    struct bytes_head *table = &walk->table_head;
-    python_read(task, table, sizeof *table,
-                copied(walk, layout->code_lines) + PYTHON_OBJECT_LENGTH);
-    for (__u64 i = 0; i < TAGGED_LINE_WORDS && 8 * i < table->length; i++)
-        tag = unwind_mix(tag, table->words[i]);
-    return unwind_mix(tag, table->length);
 }
 
 INLINE long frame_step(struct task_struct *task, struct python_walk *walk) {
@@ -244,10 +284,14 @@ INLINE long frame_step(struct task_struct *task, struct python_walk *walk) {
     if (minor >= 13 && copied(walk, layout->code_name) == copied(walk, layout->code_file))
         return GO_ON;
 
-    walk->tag = unwind_mix(tag_of_code(task, walk, code), (__u32)position);
-    volatile struct cached_frame *cached = cached_frame_of(walk->tag);
-    __u64 known = cached ? cached->frame : 0;
-    if (cached && cached->check == unwind_mix(walk->tag, known))
+    walk->tag = unwind_mix(tag_of_code(walk, code), (__u32)position);
+    walk->is_tagged_by_contents = false;
+    __u64 known = find_cached_frame(walk->tag);
+    if (known == TRANSIENT_CODE) {
+        tag_by_contents(task, walk);
+        known = find_cached_frame(walk->tag);
+    }
+    if (known)
         add_frame(task, walk, known);
     else
         name_frame(task, walk, position);
