@@ -168,7 +168,7 @@ static int emit_source(struct emitter *emitter, const struct fetch_source *sourc
 int fetch_compile(const struct fetch_source *source, struct code_location location,
                   const struct fetch_site *site, bool wants_number, struct compiled_fetch *compiled,
                   struct ebprof_error *error) {
-    static const struct fetch_site function = {SITE_FUNCTION};
+    static const struct fetch_site function = {.kind = SITE_FUNCTION};
     struct emitter emitter = {location, site ?: &function, compiled, error, false};
     *compiled = (struct compiled_fetch){
         .program = {.at_exit = source_reads_result(source), .shapes = source->shapes}};

@@ -85,7 +85,8 @@ static struct location go_place(struct convention *convention, const struct pass
     struct location location = {0};
     struct convention after = *convention;
     bool fits = !passing->has_array && !passing->is_irregular;
-    if (convention->is_lost |= passing->is_unknown)
+    convention->is_lost |= passing->is_unknown;
+    if (convention->is_lost)
         return location;
     for (size_t i = 0; fits && i < passing->count; i++) {
         const struct scalar *scalar = &passing->scalars[i];

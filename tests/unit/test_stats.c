@@ -16,9 +16,9 @@ static struct stats *stats;
 static int set_up(void **state) {
     (void)state;
     static const struct row_label labels[ROWS] = {
-        [OUTER] = {ROW_OF_FUNCTION, "outer", .groups = 1, .by = {STYLE_SIGNED},
-                   .value = {STYLE_SIGNED}},
-        [INNER] = {ROW_OF_FUNCTION, "inner", .groups = 1, .by = {STYLE_SIGNED}},
+        [OUTER] = {ROW_OF_FUNCTION, "outer", .groups = 1, .by = {.style = STYLE_SIGNED},
+                   .value = {.style = STYLE_SIGNED}},
+        [INNER] = {ROW_OF_FUNCTION, "inner", .groups = 1, .by = {.style = STYLE_SIGNED}},
         [GROUP] = {ROW_OF_GROUP, .name = "both"},
     };
     profile = profile_new();
