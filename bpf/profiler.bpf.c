@@ -6,6 +6,7 @@
 #include "bpf/probes/handlers.h"
 #include "bpf/probes/perform_return.h"
 #include "bpf/probes/points.h"
+#include "bpf/probes/python.h"
 #include "bpf/state/exit_check.h"
 
 char program_license[] SEC("license") = "Dual MIT/GPL";
@@ -73,6 +74,27 @@ INLINE void follow_edge(struct thread *thread, const struct pt_regs *regs,
         charge_innermost(thread, cost_ns);
 }
 
+// Returns whether the probe has no other use.
+INLINE bool handle_python(struct thread *thread, const struct pt_regs *regs,
+                          const struct probe *probe) {
+    const struct edge_action *action = &probe->python.edges[0];
+    if ((probe->flags & PROBE_BRANCH) && regs_take_branch(regs, probe->condition))
+        action = &probe->python.edges[1];
+    __u64 sp = regs_sp(regs), fp = regs_fp(regs);
+    place_cursor(thread, regs, 0, (action->from_fp ? fp : sp) + action->distance);
+    if (wants_registers())
+        save_registers(&thread->registers, regs, 0);
+    save_all_registers(thread, regs);
+    const struct word_operand *frame = &probe->python.frame;
+    __u64 base = saved_word(&thread->saved, frame->saved_word);
+    thread->python.frame = frame->in_memory ? user_word(base + frame->offset) : base;
+    if (thread->stopped_at)
+        charge_ptrace_stop(thread);
+    pass_python(thread, probe, action->kind);
+    return !(probe->flags & ~(PROBE_PYTHON | PROBE_BRANCH | PROBE_STEPPED_RETURN)) &&
+           !probe->points && !probe->edges[0].kind && !probe->edges[1].kind;
+}
+
 // Returns whether a uretprobe is now wanted.
 INLINE int handle_probe(struct pt_regs *regs, int can_decline) {
     __u64 cookie = bpf_get_attach_cookie(regs);
@@ -94,6 +116,9 @@ INLINE int handle_probe(struct pt_regs *regs, int can_decline) {
         thread->cursor.link = regs_link(regs);
     thread->is_stepped = flags & PROBE_STEPPED_RETURN;
     thread->paying_row = probe->row;
+    if (settings.python && (flags & PROBE_PYTHON) && handle_python(thread, regs, probe))
+        return 0;
+    locate_python_frame(thread);
     // Only a target's registers are ever written, and never beside a uretprobe.
     int may_perform = settings.performs_returns && !can_decline && (flags & PROBE_PERFORMS_RETURN);
     if (may_perform) {
@@ -183,6 +208,7 @@ INLINE void handle_return(struct pt_regs *regs) {
     thread->cursor.now = now;
     thread->cursor.link = regs_ip(regs);
     thread->is_stepped = 0;
+    locate_python_frame(thread);
     if (thread->stopped_at)
         charge_ptrace_stop(thread);
     place_cursor(thread, regs, 0, regs_sp(regs) - ARCH_CALL_BYTES);

@@ -121,6 +121,17 @@ INLINE __u64 copy_text(__u64 *to, const __u64 *from) {
     return hash;
 }
 
+// Takes the shaper's input as the thread's `category`, and puts its hash in `fetched`.
+INLINE void keep_text(struct thread *thread, int shapes) {
+    struct shaper *shaper = &thread->fetched.shaper;
+    const __u8 *text = shaper->input;
+    if (settings.shapes && shapes) {
+        shape_text(shaper);
+        text = shaper->output;
+    }
+    thread->fetched.number = copy_text((__u64 *)thread->category.text, (const __u64 *)text);
+}
+
 // Reads a string of up to `limit` bytes into the thread's `category`, and its hash into `fetched`.
 // One with no length of its own is given ~0. What was read before shaping is the shaper's input.
 SHARED int fetch_text(struct thread *thread, __u64 address, __u64 length, __u64 limit, int shapes) {
@@ -136,13 +147,17 @@ SHARED int fetch_text(struct thread *thread, __u64 address, __u64 length, __u64 
         (length <= limit || !read_terminated(shaper->input, size + 1, address)))
         return CATEGORY_BAD_POINTER;
     shaper->input[size] = 0;
-    const __u8 *text = shaper->input;
-    if (settings.shapes && shapes) {
-        shape_text(shaper);
-        text = shaper->output;
-    }
-    thread->fetched.number = copy_text((__u64 *)thread->category.text, (const __u64 *)text);
+    keep_text(thread, shapes);
     return CATEGORY_NONE;
+}
+
+// Does nothing for a kind that is not of the task.
+INLINE void fetch_task_key(struct thread *thread, __u32 kind) {
+    struct fetched *fetched = &thread->fetched;
+    if (kind == FETCH_THREAD || kind == FETCH_PROCESS)
+        fetched->number = kind == FETCH_THREAD ? thread->cursor.tid : thread->pid;
+    if (kind == FETCH_CGROUP)
+        fetched->number = current_cgroup_id();
 }
 
 // Reads a source of any kind as a key for category_of().
@@ -150,10 +165,7 @@ INLINE int fetch_key(struct thread *thread, const struct fetch *fetch) {
     struct fetched *fetched = &thread->fetched;
     __u32 kind = fetch->kind;
     int failure = fetch_number(thread, fetch);
-    if (kind == FETCH_THREAD || kind == FETCH_PROCESS)
-        fetched->number = kind == FETCH_THREAD ? thread->cursor.tid : thread->pid;
-    if (kind == FETCH_CGROUP)
-        fetched->number = current_cgroup_id();
+    fetch_task_key(thread, kind);
     if (failure || !settings.strings || kind < FETCH_TERMINATED)
         return failure;
     __u64 address = fetched->number, length = kind == FETCH_TERMINATED ? ~0ULL

@@ -27,6 +27,12 @@ enum frame_flag {
     FRAME_READS_RESULT = 1 << 29,
     FRAME_HAS_TEXT = 1 << 30, // In `call_texts`.
 
+    FRAME_PYTHON_CALL = 1 << 18, // It has `python`.
+    FRAME_SUSPENDED = 1 << 19,
+    FRAME_RESUMED = 1 << 20,
+    FRAME_DELEGATES = 1 << 21, // What it awaits has just yielded.
+    FRAME_PICKS_CALLEES = 1 << 22,
+
     // Only on the first of the frames that tail calls have put at one position.
     FRAME_URETPROBE = 1 << 7,
     FRAME_TAILED = 1 << 8,
@@ -37,6 +43,21 @@ enum frame_flag {
     FRAME_JUMPING = 1 << 12,      // It has yet to arrive where a direct tail jump goes.
     FRAME_PLACEHOLDER = 1 << 11,  // It only carries FRAME_LOOPING.
     FRAME_CALL_WATCHED = 1 << 13, // A new call from the same place would pass an EDGE_CALL.
+};
+
+struct suspension {
+    __u64 start, ns, stack;
+};
+
+struct python_call {
+    __u64 frame, code;                  // The interpreter's.
+    __u16 previous_offset, code_offset; // Of those two in any such frame.
+    __u32 kind;                         // The flag of a code object that can yield; or 0.
+
+    // Only for those. The frame's own sums are of the stretch since it was last resumed.
+    __u64 resumed_at, left_at, leaving_cost_ns;
+    __u64 earlier_callees_ns, earlier_cost_ns;
+    struct suspension longest;
 };
 
 struct frame {
@@ -76,7 +97,15 @@ struct frame {
     __s32 link_offset;           // Always set: as its probe's, until it jumps to other code.
     __u64 waited[CAUSES];        // Its clock's, at its entry.
     __u64 counted_waits[CAUSES]; // Already in the row's causes, like `recursive_ns`.
+    struct python_call python;
 };
+
+// When it was linked to its present caller.
+INLINE __u64 last_entry(const struct frame *frame) {
+    return frame->flags & FRAME_RESUMED ? frame->python.resumed_at : frame->start;
+}
+
+#define PYTHON_FRAME_UNKNOWN (~0ULL)
 
 // A frame goes in the slot that its key picks, or into a hash table if that is taken. In both,
 // user space may add room after it for a feature's own state.
@@ -101,8 +130,10 @@ struct cursor {
     __u64 origin; // The address of a position, less that position.
     __u64 now;
     __u64 ip;
-    __u64 link;     // The link register, where there is one.
-    __u64 function; // At an entry, where the function starts.
+    __u64 link;         // The link register, where there is one.
+    __u64 python_frame; // The interpreter's innermost, or PYTHON_FRAME_UNKNOWN.
+    __u64 ending_call;  // The key of a Python call that may have left the interpreter's stack.
+    __u64 function;     // At an entry, where the function starts.
     __u32 tid;
     __u32 kind;
     __u32 generation; // Of the link that fired last.

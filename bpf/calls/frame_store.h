@@ -71,13 +71,13 @@ INLINE struct frame *frame_parent(const struct frame *frame) {
     if (!frame->parent)
         return 0;
     struct frame *parent = frame_find(frame->parent);
-    return parent && parent->start <= frame->start ? parent : 0;
+    return parent && parent->start <= last_entry(frame) ? parent : 0;
 }
 
 // The key of the next call outwards on the same stack, or 0.
 INLINE __u64 key_above(const struct frame *frame) {
     const struct frame *above = frame->above ? frame_find(frame->above) : 0;
-    return above && above->start <= frame->start ? frame->above : 0;
+    return above && above->start <= last_entry(frame) ? frame->above : 0;
 }
 
 // ---- Anchors: frames that only point at the innermost frame of a goroutine or a page of stack.

@@ -21,8 +21,9 @@ INLINE void note_nesting(struct row *row, const struct frame *parent) {
 // Whether a call that ends now may have had probes beneath it that a budget lets in only for a
 // time. Such calls are kept apart, so that user space can leave them out. Going by the moment, and
 // not by the hits, leaves a fair sample: the calls without hits may all have taken one quick path.
+// A Python call is never seen without the probes beneath it.
 INLINE int is_disturbed(const struct frame *frame, __u32 index) {
-    struct row *row = control.disturbed_levels ? row_at(index) : 0;
+    struct row *row = control.disturbed_levels && !is_python_call(frame) ? row_at(index) : 0;
     if (!row || row->nesting.level >= control.disturbed_levels)
         return 0;
     if (frame->cost_ns && !row->nesting.was_disturbed)

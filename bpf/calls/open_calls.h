@@ -91,6 +91,20 @@ INLINE int is_on_stack_at(__u64 origin, const struct frame *frame) {
            returns_to(frame, saved_return_address(frame->position + origin + offset));
 }
 
+// A Python call that is not running has raised, or is on a greenlet that will come back to it. So
+// its frame stays until the interpreter uses the same address again.
+INLINE long climb_past_python(struct cursor *cursor, struct frame *frame) {
+    bool is_ours = frame->tid == cursor->tid && !(frame->flags & FRAME_SUSPENDED);
+    if (is_ours && (frame->key == cursor->ending_call ||
+                    python_call_is_running(frame, cursor->python_frame, cursor->position)))
+        return STOP;
+    cursor->has_strays = true;
+    cursor->key = is_ours ? key_above(frame) : 0;
+    if (is_ours)
+        abandon_frame(cursor, frame);
+    return GO_ON;
+}
+
 static long climb_step(__u32 round, struct cursor **context) {
     (void)round;
     struct cursor *cursor = *context;
@@ -99,6 +113,8 @@ static long climb_step(__u32 round, struct cursor **context) {
         cursor->key = 0;
         return STOP;
     }
+    if (is_python_call(frame))
+        return climb_past_python(cursor, frame);
     // A handler on a signal stack interrupts its caller, wherever that stack lies.
     int in_handler = on_signal_stack(cursor->position);
     int above = in_handler == on_signal_stack(frame->position) ? frame->position >= cursor->position
@@ -170,7 +186,7 @@ INLINE struct frame *open_calls_innermost(struct cursor *cursor) {
         return 0;
     struct frame *top = frame_find(cursor->thread_top);
     if (top && top->position >= cursor->position && !must_verify_callers() &&
-        !on_signal_stack(top->position))
+        !is_python_call(top) && !on_signal_stack(top->position))
         return top;
     climb(cursor, cursor->thread_top);
     cursor->thread_top = cursor->key;
@@ -251,6 +267,29 @@ INLINE enum arrival open_calls_arrive(struct cursor *cursor, struct frame *first
     return ARRIVED_BY_CALL;
 }
 
+// Makes a frame the innermost at the cursor.
+INLINE void open_calls_link(struct cursor *cursor, struct frame *frame, const struct frame *above,
+                            const struct frame *parent) {
+    frame->parent = parent ? parent->key : 0;
+    frame->above = above ? above->key : 0;
+    frame->outer_rows = parent ? parent->outer_rows | row_bits(parent->row) : 0;
+    frame->position = cursor->position;
+    frame->tid = cursor->tid;
+    set_top(cursor, frame);
+}
+
+INLINE void open_calls_begin(struct cursor *cursor, struct frame *frame, const struct frame *above,
+                             const struct frame *parent, __u32 row) {
+    open_calls_link(cursor, frame, above, parent);
+    frame->entry_ip = cursor->ip;
+    frame->callees_ns = frame->cost_ns = frame->recursive_ns = 0;
+    frame->tail_calls = frame->link_offset = 0;
+    frame->row = row;
+    frame->outer_call = 0;
+    if ((frame->outer_rows & row_bits(row)) == row_bits(row))
+        find_outer_call(cursor, frame);
+}
+
 // Opens a frame. `first` is the frame at the cursor if control came by a tail jump, or else null.
 // `above` is the innermost call on this stack. The caller sets the rest, and `start` last of all.
 INLINE struct frame *open_calls_push(struct cursor *cursor, struct frame *first,
@@ -264,19 +303,7 @@ INLINE struct frame *open_calls_push(struct cursor *cursor, struct frame *first,
         first->tail_calls++;
         first->flags &= ~(FRAME_TAILED | FRAME_BLIND | FRAME_JUMPING);
     }
-    frame->parent = parent ? parent->key : 0;
-    frame->above = above ? above->key : 0;
-    frame->outer_rows = parent ? parent->outer_rows | row_bits(parent->row) : 0;
-    frame->position = cursor->position;
-    frame->entry_ip = cursor->ip;
-    frame->tid = cursor->tid;
-    frame->callees_ns = frame->cost_ns = frame->recursive_ns = 0;
-    frame->tail_calls = frame->link_offset = 0;
-    frame->row = row;
-    frame->outer_call = 0;
-    if ((frame->outer_rows & row_bits(row)) == row_bits(row))
-        find_outer_call(cursor, frame);
-    set_top(cursor, frame);
+    open_calls_begin(cursor, frame, above, parent, row);
     return frame;
 }
 

@@ -4,6 +4,7 @@
 
 #include "bpf/calls/frame.h"
 #include "bpf/state/maps.h"
+#include "bpf/wire/python.h"
 
 ARRAY_MAP(frame_slots, struct frame_slot, FRAME_SLOTS, 0);
 HASH_MAP(spilled_frames, __u64, struct frame, 1 << 18);
@@ -29,6 +30,39 @@ INLINE int skips_loops(void) {
 // true caller. It would put calls on wrong paths, though, and hide allocations.
 INLINE int must_verify_callers(void) {
     return settings.tree || settings.heap || settings.group_count || skips_loops();
+}
+
+// ---- Python calls
+
+enum { MAX_PYTHON_DEPTH = 1 << 16 };
+
+INLINE bool is_python_call(const struct frame *frame) {
+    return settings.python && (frame->flags & FRAME_PYTHON_CALL);
+}
+
+struct python_search {
+    __u64 frame;
+    const struct python_call *call;
+};
+
+static long python_search_step(__u32 round, struct python_search *search) {
+    (void)round;
+    if (!search->frame || search->frame == search->call->frame)
+        return STOP;
+    search->frame = user_word(search->frame + search->call->previous_offset);
+    return GO_ON;
+}
+
+// Whether the interpreter's stack still has the call. Another may have taken its address.
+INLINE bool python_call_is_running(const struct frame *frame, __u64 innermost, __u64 sp) {
+    if (innermost == PYTHON_FRAME_UNKNOWN)
+        return frame->position >= sp;
+    const struct python_call *call = &frame->python;
+    struct python_search search = {innermost, call};
+    if (innermost != call->frame)
+        repeat(MAX_PYTHON_DEPTH, python_search_step, &search);
+    return search.frame == call->frame &&
+           (user_word(call->frame + call->code_offset) & ~PYTHON_REFERENCE_TAGS) == call->code;
 }
 
 #endif

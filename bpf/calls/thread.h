@@ -28,6 +28,18 @@ struct fetched {
     struct shaper shaper;
 };
 
+enum { PYTHON_CODE_WORDS = 32 };
+
+// Of a hit in the interpreter.
+struct python_thread {
+    __u64 frame;
+    __u64 entered, code, monitoring; // The frame of the last hit, if that was an entry.
+    __u64 resumed;                   // The key of the call that this hit resumes, or 0.
+    __u16 spans_begun;               // By this hit.
+    bool has_calls;                  // Some call of the thread has been timed.
+    __u64 code_words[PYTHON_CODE_WORDS];
+};
+
 // Probes can be preempted, so all scratch space is here and none is per CPU.
 struct thread {
     struct cursor cursor;
@@ -59,6 +71,7 @@ struct thread {
     struct fetched fetched;
     struct category category;
     struct frame instant_call; // Only carries the category and value of one.
+    struct python_thread python;
 };
 
 struct {

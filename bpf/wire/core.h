@@ -8,6 +8,7 @@
 #include "bpf/wire/fetch.h"
 #include "bpf/wire/nesting.h"
 #include "bpf/wire/points.h"
+#include "bpf/wire/python_calls.h"
 
 // User space hashes and compares these types as bytes, so implicit padding does not compile.
 #pragma GCC diagnostic push
@@ -39,6 +40,8 @@ struct settings {
     __u32 max_sharded_octaves;
     __u32 first_group_row, group_count;
     __u32 first_span_row, span_count;
+    __u32 first_python_row; // The programs hand out the rows from here on.
+    __u32 python;           // Python functions are timed.
     char comm[COMM_SIZE];
     __u8 match; // Processes join by cgroup and name, or all of them if neither is set.
     __u8 follow;
@@ -112,6 +115,7 @@ enum probe_flag {
     PROBE_STEPPED_RETURN = 1 << 19,  // It is single-stepped, and is no entry.
     PROBE_PERFORMS_RETURN = 1 << 24, // It is on a `ret`, which the program may perform.
     PROBE_POINTER_CALL = 1 << 25,    // User space wants to know where `jump` leads.
+    PROBE_PYTHON = 1 << 30,          // It has a `python` part.
     PROBE_MAY_CONTINUE = PROBE_PART | PROBE_DESTRUCTOR,
 };
 
@@ -132,6 +136,20 @@ struct edge_action {
     __u16 from_fp;
 };
 
+// A register, or the word at an offset from where it points.
+struct word_operand {
+    __s32 offset;
+    __u16 saved_word; // Its place among the saved registers, counted from 1.
+    __u16 in_memory;
+};
+
+// What a probe in the interpreter sees. The kind of each edge is an enum python_action.
+struct python_probe {
+    __u32 row; // It pays for the probe, and is enabled while all of them are in.
+    struct word_operand frame;
+    struct edge_action edges[2];
+};
+
 // A probed instruction. It never changes while it is attached; the cookie holds its index.
 struct probe {
     __u32 row;      // Of the entry. Otherwise the row that pays for the probe.
@@ -144,6 +162,7 @@ struct probe {
     __s32 return_site_distance;
     __s32 link_offset; // From SP at the entry to where it saves a link register; 0 if unknown.
     struct jump_operand jump;
+    struct python_probe python;
     __u16 entry_bytes;           // From the function's start to this instruction.
     __u16 return_site_bytes;     // From the return address to this instruction.
     struct edge_action edges[2]; // Not taken or unconditional; taken.
@@ -185,7 +204,8 @@ enum row_flag {
     ROW_TELLS_START = 1 << 2,
     ROW_TELLS_END = 1 << 3,
     ROW_CALIBRATION = 1 << 4,
-    ROW_AT_SITES = 1 << 5, // Its exits have no probes, or may soon have none.
+    ROW_AT_SITES = 1 << 5,       // Its exits have no probes, or may soon have none.
+    ROW_PICKS_CALLEES = 1 << 10, // A Python function whose callees are timed too.
     ROW_ROOT = 1 << 11,
 
     // It changes what its thread runs, which the scheduler does not see.
@@ -207,7 +227,8 @@ struct row {
     __u32 category_tickets;
     __u32 flags;
     __u32 heap_role;
-    __u16 spans_begun, spans_ended; // A bit for each.
+    __u16 spans_begun, spans_ended;         // A bit for each.
+    struct python_source python_sources[2]; // For its categories and its value.
 
     // Set by the programs.
     __u64 uretprobe_failed;
@@ -335,13 +356,23 @@ enum loss {
     LOSS_MARKS,
     LOSS_CONTROL_EVENTS,
     LOSS_VALUES,
+    LOSS_PYTHON_UNREAD,
+    LOSS_PYTHON_ROWS,
+    LOSS_PYTHON_JIT,
     LOSS_KINDS,
 };
 
 // ---- Events
 
 // These come through the ring `events`, which a flood may fill.
-enum event_kind { EVENT_CALL_START, EVENT_CALL_END, EVENT_SLOW_CALL, EVENT_MARK, EVENT_HEAP };
+enum event_kind {
+    EVENT_CALL_START,
+    EVENT_CALL_END,
+    EVENT_SLOW_CALL,
+    EVENT_MARK,
+    EVENT_HEAP,
+    EVENT_PYTHON_ROW
+};
 
 struct event {
     __u32 kind;

@@ -36,6 +36,10 @@ struct python_layout {
     __u16 code_qualified_name; // Up to 3.10, the same as the name.
     __u16 code_instructions;   // From 3.11.
     __u16 code_version;        // From 3.12.
+    __u16 code_monitoring;     // From 3.12: the version of its instrumentation.
+    __u16 code_arguments, code_keyword_arguments, code_constants;
+    __u16 code_local_names, code_local_count; // Up to 3.10, these leave out the cells.
+    __u16 tuple_items;
 
     __u16 ascii_text, wide_text; // Of a str.
 };

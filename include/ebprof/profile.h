@@ -109,6 +109,7 @@ struct ebprof_row {
 
     bool is_sampled;     /**< It exists only inlined, so it has no calls. */
     uint64_t sampled_ns; /**< An estimate of its total, from samples. */
+    uint64_t line;       /**< Where a function of Python 3.9 or 3.10 begins; otherwise 0. */
 };
 
 /** One path among the probed functions. A parent comes before its children. */

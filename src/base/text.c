@@ -142,3 +142,7 @@ const char *text_for_no_losses(bool may_miss_calls) {
     return may_miss_calls ? "No loss was counted, but calls may be missed: see the warnings."
                           : "Nothing was lost.";
 }
+
+bool text_is_python_source(const char *object) {
+    return text_ends_with(object, ".py") || (*object == '<' && text_ends_with(object, ">"));
+}

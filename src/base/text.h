@@ -32,6 +32,9 @@ bool text_ends_with(const char *text, const char *suffix);
 // What follows the last slash.
 const char *text_file_name(const char *path);
 
+// Whether a row's object is Python's source: a file, or such as "<frozen os>" and "<string>".
+bool text_is_python_source(const char *object);
+
 enum { TEXT_LONGEST_COMPARED = 128, TEXT_FAR = 1000 };
 
 // The edits from one to the other, with a swap of neighbours as one and case aside. TEXT_FAR when

@@ -32,6 +32,7 @@ const struct option_spec option_specs[] = {
 
     {'f', "functions", "PATTERN,...", INTO(TEXTS, profiler.functions), RUN | LIST,
      .help = "names or globs, each with an optional OBJECT: in front; @FILE reads one a line. "
+             "py:[MODULE.]QUALNAME names Python functions. "
              "The points usdt:[OBJECT:]PROVIDER:NAME and FILE.c:LINE are only counted",
      .heading = "Functions"},
     {'x', "exclude", "PATTERN,...", INTO(TEXTS, profiler.excluded), RUN | LIST,

@@ -1,5 +1,7 @@
 #include "ratchet.h"
 
+#include <inttypes.h>
+
 #include "base/counter.h"
 #include "base/list.h"
 #include "base/table.h"
@@ -50,11 +52,13 @@ static bool note(struct ratchet *ratchet, char *labels, uint64_t *const counters
 
 static bool note_row(struct ratchet *ratchet, const char *kind, struct ebprof_row *row) {
     const char *object = text_file_name(row->object ?: "");
-    bool ok = note(ratchet, text_format("%s/%s/%s", kind, object, row->name), OF_ROW(row));
+    bool ok = note(ratchet, text_format("%s/%s:%" PRIu64 "/%s", kind, object, row->line, row->name),
+                   OF_ROW(row));
     list_each (category, &row->categories)
-        ok = ok &&
-             note(ratchet, text_format("category/%s/%s\n%s", object, row->name, (*category)->name),
-                  OF_ROW(*category));
+        ok = ok && note(ratchet,
+                        text_format("category/%s:%" PRIu64 "/%s\n%s", object, row->line, row->name,
+                                    (*category)->name),
+                        OF_ROW(*category));
     return ok;
 }
 

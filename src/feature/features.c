@@ -6,9 +6,12 @@
 #include "feature/integrity/integrity.h"
 #include "feature/interpreters/interpreters.h"
 #include "feature/latency/latency.h"
+#include "feature/python_calls/python_calls.h"
 #include "feature/tuning/tuning.h"
 #include "feature/why/why.h"
 
-const struct feature *const all_features[] = {
-    &integrity_feature, &interpreters_feature, &latency_feature, &heap_feature, &budget_feature,
-    &tuning_feature,    &hot_feature,          &why_feature,     NULL};
+const struct feature *const all_features[] = {&integrity_feature,    &interpreters_feature,
+                                              &python_calls_feature, &latency_feature,
+                                              &heap_feature,         &budget_feature,
+                                              &tuning_feature,       &hot_feature,
+                                              &why_feature,          NULL};

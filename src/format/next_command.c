@@ -35,7 +35,7 @@ static const char *quoted(struct output *output, const char *text) {
 static const char *pattern_for(struct output *output, const char *name, const char *source) {
     if (strlen(name) > NAME_SHORT_ENOUGH)
         name = output_keep(output, name_without_arguments(name));
-    bool python = source && text_ends_with(source, ".py");
+    bool python = source && text_is_python_source(source);
     return quoted(output, output_format(output, "%s%s%s", python ? "py:" : "",
                                         *name == '@' ? "?" : "", name + (*name == '@')));
 }

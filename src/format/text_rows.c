@@ -118,10 +118,13 @@ static void find_collisions(struct lookup *collisions, const struct ebprof_profi
 }
 
 // As much of the object as tells the row from its namesakes; NULL if it has none.
-static const char *telling_object(struct lookup *collisions, const struct ebprof_row *row) {
+static const char *telling_object(struct output *output, struct lookup *collisions,
+                                  const struct ebprof_row *row) {
     lookup_key_text(collisions, row->name);
     if (lookup_find(collisions) == LOOKUP_NONE || !row->object)
         return NULL;
+    if (row->line)
+        return output_format(output, "%s:%" PRIu64, object_name(row->object), row->line);
     lookup_key_text(collisions, row->name);
     lookup_key_text(collisions, object_name(row->object));
     return lookup_find(collisions) == LOOKUP_NONE ? object_name(row->object) : row->object;
@@ -179,7 +182,7 @@ static void write_table(struct output *output, const void *list, const char *hea
             continue;
         shown++;
         text_time_cells(&table, row);
-        text_row_name(&table, 0, row, telling_object(&collisions, row));
+        text_row_name(&table, 0, row, telling_object(output, &collisions, row));
         footnotes->too_short |= row_is_all_too_short(row);
         footnotes->uncertain |= shows_uncertainty(row);
         if (row_is_disturbed(row) && footnotes->disturbed_count < MOST_ADVISED)

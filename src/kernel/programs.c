@@ -12,6 +12,7 @@
 #include "kernel/fetch_maps.h"
 #include "kernel/heap_maps.h"
 #include "kernel/map.h"
+#include "kernel/python_call_maps.h"
 #include "kernel/silence.h"
 #include "kernel/skeleton.h"
 #include "kernel/stack_maps.h"
@@ -202,6 +203,7 @@ static int load(struct programs *programs, const struct profiler_bpf *old,
     size_maps(programs, &programs->sizes);
     choose_programs(programs);
     cause_maps_configure(programs);
+    python_call_maps_configure(programs);
     fetch_maps_configure(programs);
     silence_begin();
     int status = old ? reuse_maps(old, programs->skeleton) : 0;

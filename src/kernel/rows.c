@@ -45,6 +45,12 @@ void rows_set_slow_floor(struct programs *programs, uint32_t index, uint64_t flo
     programs->rows[index].slow_floor_ns = floor_ns;
 }
 
+void rows_set_python_sources(struct programs *programs, uint32_t index, struct python_source by,
+                             struct python_source value) {
+    programs->rows[index].python_sources[FETCH_FOR_BY] = by;
+    programs->rows[index].python_sources[FETCH_FOR_VALUE] = value;
+}
+
 void rows_end_warmup(struct programs *programs, uint32_t index) {
     programs->rows[index].warmup_tickets = programs->settings->warmup;
     if (programs->rows[index].flags & ROW_ROOT)

@@ -27,6 +27,10 @@ struct nesting rows_nesting(const struct programs *programs, uint32_t index);
 void rows_set_slow_floor(struct programs *programs, uint32_t index, uint64_t floor_ns);
 
 // With a root, only its warm-up counts, and ends that of all rows.
+// What a span reads when a Python function begins it.
+void rows_set_python_sources(struct programs *programs, uint32_t index, struct python_source by,
+                             struct python_source value);
+
 void rows_end_warmup(struct programs *programs, uint32_t index);
 bool rows_are_skipping_loops(const struct programs *programs);
 

@@ -7,6 +7,8 @@
 
 // clang-format off
 FIELD("object", object, TEXT, LABEL, KEY | PATH, "The file's path; null unless this is a function.")
+FIELD("line", line, U64, LABEL, KEY | SPARSE,
+      "Where a function of Python 3.9 or 3.10 begins, since its name has no class.")
 FIELD("calls", times.count, U64, NO_RULE, REQUIRED, "Seen from entry to return, after warm-up.")
 FIELD("unfinished", unfinished, U64, SUM, 0, "Entered and not seen to return.")
 COUNTER(untimed, untimed, "Entered, with a return that could not be watched; see `lost`.")

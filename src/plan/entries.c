@@ -149,14 +149,14 @@ static void plan_pointer_calls(struct planning *planning, const struct probe_spe
 }
 
 bool function_needs_safety(const struct planning *planning, const struct probe_spec *spec) {
-    return !spec->point.kind &&
+    return !spec->point.kind && !spec->bytecode &&
            (spec->heap_row || planning->input->returns == EBPROF_RETURNS_TRAMPOLINE);
 }
 
 void function_begin(struct planning *planning, struct probe_spec *spec) {
     planning->function.spec = spec;
-    if (spec->point.kind) {
-        plan_point(planning, spec);
+    if (spec->point.kind || spec->bytecode) {
+        (spec->bytecode ? plan_interpreter : plan_point)(planning, spec);
         return;
     }
     struct object *object = spec->location.object;

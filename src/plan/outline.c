@@ -197,6 +197,7 @@ static void free_outline(struct outline *outline) {
     list_free(&outline->tails);
     list_free(&outline->pointer_calls);
     list_free(&outline->calls);
+    list_free(&outline->handlers);
     free(outline);
 }
 
@@ -205,18 +206,33 @@ static struct outlines *outlines_of(struct outlines **all, struct object *object
     return table_find_or_add(*all, object, object);
 }
 
-const struct outline *outline_of(struct outlines **all, struct routines *routines,
-                                 struct object *object, struct outline_key key) {
+static bool outline_handlers(struct routines *routines, struct object *object,
+                             const struct bytecode *bytecode, struct outline *outline) {
+    struct code_index *index = routines_index(routines, object);
+    return index && handlers_place(index, outline->key.address, bytecode, outline->key.avoid_calls,
+                                   &outline->handlers, &outline->skipped);
+}
+
+const struct outline *outline_of_handlers(struct outlines **all, struct routines *routines,
+                                          struct object *object, struct outline_key key,
+                                          const struct bytecode *bytecode) {
     struct outlines *own = outlines_of(all, object);
     if (!own)
         return NULL;
     size_t count = HASH_COUNT(own->table);
     struct outline *outline = table_find_or_add(own->table, key, key);
-    if (HASH_COUNT(own->table) == count || make_outline(routines, object, outline))
+    if (HASH_COUNT(own->table) == count ||
+        (bytecode ? outline_handlers(routines, object, bytecode, outline)
+                  : make_outline(routines, object, outline)))
         return outline;
     HASH_DEL(own->table, outline);
     free_outline(outline);
     return NULL;
+}
+
+const struct outline *outline_of(struct outlines **all, struct routines *routines,
+                                 struct object *object, struct outline_key key) {
+    return outline_of_handlers(all, routines, object, key, NULL);
 }
 
 static void free_outlines(struct outlines *own) {

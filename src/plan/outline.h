@@ -3,6 +3,7 @@
 #ifndef EBPROF_PLAN_OUTLINE_H
 #define EBPROF_PLAN_OUTLINE_H
 
+#include "analysis/handlers.h"
 #include "analysis/routine.h"
 #include "base/table.h"
 #include "plan/placement.h"
@@ -13,6 +14,7 @@ enum outline_kind {
     OUTLINE_CALLER, // Only its `calls`.
     OUTLINE_USDT,   // These two are of a point in the code, and have only `entry`.
     OUTLINE_LINE,
+    OUTLINE_HANDLERS, // Only its `handlers`.
 };
 
 // It is hashed as bytes, so it has no padding.
@@ -59,6 +61,7 @@ struct outline {
     LIST(struct tail_jump) tails;
     LIST(struct tail_jump) pointer_calls; // With the tail jumps through pointers.
     LIST(struct call_site) calls;         // By address.
+    struct handler_points handlers;
     UT_hash_handle hh;
 };
 
@@ -71,6 +74,11 @@ const struct outline *outline_of(struct outlines **all, struct routines *routine
 
 // For outline_of(). False when out of memory.
 bool outline_point(struct code_index *index, struct outline *outline);
+
+// As outline_of(), for an interpreter's loop. An object has only one bytecode.
+const struct outline *outline_of_handlers(struct outlines **all, struct routines *routines,
+                                          struct object *object, struct outline_key key,
+                                          const struct bytecode *bytecode);
 
 // With NULL, every object's. Returns whether there were any.
 bool outlines_forget(struct outlines **all, const struct object *object);

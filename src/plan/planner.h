@@ -5,6 +5,7 @@
 #ifndef EBPROF_PLAN_PLANNER_H
 #define EBPROF_PLAN_PLANNER_H
 
+#include "analysis/handlers.h"
 #include "analysis/uretprobe_safety.h"
 #include "base/table.h"
 #include "binary/point.h"
@@ -46,8 +47,9 @@ struct probe_spec {
     bool is_part;
     bool is_destructor; // So its first argument is read, to tell objects apart.
     bool stops_for_loader, is_unwinder;
-    bool watches_pointers;        // Its calls and jumps through pointers get probes,
-    struct locations quiet_calls; // except these.
+    const struct bytecode *bytecode; // With this it is an interpreter, and no function.
+    bool watches_pointers;           // Its calls and jumps through pointers get probes,
+    struct locations quiet_calls;    // except these.
     enum way way;
     struct locations callers; // Return addresses that its calls were seen to have.
     uint32_t caller_limit;    // How many more return sites to look for in the code.

@@ -126,6 +126,10 @@ void function_clear(struct function_plan *function);
 
 void plan_point(struct planning *planning, struct probe_spec *spec);
 
+// ---- interpreter.c
+
+void plan_interpreter(struct planning *planning, struct probe_spec *spec);
+
 // ---- exits.c
 
 // Probes the function's own exits and tail jumps, and what those jumps lead to.

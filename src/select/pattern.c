@@ -60,7 +60,28 @@ static int parse_address(const char *text, struct pattern *pattern, struct ebpro
     return 0;
 }
 
+static int parse_python(struct pattern *pattern, struct ebprof_error *error) {
+    char *glob = pattern->python = pattern->text + strlen("py:");
+    if (!*glob)
+        return fail_usage(error, "'py:' names no function; for all of them, write 'py:*'");
+    if (strpbrk(glob, ":/()") || *glob == '.' || text_ends_with(glob, "."))
+        return fail_usage(error,
+                          "'%.200s' is not of the form py:[MODULE.]QUALNAME, as "
+                          "py:Model.forward and py:json.loads are",
+                          pattern->text);
+    return 0;
+}
+
+bool python_pattern_fits_row(const struct pattern *pattern, const char *name) {
+    for (const char *rest = pattern->python; !glob_matches(rest, name); rest++)
+        if (!(rest = strchr(rest, '.')))
+            return false;
+    return true;
+}
+
 static int parse_pattern(struct pattern *pattern, struct ebprof_error *error) {
+    if (text_starts_with(pattern->text, "py:") && pattern->text[strlen("py:")] != ':')
+        return parse_python(pattern, error);
     int status = point_pattern_parse(pattern, error);
     if (status < 0 || pattern->point.kind)
         return status;

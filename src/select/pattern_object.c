@@ -87,7 +87,7 @@ bool pattern_fits_loaded(const struct pattern *pattern, const struct address_spa
     const struct process *process = &space->process;
     bool executable = space->objects.count > 0 && space->objects.items[0].object == object;
     if (!pattern->object)
-        return pattern->name || executable;
+        return pattern->name || (executable && !pattern->python);
     if (fits_object(pattern->object, object) || fits_own_path(pattern->object, space, object))
         return true;
     if (process->pid == 0)

@@ -33,7 +33,8 @@ static bool split_patterns(const struct address_space *space, const struct objec
     bool fits = false;
     list_each (pattern, patterns) {
         // Looking at an object takes system calls, and a long list repeats it on every line.
-        if (pattern == patterns->items || !same_object_part(pattern, pattern - 1))
+        if (pattern == patterns->items || pattern->python || pattern[-1].python ||
+            !same_object_part(pattern, pattern - 1))
             fits = pattern_fits_loaded(pattern, space, object);
         if (fits && !pattern->point.kind && !list_push(pattern->name ? names : addresses, pattern))
             return false;

@@ -4,6 +4,7 @@
 
 #include "binary/names.h"
 #include "binary/point.h"
+#include "select/nearest.h"
 #include "select/pattern_forms.h"
 #include "target/address_space.h"
 
@@ -12,7 +13,8 @@ enum { SELECT_MAX_FUNCTIONS = 50000 };
 struct pattern {
     char *text;   // As typed.
     char *object; // NULL for any.
-    char *name;   // NULL when it is an address.
+    char *name;   // NULL when it is an address, or names Python functions.
+    char *python; // Within `text`, the glob after "py:"; or NULL. No object fits such a pattern.
     elf_address address;
     bool glob;
     bool anchored;           // It began with "::", and so fits nothing within a scope.
@@ -55,6 +57,9 @@ enum fit {
 // For names that are already demangled, as a row's is.
 enum fit pattern_fit(const struct pattern *pattern, const char *display_name);
 bool pattern_fits_name(const struct pattern *pattern, const char *display_name);
+
+// A row's name has no module, so any part of the pattern before a dot may be one.
+bool python_pattern_fits_row(const struct pattern *pattern, const char *name);
 
 struct selected {
     struct code_location location; // For an IFUNC, the implementation.

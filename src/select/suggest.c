@@ -13,18 +13,8 @@
 #include "select/pattern_spelling.h"
 #include "select/points.h"
 
-enum { SUGGESTIONS = 3, SHOWN_BYTES = 160 };
-
 struct objects {
     struct object **items;
-    size_t count;
-};
-
-struct nearest {
-    struct {
-        char name[SHOWN_BYTES];
-        unsigned distance;
-    } items[SUGGESTIONS];
     size_t count;
 };
 
@@ -46,22 +36,6 @@ static unsigned distance_to(const char *wanted, const char *name) {
     if (best == TEXT_FAR && length >= 3 && strcasestr(name, wanted))
         return counter_min(limit + 1 + (unsigned)(strlen(name) - length), TEXT_FAR - 1);
     return best;
-}
-
-static void offer(struct nearest *nearest, const char *name, unsigned distance) {
-    size_t at = 0;
-    for (size_t i = 0; i < nearest->count; i++) {
-        if (strncmp(nearest->items[i].name, name, SHOWN_BYTES - 1) == 0)
-            return;
-        at += nearest->items[i].distance <= distance;
-    }
-    if (distance == TEXT_FAR || at == SUGGESTIONS)
-        return;
-    nearest->count += nearest->count < SUGGESTIONS;
-    for (size_t i = nearest->count - 1; i > at; i--)
-        nearest->items[i] = nearest->items[i - 1];
-    snprintf(nearest->items[at].name, SHOWN_BYTES, "%s", name);
-    nearest->items[at].distance = distance;
 }
 
 static unsigned distance_to_function(const char *wanted, const char *name) {
@@ -89,25 +63,11 @@ static void offer_functions(struct nearest *nearest, struct object *object, cons
         char *bare = distance < TEXT_FAR && strlen(name) > NAME_SHORT_ENOUGH
                          ? name_without_arguments(name)
                          : NULL;
-        offer(nearest, bare ?: name ?: "", distance);
+        nearest_offer(nearest, bare ?: name ?: "", distance);
         free(bare);
         free(name);
     }
 }
-
-// "; did you mean a, b or c?", or nothing.
-static void write_question(const struct nearest *nearest, char *text, size_t size) {
-    size_t used = 0;
-    *text = '\0';
-    for (size_t i = 0; i < nearest->count; i++) {
-        bool last = i + 1 == nearest->count;
-        const char *lead = i == 0 ? "; did you mean " : last ? " or " : ", ";
-        used += (size_t)snprintf(text + used, size - used, "%s%s%s", lead, nearest->items[i].name,
-                                 last ? "?" : "");
-    }
-}
-
-enum { QUESTION_BYTES = SUGGESTIONS * SHOWN_BYTES + 64 };
 
 static int explain_object(const struct address_space *const *spaces, size_t count,
                           const struct pattern *pattern, struct ebprof_error *error) {
@@ -122,10 +82,10 @@ static int explain_object(const struct address_space *const *spaces, size_t coun
         list_each (loaded, &spaces[i]->objects) {
             const char *name = text_file_name(object_facts(loaded->object)->path);
             snprintf(stem, sizeof stem, "%.*s", (int)strcspn(name, "."), name);
-            offer(&nearest, name, distance_to(wanted, stem));
+            nearest_offer(&nearest, name, distance_to(wanted, stem));
         }
     }
-    write_question(&nearest, question, sizeof question);
+    nearest_write_question(&nearest, question, sizeof question);
     return fail(error, -ENOENT, "no function matches '%s': the target has no object %s%s",
                 pattern->text, pattern->object,
                 *question ? question : "; give a path, or a name such as libc");
@@ -178,6 +138,8 @@ static void write_hint(const struct address_space *space, struct object *object,
                  path);
     else if (object_imports(object, name))
         snprintf(hint, size, " (%s calls it, but another object defines it)", path);
+    else if (language && strcmp(language, "Python") == 0)
+        snprintf(hint, size, " (if it is written in Python, name it as py:%.200s)", name);
     else if (language)
         snprintf(hint, size,
                  " (functions written in %s cannot be timed, only the native code that runs them "
@@ -209,7 +171,7 @@ static int explain_name(const struct address_space *space, const struct objects 
     struct nearest nearest = {0};
     list_each (object, objects)
         offer_functions(&nearest, *object, wanted);
-    write_question(&nearest, question, sizeof question);
+    nearest_write_question(&nearest, question, sizeof question);
     if (suggests)
         *suggests = nearest.count > 0;
     write_hint(space, first, pattern->name, hint, sizeof hint);
@@ -229,12 +191,13 @@ static int explain_usdt_name(const struct objects *objects, const struct pattern
         list_each (probe, &probes) {
             char *name = usdt_row_name(probe);
             if (name)
-                offer(&nearest, name, distance_to(strrchr(pattern->name, ':') + 1, probe->name));
+                nearest_offer(&nearest, name,
+                              distance_to(strrchr(pattern->name, ':') + 1, probe->name));
             free(name);
         }
     }
     char question[QUESTION_BYTES];
-    write_question(&nearest, question, sizeof question);
+    nearest_write_question(&nearest, question, sizeof question);
     if (suggests)
         *suggests = nearest.count > 0;
     if (!count)
@@ -314,6 +277,11 @@ static bool add_once(struct objects *objects, struct object *object) {
 
 int select_explain_miss(const struct address_space *const *spaces, size_t count,
                         const struct pattern *pattern, bool *suggests, struct ebprof_error *error) {
+    if (pattern->python)
+        return fail(error, -ENOENT,
+                    "'%.200s' names Python functions, which are known only once they are called; "
+                    "time them with -f, or see the busy ones with --sample",
+                    pattern->text);
     struct objects objects = {0};
     int result = count > 0 ? explain_usdt(spaces[0], pattern, suggests, error) : 0;
     for (size_t i = 0; i < count; i++)

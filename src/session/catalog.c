@@ -96,7 +96,8 @@ static void add_to_row(struct catalog *catalog, struct catalog_row *row, const s
     row->label.is_point = want->point.kind;
     row->with_callees |= want->with_callees;
     catalog->expects_suspensions |= want->with_callees;
-    row->removed &= !want->heap_role;
+    row->removed &= !want->heap_role && !want->bytecode;
+    row->is_interpreter |= want->bytecode != NULL;
     row->marks |= want->marks;
     row->is_root |= want->is_root;
     row->label.groups |= want->groups;
@@ -159,6 +160,7 @@ int catalog_add(struct catalog *catalog, const struct want *want, struct ebprof_
     spec->is_destructor |= want->is_destructor;
     spec->stops_for_loader |= want->stops_for_loader;
     spec->is_unwinder |= want->is_unwinder;
+    spec->bytecode = spec->bytecode ?: want->bytecode;
     spec->arguments |= want->arguments;
     spec->wants_result |= want->wants_result;
     function->unusable = function->unusable ?: want->skipped;

@@ -28,6 +28,8 @@ struct catalog_row {
     bool timed, marks, is_root;
     bool picked; // By ebprof, and asked for by no one.
     bool with_callees;
+    bool is_interpreter; // Its probes see every Python call, and it pays for them.
+    bool is_python;      // It has no probes of its own.
     uint32_t rank; // Functions stand in a profile in this order, so that a new one moves no other.
     struct absence absence;
     uint16_t spans_begun, spans_ended;
@@ -105,6 +107,8 @@ struct want {
     // From FETCH_FOR_LABEL on; each is NULL or lasts as long as the run. The format of its label
     // becomes the `by` of the allocator's row.
     const struct fetch_rule *allocator_rules[ALLOCATOR_USES];
+
+    const struct bytecode *bytecode; // For an interpreter; it lasts as long as the run.
 };
 
 struct want want_to_time(const struct selected *selected);
@@ -115,6 +119,14 @@ int catalog_add(struct catalog *catalog, const struct want *want, struct ebprof_
 // A row for a function that exists only inlined. The run then takes samples.
 int catalog_add_sampled(struct catalog *catalog, const struct selected *selected,
                         struct ebprof_error *error);
+
+// Names a row that the programs have given to a Python function, at any time. False when out of
+// memory.
+bool catalog_name_python_row(struct catalog *catalog, uint32_t index,
+                             const struct python_announcement *function);
+
+// After more Python functions have been asked for during the run.
+void catalog_note_python_change(struct catalog *catalog);
 
 // Takes a row's probes out, and the row out of the profile, until it is added again.
 void catalog_remove(struct catalog *catalog, uint32_t index);

@@ -8,6 +8,7 @@ static uint64_t profiled_ns(const struct catalog *catalog) {
 
 void catalog_restart(struct catalog *catalog, const struct run_clock *clock) {
     catalog->clock = clock;
+    catalog->python_change = (struct absence){0};
     list_each (row, &catalog->rows)
         (*row)->absence = (struct absence){.is_current = (*row)->absence.is_current};
 }
@@ -17,6 +18,23 @@ void catalog_row_arrive(struct catalog *catalog, struct catalog_row *row, bool i
         return;
     row->rank = ++catalog->last_rank;
     row->absence = (struct absence){.is_current = is_late && catalog->clock};
+}
+
+void catalog_note_python_change(struct catalog *catalog) {
+    catalog->python_change = (struct absence){.earlier_ns = profiled_ns(catalog),
+                                              .first_end_at = run_clock_now(catalog->clock)};
+}
+
+// It would have been seen at any time since it was asked for.
+void catalog_python_row_arrive(struct catalog *catalog, struct catalog_row *row, bool is_late) {
+    struct absence *absence = &row->absence;
+    if (row->label.kind != ROW_OF_FUNCTION) {
+        row->rank = ++catalog->last_rank;
+        *absence = is_late ? catalog->python_change : (struct absence){0};
+    } else if (absence->is_current) {
+        absence->earlier_ns += counter_rise(absence->began_ns, catalog->python_change.earlier_ns);
+        absence->is_current = false;
+    }
 }
 
 void catalog_hide_arrivals(struct catalog *catalog, bool hidden) {

@@ -77,12 +77,22 @@ static struct catalog_row *find_reusable(struct catalog *catalog, const char *ta
     return namesake;
 }
 
+struct catalog_row *catalog_make_row(struct catalog *catalog, uint32_t index) {
+    while (catalog->rows.count <= index) {
+        struct catalog_row *row = list_push_new(&catalog->rows);
+        if (!row)
+            return NULL;
+        *row = (struct catalog_row){.index = (uint32_t)catalog->rows.count - 1, .label.name = ""};
+    }
+    return catalog->rows.items[index];
+}
+
 static int take_row(struct catalog *catalog, const char *tail, const char *name,
                     struct catalog_row **row, struct ebprof_error *error) {
-    if (catalog->rows.count < catalog->row_limit) {
-        if (!(*row = list_push_new(&catalog->rows)))
+    if (catalog->used_rows < catalog->row_limit) {
+        if (!(*row = catalog_make_row(catalog, (uint32_t)catalog->used_rows)))
             return fail_memory(error);
-        (*row)->index = (uint32_t)catalog->rows.count - 1;
+        catalog->used_rows++;
         return 0;
     }
     if (!(*row = find_reusable(catalog, tail, name)))
@@ -175,5 +185,5 @@ bool catalog_find_entry(const struct catalog *catalog, uint32_t row, uint32_t id
 }
 
 size_t catalog_spare_rows(const struct catalog *catalog) {
-    return catalog->row_limit - catalog->rows.count;
+    return catalog->row_limit - catalog->used_rows;
 }

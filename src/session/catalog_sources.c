@@ -160,7 +160,8 @@ int catalog_check_sources(struct catalog *catalog, struct ebprof_error *error) {
     if (!bind_all(catalog))
         return fail_memory(error);
     table_each (outcome, catalog->outcomes) {
-        bool may_fit_later = catalog->awaited && outcome->failure.code == -ESRCH;
+        bool may_fit_later = (catalog->awaited || request_names_python(catalog->request)) &&
+                             outcome->failure.code == -ESRCH;
         if (!outcome->read && !may_fit_later)
             return fail_usage(error, "%s", outcome->failure.message);
     }

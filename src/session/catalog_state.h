@@ -26,7 +26,8 @@ struct catalog {
 
     LIST(struct catalog_row *) rows;
     struct catalog_row *rows_by_key;
-    size_t row_limit, last_reused;
+    size_t used_rows, row_limit, last_reused; // The rows of Python functions lie past the limit.
+    struct absence python_change;             // Of one that was asked for at the last change.
     uint32_t last_rank;
 
     struct catalog_function *functions; // By location, in the order found.
@@ -56,8 +57,12 @@ int catalog_row_for(struct catalog *catalog, enum row_kind kind, const struct ob
                     struct ebprof_error *error);
 void catalog_row_free(struct catalog_row *row);
 
+// Makes hidden rows up to this one, if need be. NULL when out of memory.
+struct catalog_row *catalog_make_row(struct catalog *catalog, uint32_t index);
+
 // Just before it is timed as a function.
 void catalog_row_arrive(struct catalog *catalog, struct catalog_row *row, bool is_late);
+void catalog_python_row_arrive(struct catalog *catalog, struct catalog_row *row, bool is_late);
 
 // Copies what it needs of its object, which is about to be closed.
 void catalog_row_outlive(struct catalog_row *row);

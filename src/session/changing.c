@@ -26,13 +26,25 @@ void run_make_changes(struct run *run) {
         warn(run->session.journal, "inlined functions get no estimate: %s", error.message);
 }
 
+static int reload_if_needed(struct run *run, struct ebprof_error *error) {
+    bool is_needed = false;
+    list_each (feature, &run->features)
+        is_needed |= feature->table->needs_reload && feature->table->needs_reload(feature->state);
+    if (!is_needed)
+        return 0;
+    reconciler_run(run->session.reconciler, UINT64_MAX);
+    int status = run_reload(run, error) ?: catch_up(run, error);
+    reconciler_run(run->session.reconciler, UINT64_MAX);
+    return status ?: features_try(&run->features, 0, reloaded, error);
+}
+
 int run_change(struct run *run, enum change_kind kind, const char *patterns,
                struct ebprof_error *error) {
     int status = features_try(&run->features, 0, queue_change, kind, patterns, error);
     if (status < 0)
         return status;
     run->has_changes = run->request.has_changed = true;
-    status = run_open_features(run, error);
+    status = run_open_features(run, error) ?: reload_if_needed(run, error);
     run_make_changes(run);
     return status;
 }

@@ -15,6 +15,7 @@ struct target;
 // What the programs must have room for, beyond what is in the catalog. Maps cannot grow.
 struct capacity {
     size_t rows, probes;
+    size_t python_rows; // The programs hand these out.
     uint32_t stacks;
     uint32_t ring_bytes; // Unless the user has said.
 };
@@ -71,6 +72,8 @@ struct feature {
     int (*queue_change)(void *state, enum change_kind kind, const char *patterns,
                         struct ebprof_error *error);
     void (*make_changes)(void *state);
+    // Whether those take other settings than the programs have.
+    bool (*needs_reload)(void *state);
 
     // Just before counting begins or ends; just after a reset; once nothing is recorded any more.
     void (*switch_counting)(void *state, bool on);

@@ -118,7 +118,8 @@ void listeners_free(struct listeners *listeners) {
 
 static bool hears_of(const struct listener *listener, const char *name) {
     list_each (pattern, &listener->functions)
-        if (pattern->name && pattern_fits_name(pattern, name))
+        if (pattern->python ? python_pattern_fits_row(pattern, name)
+                            : pattern->name && pattern_fits_name(pattern, name))
             return true;
     return !listener->functions.count;
 }

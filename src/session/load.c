@@ -80,8 +80,9 @@ int run_load(struct run *run, size_t planned_probes, struct ebprof_error *error)
     choose_targets(run, programs_settings(session->programs));
     features_call(&run->features, configure, programs_settings(session->programs), &capacity);
     stack_maps_configure(session->programs, capacity.stacks);
-    capacity.rows = counter_min(capacity.rows, MAX_ROWS);
-    struct program_sizes sizes = {(uint32_t)capacity.rows,
+    capacity.rows = counter_min(capacity.rows, MAX_ROWS - capacity.python_rows);
+    programs_settings(session->programs)->first_python_row = (uint32_t)capacity.rows;
+    struct program_sizes sizes = {(uint32_t)(capacity.rows + capacity.python_rows),
                                   (uint32_t)(RESERVED_PROBES + 2 * planned_probes +
                                              capacity.probes + PROBES_PER_ROW * capacity.rows),
                                   run->request.options.ring_bytes ?: capacity.ring_bytes,

@@ -331,3 +331,11 @@ bool request_matches_processes(const struct request *request) {
 bool request_takes_new_processes(const struct request *request) {
     return request_matches_processes(request) || request->options.follow;
 }
+
+bool request_names_python(const struct request *request) {
+    list_each (selector, &request->selectors)
+        list_each (pattern, &selector->patterns)
+            if (pattern->python)
+                return true;
+    return false;
+}

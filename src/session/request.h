@@ -67,4 +67,6 @@ const struct fetch_rule *request_fetch_rule(const struct request *request, const
 bool request_matches_processes(const struct request *request);
 bool request_takes_new_processes(const struct request *request);
 
+bool request_names_python(const struct request *request);
+
 #endif

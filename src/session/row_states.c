@@ -6,6 +6,9 @@ enum { MAX_ROW_LINKS = 256, SUSPENDED_GROUP = MAX_ROW_LINKS };
 
 static void define_row(struct row_states *self, uint32_t index, bool enabled) {
     const struct catalog_row *row = catalog_row(self->catalog, index);
+    // The programs define a Python function's row, and may have done so before it has a name.
+    if (row->is_python || !row->key)
+        return;
     struct row meaning = {
         .flags = (row->timed ? ROW_TIMED : 0) | (row->marks ? ROW_MARK : 0) | row->switches |
                  (row->is_root ? ROW_ROOT : 0) |

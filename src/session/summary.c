@@ -19,17 +19,21 @@ void run_summarize(const struct run *run, char *line, size_t size) {
     size_t functions = 0, points = 0, awaited = catalog_awaited(catalog);
     for (size_t i = 0; i < catalog_row_count(catalog); i++) {
         const struct catalog_row *row = catalog_row(catalog, i);
-        *(row->label.is_point ? &points : &functions) +=
-            (row->probed || row->label.is_sampled) && (!row->essential || row->timed);
+        *(row->label.is_point ? &points : &functions) += (row->probed || row->label.is_sampled) &&
+                                                         (!row->essential || row->timed) &&
+                                                         !row->is_interpreter;
     }
-    char what[64] = "", targets[64], waiting[64] = "";
-    bool heap = run->request.options.heap;
-    if (functions || (!heap && !points))
+    char what[128] = "", targets[64], waiting[64] = "";
+    bool heap = run->request.options.heap, python = request_names_python(&run->request);
+    if (functions || !(heap || points || python))
         snprintf(what, sizeof what, "%zu function%s%s", functions, functions == 1 ? "" : "s",
-                 heap || points ? " and " : "");
+                 heap || points || python ? " and " : "");
     if (points)
         snprintf(what + strlen(what), sizeof what - strlen(what), "%zu point%s%s", points,
-                 points == 1 ? "" : "s", heap ? " and " : "");
+                 points == 1 ? "" : "s", heap || python ? " and " : "");
+    if (python)
+        snprintf(what + strlen(what), sizeof what - strlen(what), "Python functions%s",
+                 heap ? " and " : "");
     if (awaited)
         snprintf(waiting, sizeof waiting, ", waiting for %zu name%s", awaited,
                  awaited == 1 ? "" : "s");

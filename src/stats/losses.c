@@ -2,6 +2,15 @@
 
 struct loss_label loss_label(enum loss loss) {
     static const struct loss_label labels[LOSS_KINDS] = {
+        [LOSS_PYTHON_UNREAD] = {"python_calls_unread",
+                                "these Python calls came before their process had been read, or "
+                                "their names could not be; chosen ones among them are not counted"},
+        [LOSS_PYTHON_ROWS] = {"python_calls_without_rows",
+                              "more Python functions match than there are rows for, and these "
+                              "calls are not counted; narrow -f, or leave some out with -x"},
+        [LOSS_PYTHON_JIT] = {"python_jit",
+                             "Python ran its JIT's code so often, and calls made there are not "
+                             "seen; start it with PYTHON_JIT=0"},
         [LOSS_THREAD_STATE] = {"probe_hits_without_memory",
                                "the kernel had no memory for a thread's state, so these entries or "
                                "exits were not seen"},

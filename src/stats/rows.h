@@ -18,6 +18,7 @@ struct row_label {
     const char *name;
     const struct object *object; // NULL once it has been closed.
     const char *path, *build_id;
+    uint32_t line; // Of a Python function whose name is not qualified; otherwise 0.
     const char *method;
     const char *allocator;
     bool named; // By the user, and not by a glob.

@@ -108,6 +108,7 @@ bool stats_add_row(struct stats *stats, uint32_t index, const struct row_label *
     row->absent_ns = label->absent_ns;
     row->since_ns = label->since_ns;
     row->removed = label->removed;
+    row->line = label->line;
     row->has_value = label->value.style != STYLE_NONE;
     row->named = label->named;
 

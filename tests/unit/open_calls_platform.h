@@ -108,6 +108,9 @@ INLINE int must_verify_callers(void) {
     return machine.verifies_callers;
 }
 
+#define is_python_call(frame) false
+#define python_call_is_running(frame, innermost, sp) false
+
 INLINE __u64 correction(__u64 cost_ns) {
     return cost_ns;
 }

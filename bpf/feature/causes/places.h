@@ -3,6 +3,7 @@
 #define EBPROF_BPF_FEATURE_CAUSES_PLACES_H
 
 #include "bpf/calls/clocks.h"
+#include "bpf/calls/python_stack.h"
 
 HASH_MAP(places, struct place, __u64, MAX_PLACES + MAX_BARE_PLACES);
 HASH_MAP(kernel_stacks, __u64, struct kernel_stack, MAX_KERNEL_STACKS);
@@ -31,25 +32,30 @@ INLINE const struct pt_regs *user_registers(struct task_struct *task) {
 enum { MAX_SKIPPED_FRAMES = 64 };
 
 struct row_search {
-    __u64 key, sp;
+    __u64 key, sp, python_frame;
     __u32 is_current;
 };
+
+INLINE bool is_under_way(const struct frame *frame, const struct row_search *search) {
+    if (is_python_call(frame))
+        return python_call_is_running(frame, search->python_frame, search->sp);
+    return !search->sp ||
+           (frame->position >= search->sp && (!search->is_current || is_on_stack_at(0, frame)));
+}
 
 // Skips the calls that were unwound, and those that are not timed.
 static long row_step(__u32 round, struct row_search *search) {
     (void)round;
     const struct frame *frame = frame_find(search->key);
-    if (frame && (frame->flags & FRAME_CALLEE) &&
-        (!search->sp ||
-         (frame->position >= search->sp && (!search->is_current || is_on_stack_at(0, frame)))))
+    if (frame && (frame->flags & FRAME_CALLEE) && is_under_way(frame, search))
         return STOP;
     search->key = frame ? key_above(frame) : 0;
     return search->key ? GO_ON : STOP;
 }
 
 // With an `sp` of 0, the frames are not checked against the stack.
-SHARED __u64 timed_call_from(__u64 key, __u64 sp, __u32 is_current) {
-    struct row_search search = {key, sp, is_current};
+SHARED __u64 timed_call_from(__u64 key, __u64 sp, __u32 is_current, __u64 python_frame) {
+    struct row_search search = {key, sp, python_frame, is_current};
     if (key)
         repeat(MAX_SKIPPED_FRAMES, row_step, &search);
     return search.key;
@@ -57,7 +63,7 @@ SHARED __u64 timed_call_from(__u64 key, __u64 sp, __u32 is_current) {
 
 SHARED __u64 anchored_call(__u64 anchor_key, __u64 sp, __u32 is_current) {
     const struct frame *anchor = frame_find(anchor_key);
-    return anchor ? timed_call_from(anchor->parent, sp, is_current) : 0;
+    return anchor ? timed_call_from(anchor->parent, sp, is_current, PYTHON_FRAME_UNKNOWN) : 0;
 }
 
 struct latest_row {
@@ -69,15 +75,15 @@ SHARED int prefer_later(struct latest_row *latest, __u64 key) {
     const struct frame *frame = frame_find(key);
     const struct row *row = frame ? row_at(frame->row) : 0;
     // An older frame may have missed its exit.
-    if (latest && row && frame->start >= row->enabled_at && frame->start >= latest->start)
-        *latest = (struct latest_row){frame->start, frame->row};
+    if (latest && row && frame->start >= row->enabled_at && last_entry(frame) >= latest->start)
+        *latest = (struct latest_row){last_entry(frame), frame->row};
     return 0;
 }
 
 // Of the calls and spans that a thread has open, the row of the last to begin. It changes nothing,
 // since it may have interrupted a probe.
-SHARED __u32 innermost_row(const struct thread *thread, __u64 sp, __u32 on_fiber,
-                           __u32 is_current) {
+SHARED __u32 innermost_row(const struct thread *thread, __u64 sp, __u32 on_fiber, __u32 is_current,
+                           __u64 python_frame) {
     if (!thread || !thread->cursor.ip)
         return NO_ROW;
     const struct cursor *cursor = &thread->cursor;
@@ -87,7 +93,7 @@ SHARED __u32 innermost_row(const struct thread *thread, __u64 sp, __u32 on_fiber
         prefer_later(&latest, anchored_call(fiber_anchor_key(cursor->address_space, sp, page), sp,
                                             is_current));
     if (!on_fiber && cursor->thread_top)
-        prefer_later(&latest, timed_call_from(cursor->thread_top, sp, is_current));
+        prefer_later(&latest, timed_call_from(cursor->thread_top, sp, is_current, python_frame));
     if (goroutine)
         prefer_later(&latest, anchored_call(goroutine_anchor_key(goroutine), 0, is_current));
     for (__u32 span = 0; span < MAX_SPANS && span < settings.span_count; span++)
@@ -105,7 +111,9 @@ INLINE bool is_sampled_now(const struct thread *thread, struct task_struct *task
         return false;
     __u64 sp = regs_sp(user_registers(task));
     bool on_fiber = (thread->process_flags & PROCESS_SWITCHES_STACKS) && !on_own_stack(task, sp);
-    *row = innermost_row(thread, sp, on_fiber, true);
+    *row = innermost_row(thread, sp, on_fiber, true,
+                         settings.python ? innermost_python_frame(thread, true)
+                                         : PYTHON_FRAME_UNKNOWN);
     return *row != NO_ROW || cause_control.whole_threads;
 }
 

@@ -55,7 +55,8 @@ INLINE void adopt_wait(struct thread *thread, struct task_struct *task) {
     __u32 state = task->__state;
     if (!scratch || !process || !process->space || waits_for_launcher(state))
         return;
-    __u32 row = innermost_row(thread, regs_sp(user_registers(task)), false, false);
+    __u32 row =
+        innermost_row(thread, regs_sp(user_registers(task)), false, false, PYTHON_FRAME_UNKNOWN);
     if (row == NO_ROW && !cause_control.whole_threads)
         return;
     struct stack_ids stacks = stacks_of_sleeper(scratch, task, thread->pid);

@@ -18,8 +18,8 @@ INLINE __u64 stack_of_switch(struct thread *thread) {
 INLINE void park_clock(struct thread *thread, __u64 key, bool is_at_cursor, __u64 now) {
     struct wait_clock *clock = &thread->timeline.clock;
     clock->left_at = now;
-    clock->left_row =
-        innermost_row(thread, entry_sp(thread), thread->cursor.kind == STACK_FIBER, true);
+    clock->left_row = innermost_row(thread, entry_sp(thread), thread->cursor.kind == STACK_FIBER,
+                                    true, PYTHON_FRAME_UNKNOWN);
     clock->left_stack = is_at_cursor && clock->left_row != NO_ROW ? stack_of_switch(thread) : 0;
     // Without room, its calls end on another clock, and are counted as lost then.
     struct wait_clock *parked = find_or_add(&parked_clocks, &key);

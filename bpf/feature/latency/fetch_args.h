@@ -32,16 +32,20 @@ INLINE void drop_call_text(const struct frame *frame) {
         bpf_map_delete_elem(&call_texts, ON_STACK(frame->key));
 }
 
-INLINE void read_category(struct thread *thread, struct frame *frame, const struct fetch *by) {
-    __u16 category = frame->category =
-        fetch_category(thread, by, EPOCH_ROW(frame->epoch, frame->row));
+// Once the frame has its category.
+INLINE void keep_category_key(struct thread *thread, struct frame *frame, __u32 kind, bool shapes) {
     frame->category_key = thread->fetched.number;
     if (!settings.slow_ns)
         return;
-    frame->flags |= by->kind == FETCH_NUMBER ? FRAME_HAS_KEY : 0;
-    if (by->kind >= FETCH_TERMINATED &&
-        (category == CATEGORY_OTHER || (by->shapes && category >= CATEGORY_FIRST)))
+    frame->flags |= kind == FETCH_NUMBER ? FRAME_HAS_KEY : 0;
+    if (kind >= FETCH_TERMINATED &&
+        (frame->category == CATEGORY_OTHER || (shapes && frame->category >= CATEGORY_FIRST)))
         keep_call_text(frame);
+}
+
+INLINE void read_category(struct thread *thread, struct frame *frame, const struct fetch *by) {
+    frame->category = fetch_category(thread, by, EPOCH_ROW(frame->epoch, frame->row));
+    keep_category_key(thread, frame, by->kind, by->shapes);
 }
 
 // Sets the frame's category and value: those from the result at its exit, the others at its entry.

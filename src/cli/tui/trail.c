@@ -14,7 +14,8 @@ static const char *name_in_file(const struct entry *entry) {
 // The target chose these names, and "@FILE" in a list of patterns would have us read that file.
 static bool may_name_a_file(const char *pattern) {
     const char *comma = strchr(pattern, ',');
-    return pattern[0] != '/' || (comma && strchr(comma, '@'));
+    return (pattern[0] != '/' && !text_starts_with(pattern, "py:")) ||
+           (comma && strchr(comma, '@'));
 }
 
 static bool has_step(const struct trail *trail, const char *pattern) {
@@ -27,7 +28,8 @@ static bool has_step(const struct trail *trail, const char *pattern) {
 const char *trail_push(struct trail *trail, const struct entry *entry, bool was_timed, int tab) {
     if (!entry || !entry->object)
         return "select a function of the program first";
-    char *pattern = text_format("%s:%s", entry->object, name_in_file(entry));
+    const char *scope = text_is_python_source(entry->object) ? "py" : entry->object;
+    char *pattern = text_format("%s:%s", scope, name_in_file(entry));
     const char *refusal = "out of memory";
     if (!pattern)
         return refusal;
@@ -35,8 +37,7 @@ const char *trail_push(struct trail *trail, const struct entry *entry, bool was_
         refusal = "this function cannot be chosen by its name and file; press a to type a pattern";
     else if (has_step(trail, pattern))
         refusal = "its callees are timed already; select one of them to go further";
-    else if (list_push(trail,
-                       (struct step){pattern, pattern + strlen(entry->object) + 1, was_timed, tab}))
+    else if (list_push(trail, (struct step){pattern, pattern + strlen(scope) + 1, was_timed, tab}))
         return NULL;
     free(pattern);
     return refusal;

@@ -82,6 +82,14 @@ static void mark_throttled(struct budget *budget, uint32_t row) {
 }
 
 // A span needs the probes at both of its ends.
+static void throttle_with_spans(struct budget *budget, const struct catalog_row *row) {
+    mark_throttled(budget, row->index);
+    for (uint32_t span = 0; span < MAX_SPANS; span++)
+        if ((row->spans_begun | row->spans_ended) >> span & 1)
+            mark_throttled(budget, catalog_span_row(budget->session->catalog, span));
+}
+
+// All Python functions share the interpreter's probes, so they come and go together.
 static void throttle(struct budget *budget, uint32_t index) {
     const struct catalog *catalog = budget->session->catalog;
     const struct catalog_row *row = catalog_row(catalog, index);
@@ -89,10 +97,10 @@ static void throttle(struct budget *budget, uint32_t index) {
         inform(budget->session->journal,
                "the budget is spent: %s is now probed only part of the time, as may others be",
                row->label.name);
-    mark_throttled(budget, index);
-    for (uint32_t span = 0; span < MAX_SPANS; span++)
-        if ((row->spans_begun | row->spans_ended) >> span & 1)
-            mark_throttled(budget, catalog_span_row(catalog, span));
+    throttle_with_spans(budget, row);
+    for (uint32_t other = 0; uses_interpreter(row) && other < budget->ledger.rows.count; other++)
+        if (uses_interpreter(catalog_row(catalog, other)))
+            throttle_with_spans(budget, catalog_row(catalog, other));
 }
 
 // Each busy row costs some milliseconds before it is known to be busy. Where new ones keep coming,
@@ -194,7 +202,8 @@ static void close_window(struct budget *budget) {
 // A span needs both of its ends in every window. Nothing is known of a row that was never called.
 static uint32_t level_of(const struct budget *budget, uint32_t index) {
     const struct catalog_row *row = catalog_row(budget->session->catalog, index);
-    if (row->label.kind == ROW_OF_SPAN || row->spans_begun || row->spans_ended)
+    if (row->label.kind == ROW_OF_SPAN || row->spans_begun || row->spans_ended ||
+        uses_interpreter(row))
         return 0;
     return budget->ledger.rows.items[index].entries
                ? rows_nesting(budget->session->programs, index).level
@@ -314,6 +323,7 @@ static uint64_t tick(void *state) {
     if (!ledger->budget)
         return UINT64_MAX;
     freeze_removed(ledger);
+    budget->throttled += ledger_follow_interpreter(ledger);
     note_skipped_loops(ledger);
     bool took_more = ledger->credit_ns < 0 && throttle_more(budget, debt_before_ns);
     if (took_more || (ledger->credit_ns < 0 && ledger->throttled_overspend))

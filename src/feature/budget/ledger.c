@@ -124,7 +124,7 @@ void ledger_warn_of_cost(struct ledger *ledger) {
     if (ledger->has_warned || ledger->recent_ns < LEAST_JUDGED_NS)
         return;
     double sum_ns, throttleable_ns, budgeted_ns;
-    ledger_costliest(ledger, ANY_ROWS, INFINITY, &sum_ns);
+    uint32_t costliest = ledger_costliest(ledger, ANY_ROWS, INFINITY, &sum_ns);
     ledger_costliest(ledger, INESSENTIAL_ROWS, INFINITY, &throttleable_ns);
     ledger_costliest(ledger, BUDGETED_ROWS, INFINITY, &budgeted_ns);
     if (sum_ns - budgeted_ns <= WARNING_SHARE * ledger->recent_ns)
@@ -136,5 +136,45 @@ void ledger_warn_of_cost(struct ledger *ledger) {
          "the probes take over 10%% of the target's time, most of it in %s; %s", names,
          throttleable_ns * 2 < sum_ns
              ? "--budget leaves the heap exact, but --heap-sample makes its stacks cheaper"
+         : catalog_row(ledger->session->catalog, costliest)->is_interpreter
+             ? "--budget 2 would hold that to 2%, and --sample needs no probes"
              : "--budget 2 would hold that to 2%, or leave them out with -x");
+}
+
+// It has had the interpreter's windows, and no calls in any but the last.
+static void follow(struct ledger *ledger, uint32_t index, const struct catalog_row *interpreter) {
+    struct row_account *account = &ledger->rows.items[index];
+    const struct row_account *leader = &ledger->rows.items[interpreter->index];
+    double calls = (double)account->entries;
+    catalog_suspend(ledger->session->catalog, index, true);
+    catalog_suspend(ledger->session->catalog, index, interpreter->suspended);
+    account->gaps = leader->estimate.out;
+    account->estimate = leader->estimate;
+    account->estimate.settled_calls = 0;
+    account->estimate.window_calls = calls;
+    account->estimate.last_window_calls = leader->estimate.out ? calls : 0;
+}
+
+size_t ledger_follow_interpreter(struct ledger *ledger) {
+    const struct catalog *catalog = ledger->session->catalog;
+    const struct catalog_row *interpreter = NULL;
+    size_t count = 0;
+    for (uint32_t index = 0; index < ledger->rows.count; index++) {
+        const struct catalog_row *row = catalog_row(catalog, index);
+        if (row->is_interpreter && is_throttled(ledger, index))
+            interpreter = row;
+        if (!interpreter || !row->is_python || is_throttled(ledger, index))
+            continue;
+        follow(ledger, index, interpreter);
+        count++;
+        for (uint32_t span = 0; span < MAX_SPANS; span++) {
+            uint32_t span_row = catalog_span_row(catalog, span);
+            if (!((row->spans_begun | row->spans_ended) >> span & 1) ||
+                is_throttled(ledger, span_row))
+                continue;
+            follow(ledger, span_row, interpreter);
+            count++;
+        }
+    }
+    return count;
 }

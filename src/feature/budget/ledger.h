@@ -60,6 +60,13 @@ uint32_t ledger_costliest(const struct ledger *ledger, enum row_choice among, do
 // Warns, once, when the probes that no budget holds take much of the targets' time.
 void ledger_warn_of_cost(struct ledger *ledger);
 
+static inline bool uses_interpreter(const struct catalog_row *row) {
+    return row->is_interpreter || row->is_python;
+}
+
+// Throttles the Python functions that were first seen in a window, and returns how many.
+size_t ledger_follow_interpreter(struct ledger *ledger);
+
 // A budget that the user did not set is only for the functions that ebprof has picked.
 static inline bool is_budgeted(const struct ledger *ledger, const struct catalog_row *row) {
     return ledger->budget && !row->essential &&

@@ -39,9 +39,11 @@ static bool describe_slow_call(struct calls *calls, const struct slow_event *slo
     call->has_off_cpu = slow->off_cpu_ns != OFF_CPU_UNKNOWN;
     call->off_cpu_ns = call->has_off_cpu ? slow->off_cpu_ns : 0;
     const struct row_label *label = label_of(calls, slow->event.epoch_row % MAX_ROWS);
-    call->has_result = label->kind != ROW_OF_SPAN;
+    call->has_result =
+        label->kind != ROW_OF_SPAN &&
+        !catalog_row(calls->session->catalog, slow->event.epoch_row % MAX_ROWS)->is_python;
     call->result = call->has_result ? slow->result : 0;
-    // A span that begins at a point has none in registers.
+    // A Python function, or a span that begins at a point, has none in registers.
     call->known_arguments = slow->entry_identity ? (1U << COUNT_OF(call->arguments)) - 1 : 0;
     memcpy(call->arguments, slow->arguments, sizeof call->arguments);
     call->thread_name = strndup(slow->comm, COMM_SIZE);

@@ -54,7 +54,7 @@ static int check_matches(const struct change *change, const struct spaces *space
         return fail(error, -ENOENT, "no process has been found yet in which to look for %s",
                     change->text);
     for (size_t i = 0; i < change->patterns.count; i++)
-        if (!matched[i])
+        if (!matched[i] && !change->patterns.items[i].python)
             return select_explain_miss(spaces->items, spaces->count, &change->patterns.items[i],
                                        NULL, error);
     return 0;
@@ -69,6 +69,9 @@ static int check_selection(const struct changes *changes, const struct change *c
         timed += catalog_row_of(catalog, selected)->timed;
     }
     bool has_queue = changes->all.count && !changes->all.items[changes->all.count - 1].is_made;
+    list_each (pattern, &change->patterns)
+        if (pattern->python && !selection->count)
+            return 0;
     if (!adds(change))
         return timed || has_queue
                    ? 0

@@ -19,7 +19,8 @@ static struct selector_state *state_of(const struct selectors *selectors,
 #define each_unmatched(selector, pattern, selectors)                \
     list_each (selector, &(selectors)->session->request->selectors) \
         list_each (pattern, &selector->patterns)                    \
-            if (!state_of(selectors, selector)->matched[pattern - selector->patterns.items])
+            if (!pattern->python &&                                 \
+                !state_of(selectors, selector)->matched[pattern - selector->patterns.items])
 // NOLINTEND(bugprone-macro-parentheses)
 
 static void count_awaited(const struct selectors *selectors) {

@@ -20,7 +20,7 @@ type Cause = "cpu" | "cpu_queue" | "lock" | "disk" | "io" | "sleep" | "suspended
 type Causes = Partial<Record<Cause, number>>;
 
 interface Row {
-  name: string; key?: string; object?: string | null; method?: string | null;
+  name: string; key?: string; object?: string | null; line?: number; method?: string | null;
   allocator?: string; absent_ns?: number;
   calls: number; unfinished: number; untimed: number; warmup_calls?: number; slow_calls?: number;
   min_ns: Figure; median_ns: Figure; mean_ns: Figure; p90_ns: Figure; p99_ns: Figure;

@@ -142,7 +142,7 @@ function rowDetails(row, report) {
   const { categories = [], processes = [], history = [], members = [] } = row;
   return [
     html("h3", { class: "code" }, rowName(row)),
-    row.object && note(row.object),
+    row.object && note(row.line ? `${row.object}:${row.line}` : row.object),
     rowFacts(row, report),
     causesFigure(row.causes),
     row.costliest_beneath && note("For truer times, leave out (-x) what is called beneath it, " +

@@ -137,6 +137,9 @@ static bool code_fits(const struct process *process, const struct python_process
            has_member(process, type, "co_filename", layout->code_file) &&
            has_member(process, type, "co_firstlineno", layout->code_first_line) &&
            has_member(process, type, "co_flags", layout->code_flags) &&
+           has_member(process, type, "co_argcount", layout->code_arguments) &&
+           has_member(process, type, "co_kwonlyargcount", layout->code_keyword_arguments) &&
+           has_member(process, type, "co_consts", layout->code_constants) &&
            has_member(process, type, python->minor == 9 ? "co_lnotab" : "co_linetable",
                       layout->code_lines) &&
            (python->minor < 11 ||
