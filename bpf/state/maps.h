@@ -28,6 +28,10 @@ HASH_MAP(stop_ends, __u32, __u64, 1 << 10); // When the launcher let a thread go
 RING_MAP(events, 1 << 12);
 RING_MAP(control_events, CONTROL_RING_BYTES);
 
+INLINE int wants_stacks(void) {
+    return settings.heap || settings.slow_ns || settings.causes;
+}
+
 INLINE void count_loss(enum loss loss) {
     __sync_fetch_and_add(&losses[loss], 1);
 }

@@ -66,7 +66,7 @@ struct python_walk {
 // frame by a check that a mix of two entries fails.
 struct cached_thread {
     __u64 tag, thread;
-    __u64 failed_at, first_thread; // Of a search that found no frames.
+    __u64 failed_at, first_thread; // Of the last search; the time is 0 if it found frames.
 };
 struct cached_frame {
     __u64 check, frame;
@@ -310,9 +310,14 @@ static long own_thread_step(__u32 round, struct python_reader *reader) {
     return thread_step(0, reader->walk);
 }
 
+// The verifier goes through a loop's body several times, and through this once.
+SHARED int python_own_frame_step(struct python_walk *walk) {
+    return wants_stacks() && walk ? (int)frame_step(0, walk) : STOP;
+}
+
 static long own_frame_step(__u32 round, struct python_reader *reader) {
     (void)round;
-    return frame_step(0, reader->walk);
+    return python_own_frame_step(reader->walk) == GO_ON ? GO_ON : STOP;
 }
 
 static long other_thread_step(__u32 round, struct python_reader *reader) {
@@ -336,32 +341,32 @@ INLINE void find_thread(struct python_reader *reader, bool is_own) {
     walk->frame = 0;
     if (!cached)
         return;
+    if (cached->tag != tag)
+        *cached = (struct cached_thread){.tag = tag};
     // The newest interpreter comes first. Only its threads are remembered, since a thread of an
     // older one may have entered it since.
     walk->interpreter = python_word(task, walk->python.runtime + layout->runtime_interpreters);
-    walk->thread = cached->tag == tag ? cached->thread : 0;
+    walk->thread = cached->thread;
     if (!walk->interpreter || (walk->thread && try_thread(task, walk)))
         return;
 
     // So does the newest thread.
-    __u64 first = walk->thread = python_word(task, walk->interpreter + layout->interpreter_threads);
-    __u64 now = bpf_ktime_get_ns();
-    bool has_failed = cached->tag == tag && cached->first_thread == first &&
-                      now - cached->failed_at < FAILED_SEARCH_LIFE_NS;
+    walk->thread = python_word(task, walk->interpreter + layout->interpreter_threads);
+    bool has_failed = cached->first_thread == walk->thread &&
+                      bpf_ktime_get_ns() - cached->failed_at < FAILED_SEARCH_LIFE_NS;
+    if (!has_failed)
+        cached->failed_at = 0;
+    cached->first_thread = walk->thread;
     walk->searched = 0;
     __u32 rounds = has_failed ? LONG_THREAD_LIST : MOST_THREADS;
     if (is_own)
         repeat(rounds, own_thread_step, reader);
     else
         repeat(rounds, other_thread_step, reader);
-    if (cached->tag != tag)
-        *cached = (struct cached_thread){.tag = tag};
-    if (walk->frame) {
+    if (walk->frame)
         cached->thread = walk->thread;
-    } else if (walk->searched > LONG_THREAD_LIST) {
-        cached->failed_at = now;
-        cached->first_thread = first;
-    }
+    else if (walk->searched > LONG_THREAD_LIST)
+        cached->failed_at = bpf_ktime_get_ns();
 }
 
 INLINE bool is_lock_of_gil(struct task_struct *task, const struct python_walk *walk, __u64 futex) {

@@ -19,10 +19,6 @@ enum {
     START_FRAME_BYTES = 64, // Code with SP this near the process's first has no caller.
 };
 
-INLINE int wants_stacks(void) {
-    return settings.heap || settings.slow_ns || settings.causes;
-}
-
 INLINE __u32 search_candidate(struct stack_walk *walk, int bit) {
     return *(volatile __u32 *)&walk->found | 1U << bit;
 }
