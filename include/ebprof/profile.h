@@ -33,7 +33,7 @@ enum ebprof_cause {
     EBPROF_CAUSES,          /**< How many there are. Frozen. */
 };
 
-/** The calls that returned in one stretch of the run. */
+/** The calls that returned in one stretch of the run. Time between points was not recorded. */
 struct ebprof_point {
     uint64_t at_ns, length_ns;
     uint64_t calls, sum_ns, median_ns, p99_ns;
@@ -66,7 +66,7 @@ struct ebprof_row {
 
     EBPROF_LIST(struct ebprof_row *) categories;
     EBPROF_LIST(struct ebprof_share *) processes; /**< When several processes were profiled. */
-    EBPROF_LIST(struct ebprof_point *) history;   /**< For the busiest rows. */
+    EBPROF_LIST(struct ebprof_point *) history;   /**< If it has calls. */
     EBPROF_LIST(char *) members;                  /**< Of a group. */
 
     /* Derived from the members above. */

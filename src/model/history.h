@@ -1,4 +1,4 @@
-// Calls and latency over time, in bounded memory however long the run.
+// Each row's calls and latency over time, in bounded memory however long the run.
 #ifndef EBPROF_MODEL_HISTORY_H
 #define EBPROF_MODEL_HISTORY_H
 
@@ -9,11 +9,11 @@ struct history;
 struct history *history_new(void);
 void history_free(struct history *history);
 
-// Notes what has happened since the snapshot before. Snapshots are cumulative, and a function
-// keeps its index from one to the next. False when out of memory.
-bool history_note(struct history *history, const struct ebprof_profile *snapshot, uint64_t at_ns);
+// Notes what has happened since the snapshot before; snapshots are cumulative. `skipped_ns` is the
+// time that was not profiled, up to the last moment that was. False when out of memory.
+bool history_note(struct history *history, struct ebprof_profile *snapshot, uint64_t skipped_ns);
 
-// Copies the points into the profile and its busiest rows. False when out of memory.
-bool history_fill(const struct history *history, struct ebprof_profile *profile);
+// The same, and then gives the snapshot and each row with calls their points.
+bool history_fill(struct history *history, struct ebprof_profile *snapshot, uint64_t skipped_ns);
 
 #endif

@@ -87,8 +87,8 @@ FIELD("method", method, TEXT, LABEL, SPARSE | DETAIL, "Where its probes are, and
 FIELD("members", members, TEXTS, LABEL, SPARSE | DETAIL, "Of a group.")
 FIELD("processes", processes, RECORDS, NO_RULE, SPARSE, NULL, .layout = &share_layout)
 FIELD("histogram", times, HISTOGRAM, SUM, REQUIRED | DETAIL, NULL)
-FIELD("history", history, RECORDS, NO_RULE, SPARSE | DETAIL, "For the busiest functions.",
-      .layout = &point_layout)
+FIELD("history", history, RECORDS, NO_RULE, SPARSE | DETAIL,
+      "Its calls over time. Time between points was not recorded.", .layout = &point_layout)
 // clang-format on
 
 #undef FIELD

@@ -19,6 +19,7 @@ void run_pause(struct run *run) {
     if (run->state != EBPROF_STATE_RUNNING)
         return;
     run_count(run, false);
+    run_note_history(run);
     run->state = EBPROF_STATE_PAUSED;
 }
 

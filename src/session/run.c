@@ -149,8 +149,8 @@ static void keep_history(struct run *run, uint64_t now) {
     if (now < run->next_history_at)
         return;
     run_note_history(run);
-    uint64_t period_ns =
-        NS_PER_SECOND / (run_clock_at(run->session.clock, now) < 5 * NS_PER_SECOND ? 4 : 1);
+    uint64_t period_ns = run_clock_at(run->session.clock, now) / 16;
+    period_ns = counter_min(counter_max(period_ns, 100 * NS_PER_MS), NS_PER_SECOND);
     run->next_history_at = now + counter_max(period_ns, (clock_now_ns() - now) * 20);
 }
 

@@ -10,6 +10,7 @@ struct run_clock {
     uint64_t origin_ns, origin_unix_ns;
     uint64_t profiled_ns, cpu_ns; // Up to the moment below.
     uint64_t settled_at, targets_cpu_ns;
+    uint64_t skipped_ns;
 };
 
 struct run_clock *run_clock_new(struct targets *targets) {
@@ -29,6 +30,7 @@ static void settle(struct run_clock *clock) {
     if (clock->counting && clock->running) {
         clock->cpu_ns += targets_ns - clock->targets_cpu_ns;
         clock->profiled_ns += now - clock->settled_at;
+        clock->skipped_ns = counter_rise(clock->profiled_ns, run_clock_at(clock, now));
     }
     clock->targets_cpu_ns = targets_ns;
     clock->settled_at = now;
@@ -37,6 +39,11 @@ static void settle(struct run_clock *clock) {
 uint64_t run_clock_cpu_ns(struct run_clock *clock) {
     settle(clock);
     return clock->cpu_ns;
+}
+
+uint64_t run_clock_skipped_ns(struct run_clock *clock) {
+    settle(clock);
+    return clock->skipped_ns;
 }
 
 // No call may be counted outside the time profiled.
@@ -60,7 +67,7 @@ void run_clock_run(struct run_clock *clock, bool on) {
 
 void run_clock_reset(struct run_clock *clock) {
     settle(clock);
-    clock->profiled_ns = clock->cpu_ns = 0;
+    clock->profiled_ns = clock->cpu_ns = clock->skipped_ns = 0;
     clock->origin_ns = clock->settled_at;
     clock->origin_unix_ns = clock_read_ns(CLOCK_REALTIME);
 }

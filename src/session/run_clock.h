@@ -29,4 +29,7 @@ uint64_t run_clock_origin_unix_ns(const struct run_clock *clock);
 uint64_t run_clock_profiled_ns(const struct run_clock *clock);
 uint64_t run_clock_cpu_ns(struct run_clock *clock);
 
+// The time that was not profiled, up to the last moment that was.
+uint64_t run_clock_skipped_ns(struct run_clock *clock);
+
 #endif

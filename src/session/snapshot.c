@@ -94,7 +94,8 @@ static bool add_times(const struct session *session, struct stats *stats) {
         stats_add_counters(stats, index, &counters);
     }
     return programs_each(session->programs, MAP_OCTAVES, stats_add_octave, stats) == 0 &&
-           stats_end_octaves(stats);
+           stats_end_octaves(stats) &&
+           programs_each(session->programs, MAP_CATEGORIES, stats_add_category, stats) == 0;
 }
 
 static bool describe_run(const struct session *session, struct ebprof_profile *profile) {
@@ -139,9 +140,7 @@ static bool describe_switches(const struct session *session, struct ebprof_profi
 static bool add_the_rest(const struct run *run, struct stats *stats,
                          struct ebprof_profile *profile) {
     const struct session *session = &run->session;
-    stats_name_cgroups(stats, (struct cgroup_namer){cgroups_path, run->cgroups});
-    return programs_each(session->programs, MAP_CATEGORIES, stats_add_category, stats) == 0 &&
-           programs_each(session->programs, MAP_SHARES, stats_add_share, stats) == 0 &&
+    return programs_each(session->programs, MAP_SHARES, stats_add_share, stats) == 0 &&
            programs_each(session->programs, MAP_TREE, stats_add_tree_node, stats) == 0 &&
            settings_record(&run->request.options, profile) && describe_switches(session, profile) &&
            features_try(&run->features, true, collect, stats, profile) &&
@@ -150,18 +149,20 @@ static bool add_the_rest(const struct run *run, struct stats *stats,
            stats_finish(stats) && cgroups_place_targets(run->cgroups, profile) &&
            stats_add_category_loss(stats, run->request.options.max_categories) &&
            calibration_describe(session->calibration, profile) &&
-           history_fill(run->history, profile);
+           history_fill(run->history, profile, run_clock_skipped_ns(session->clock));
 }
 
-// With `whole` false, it has the functions' times and no more.
+// With `whole` false, it has the rows' times and no more.
 static struct ebprof_profile *take(const struct run *run, bool whole) {
     const struct session *session = &run->session;
     struct ebprof_profile *profile = profile_new();
     struct stats *stats = profile ? stats_new(profile, control_epoch(session->programs),
                                               catalog_row_count(session->catalog))
                                   : NULL;
+    if (stats)
+        stats_name_cgroups(stats, (struct cgroup_namer){cgroups_path, run->cgroups});
     bool complete = stats && describe_run(session, profile) && add_times(session, stats) &&
-                    (!whole || add_the_rest(run, stats, profile));
+                    (whole ? add_the_rest(run, stats, profile) : stats_finish(stats));
     stats_free(stats);
     if (!complete) {
         profile_free(profile);
@@ -174,7 +175,7 @@ static struct ebprof_profile *take(const struct run *run, bool whole) {
 void run_note_history(struct run *run) {
     struct ebprof_profile *profile = take(run, false);
     if (profile)
-        history_note(run->history, profile, run_clock_now(run->session.clock));
+        history_note(run->history, profile, run_clock_skipped_ns(run->session.clock));
     profile_free(profile);
 }
 

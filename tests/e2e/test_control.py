@@ -49,6 +49,23 @@ class Pauses(TruthCase):
         self.round(target)
         self.assertCounts(profiler.stop(), "work", calls=200)
 
+    def test_every_row_has_its_calls_over_time_and_a_pause_is_a_gap(self):
+        target = self.start(build("rounds.c"))
+        profiler = self.attach("-p", target.pid, "-f", "work", "--by", "thread", "--group", "g=work")
+        self.round(target)
+        self.command(profiler, signal.SIGUSR1, "paused")
+        time.sleep(0.3)
+        self.command(profiler, signal.SIGUSR1, "resumed")
+        self.round(target)
+        report = profiler.stop()
+        work = report.row("work")
+        for owner in report, work, *work["categories"], *report["groups"]:
+            points = owner["history"]
+            self.assertEqual(sum(point["calls"] for point in points), 200)
+            self.assertEqual(sum(point["length_ns"] for point in points), report["duration_ns"])
+            gaps = [b["at_ns"] - a["at_ns"] - a["length_ns"] for a, b in zip(points, points[1:])]
+            self.assertGreaterEqual(max(gaps), 0.3e9)
+
     def test_reset_forgets_what_came_before(self):
         target = self.start(build("rounds.c"))
         profiler = self.attach("-p", target.pid, "-f", "work")

@@ -90,9 +90,10 @@ static void add_functions(struct ebprof_profile *profile, uint64_t *seed) {
     for (uint64_t second = 1; second <= SECONDS; second++) {
         sample_calls(forward, 10, 5000000 + second * 100000, seed);
         sample_calls(relu, 200 + second * 20, 30, seed);
-        must(history_note(history, profile, second * NS_PER_SECOND));
+        profile->duration_ns = second * NS_PER_SECOND;
+        must(history_note(history, profile, 0));
     }
-    must(history_fill(history, profile));
+    must(history_fill(history, profile, 0));
     history_free(history);
 
     add_category(conv, "3x3", 400000, seed);

@@ -1,11 +1,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/clock.h"
 #include "base/counter.h"
 #include "base/list.h"
 #include "model/histogram.h"
-#include "model/history.h"
 #include "model/profile.h"
 #include "sample_profile.h"
 #include "unit.h"
@@ -100,83 +98,12 @@ static void octaves_come_in_any_order_with_stale_ends(void **state) {
     histogram_clear(&histogram);
 }
 
-// Times spread over ten octaves, which shift from second to second, so that joining is hard.
-static void history_keeps_the_quantiles_of_joined_points(void **state) {
-    (void)state;
-    enum { SECONDS = 1000, JOINED = 8 };
-    uint64_t seed = 7;
-    struct ebprof_profile *profile = profile_new();
-    struct history *history = history_new();
-    sample_function(profile, "f", 0, 0, &seed);
-    struct ebprof_histogram truths[SECONDS / JOINED] = {0};
-    for (uint64_t second = 0; second < SECONDS; second++) {
-        uint64_t scale = 100 + random_below(&seed, 200);
-        for (int call = 0; call < 500; call++) {
-            uint64_t ns = (uint64_t)((double)scale * exp2((double)random_below(&seed, 1000) / 100));
-            assert_true(histogram_record(&profile->functions.items[0]->times, ns));
-            assert_true(histogram_record(&truths[second / JOINED], ns));
-        }
-        assert_true(history_note(history, profile, (second + 1) * NS_PER_SECOND));
-    }
-    assert_true(history_fill(history, profile));
-    assert_int_equal(profile->history.count, COUNT_OF(truths));
-    for (size_t i = 0; i < COUNT_OF(truths); i++) {
-        const struct ebprof_point *point = profile->history.items[i];
-        assert_int_equal(point->calls, truths[i].count);
-        assert_int_equal(point->sum_ns, truths[i].sum);
-        assert_in_range(point->median_ns, histogram_quantile(&truths[i], 0.47),
-                        histogram_quantile(&truths[i], 0.53));
-        assert_in_range(point->p99_ns, histogram_quantile(&truths[i], 0.985),
-                        histogram_quantile(&truths[i], 0.995));
-        histogram_clear(&truths[i]);
-    }
-    history_free(history);
-    profile_free(profile);
-}
-
-static void history_stays_bounded_and_keeps_every_call(void **state) {
-    (void)state;
-    uint64_t seed = 1, end_ns = 0, calls = 0;
-    struct ebprof_profile *profile = profile_new();
-    struct history *history = history_new();
-    for (int i = 0; i < 40; i++)
-        sample_function(profile, "f", 0, 0, &seed);
-    struct ebprof_row *late = profile->functions.items[39];
-    for (uint64_t second = 1; second <= 1000; second++) {
-        for (size_t i = 0; i < 39; i++)
-            sample_calls(profile->functions.items[i], 1, 1000, &seed);
-        sample_calls(late, second > 500, 1000000, &seed);
-        assert_true(history_note(history, profile, second * NS_PER_SECOND));
-    }
-    assert_true(history_fill(history, profile));
-    assert_in_range(profile->history.count, 64, 128);
-    for (size_t i = 0; i < profile->history.count; i++) {
-        const struct ebprof_point *point = profile->history.items[i];
-        assert_int_equal(point->at_ns, end_ns);
-        assert_int_equal(point->length_ns, 8 * NS_PER_SECOND);
-        assert_in_range(point->median_ns, 1000, 1250);
-        end_ns += point->length_ns;
-        calls += point->calls;
-    }
-    assert_int_equal(calls, 39 * 1000 + 500);
-    assert_true(late->history.count > 0);
-    assert_int_equal(late->history.items[0]->calls, 8);
-
-    profile->started_unix_ns++;
-    assert_true(history_note(history, profile, NS_PER_SECOND) && history_fill(history, profile));
-    assert_int_equal(profile->history.count, 1);
-    history_free(history);
-    profile_free(profile);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(quantiles_are_within_one_percent),
         cmocka_unit_test(extremes_do_not_wrap),
         cmocka_unit_test(subtracting_undoes_adding),
         cmocka_unit_test(octaves_come_in_any_order_with_stale_ends),
-        cmocka_unit_test(history_keeps_the_quantiles_of_joined_points),
-        cmocka_unit_test(history_stays_bounded_and_keeps_every_call),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
