@@ -42,7 +42,7 @@ struct ebprof_write_options {
     bool heap_stacks;        /**< Folded output weighs the heap's stacks, not time. */
     EBPROF_END_OF_OPTIONS;
 
-    bool full_names; /**< Text does not shorten long names. */
+    bool full_names; /**< Text and HTML do not shorten long names. */
     EBPROF_END_OF_OPTIONS;
 };
 
@@ -84,13 +84,13 @@ EBPROF_API int ebprof_profile_load(const char *path, struct ebprof_profile **pro
 
 struct ebprof_diff_options {
     size_t size;
-    enum ebprof_format format; /**< Text, JSON or CSV. */
+    enum ebprof_format format; /**< Text, JSON, CSV or HTML. */
     size_t top;
     bool has_limit;
     double limit_percent; /**< With `has_limit`: a real rise beyond this is a regression. */
     EBPROF_END_OF_OPTIONS;
 
-    bool full_names; /**< Text does not shorten long names. */
+    bool full_names; /**< Text and HTML do not shorten long names. */
     EBPROF_END_OF_OPTIONS;
 };
 
@@ -99,5 +99,11 @@ EBPROF_API int ebprof_profile_diff(const struct ebprof_profile *before,
                                    const struct ebprof_profile *after,
                                    const struct ebprof_diff_options *options, FILE *stream,
                                    struct ebprof_error *error);
+
+/** The same to a file, as ebprof_profile_save() writes one. */
+EBPROF_API int ebprof_profile_save_diff(const struct ebprof_profile *before,
+                                        const struct ebprof_profile *after,
+                                        const struct ebprof_diff_options *options, const char *path,
+                                        struct ebprof_error *error);
 
 #endif

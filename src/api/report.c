@@ -100,5 +100,26 @@ int ebprof_profile_diff(const struct ebprof_profile *before, const struct ebprof
     if (!before || !after || !stream)
         return fail_usage(error, "a diff needs two profiles and a stream");
     return take_options(&ours, sizeof ours, options, error)
-               ?: format_write_diff(before, after, &ours, stream, error);
+               ?: format_write_diff(before, after, &ours, stream, "the diff", error);
+}
+
+int ebprof_profile_save_diff(const struct ebprof_profile *before,
+                             const struct ebprof_profile *after,
+                             const struct ebprof_diff_options *options, const char *path,
+                             struct ebprof_error *error) {
+    if (!before || !after || !path)
+        return fail_usage(error, "saving a diff needs two profiles and a path");
+    int format = options ? 0 : format_of_path(path, error);
+    if (format < 0)
+        return format;
+    struct ebprof_diff_options ours = {.format = (enum ebprof_format)format};
+    struct saved_file file = {0};
+    int status = take_options(&ours, sizeof ours, options, error) ?: file_begin(&file, path, error);
+    if (status < 0)
+        return status;
+    int regressions = format_write_diff(before, after, &ours, file.stream, path, error);
+    if (regressions >= 0)
+        return file_commit(&file, error) ?: regressions;
+    file_abandon(&file);
+    return regressions;
 }

@@ -197,6 +197,14 @@ const char *short_name(const struct short_names *names, const char *whole) {
     return name && name->shown ? name->shown : whole;
 }
 
+void short_names_each(const struct short_names *names,
+                      void (*visit)(const char *whole, const char *shown, void *context),
+                      void *context) {
+    table_each (name, names->table)
+        if (name->shown && strcmp(name->shown, name->whole) != 0)
+            visit(name->whole, name->shown, context);
+}
+
 static void name_free(struct short_name *name) {
     free(name->shown);
     free(name);

@@ -19,6 +19,11 @@ void short_names_finish(struct short_names *names);
 // `whole` itself if it is NULL, short enough, or was not added.
 const char *short_name(const struct short_names *names, const char *whole);
 
+// Visits each name that is shown shorter.
+void short_names_each(const struct short_names *names,
+                      void (*visit)(const char *whole, const char *shown, void *context),
+                      void *context);
+
 void short_names_clear(struct short_names *names);
 
 // Without template arguments and parameters, as -f takes it. NULL when out of memory.

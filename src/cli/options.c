@@ -100,19 +100,19 @@ const struct option_spec option_specs[] = {
     {0, "heap-sample", "SIZE", INTO(SIZE, profiler.heap_sample_bytes), RUN,
      .help = "take a stack once per so many bytes; totals stay exact"},
 
-    {'o', "output", "FILE", INTO(TEXTS, outputs), WRITERS,
+    {'o', "output", "FILE", INTO(TEXTS, outputs), WRITERS | DIFF,
      .help = "the final report: .txt .json .csv .html .pb.gz .folded .trace.json .prom; - is "
              "standard output",
      .heading = "Output"},
     {0, "format", "FORMAT", INTO(FORMAT, format), WRITERS | DIFF,
-     .help = "text, json or csv; except for diff, also html, pprof, folded, trace, prometheus or "
+     .help = "text, json, csv or html; except for diff, also pprof, folded, trace, prometheus or "
              "findings"},
     {0, "sort", "COLUMN", INTO(COLUMN, sort), WRITERS,
      .help = "total (default), name, calls, min, median, mean, p90, p99, max, self or percent"},
     {0, "top", "N", INTO(COUNT, top), WRITERS | DIFF, .help = "the most rows in a table; 0 for all",
      .for_zero = INT32_MAX},
     {0, "full-names", NULL, INTO(NONE, full_names), WRITERS | DIFF,
-     .help = "do not shorten long names in text"},
+     .help = "do not shorten long names in text or HTML"},
     {0, "heap-stacks", NULL, INTO(NONE, heap_stacks), WRITERS,
      .help = "folded output weighs the heap's stacks, not time"},
     {0, "plain", NULL, INTO(NONE, plain), RUN,

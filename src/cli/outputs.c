@@ -68,7 +68,8 @@ int outputs_resolve(const struct request *request, struct outputs *outputs,
                     struct ebprof_error *error) {
     struct ebprof_strings paths = request->outputs;
     *outputs = (struct outputs){0};
-    if (!paths.count && (request->format != FORMAT_NOT_GIVEN || request->action == ACTION_REPORT))
+    bool prints = request->action == ACTION_REPORT || request->action == ACTION_DIFF;
+    if (!paths.count && (request->format != FORMAT_NOT_GIVEN || prints))
         return add_output(request, "-", outputs, error);
     int result = 0;
     for (size_t i = 0; result == 0 && i < paths.count; i++)

@@ -83,38 +83,54 @@ int action_merge(const struct request *request) {
     return STATUS_USAGE;
 }
 
-static int write_diff(const struct batch *pair, const struct ebprof_diff_options *options) {
-    struct ebprof_error error;
-    // In memory first, so that the verdict stands even if the reader goes away.
+// In memory first, so that the verdict stands even if the reader goes away.
+static int print_diff(const struct batch *pair, const struct ebprof_diff_options *options,
+                      struct ebprof_error *error) {
     struct rendering text = {0};
     FILE *stream = open_memstream(&text.bytes, &text.size);
     int result =
-        stream ? ebprof_profile_diff(pair->profiles[0], pair->profiles[1], options, stream, &error)
-               : fail_memory(&error);
+        stream ? ebprof_profile_diff(pair->profiles[0], pair->profiles[1], options, stream, error)
+               : fail_memory(error);
     if (stream && fclose(stream) != 0)
-        result = fail_memory(&error);
+        result = fail_memory(error);
     if (result >= 0)
         fwrite(text.bytes, 1, text.size, stdout);
     free(text.bytes);
-    if (result < 0)
-        return complain(&error);
-    return finish_stdout(options->has_limit && result > 0 ? STATUS_REGRESSION : STATUS_DONE);
+    return result;
 }
 
-int action_diff(const struct request *request) {
+static int write_diffs(const struct request *request, const struct outputs *outputs,
+                       const struct batch *pair) {
     struct ebprof_diff_options options = {
         .size = sizeof options,
-        .format = request->format == FORMAT_NOT_GIVEN ? EBPROF_FORMAT_TEXT : request->format,
         .top = request->top,
         .full_names = request->full_names,
         .has_limit = request->fail_over_percent >= 0,
         .limit_percent = request->fail_over_percent >= 0 ? request->fail_over_percent : 0,
     };
+    int regressions = 0;
+    list_each (output, outputs) {
+        struct ebprof_error error;
+        options.format = output->options.format;
+        regressions = output->path ? ebprof_profile_save_diff(pair->profiles[0], pair->profiles[1],
+                                                              &options, output->path, &error)
+                                   : print_diff(pair, &options, &error);
+        if (regressions < 0)
+            return complain(&error);
+    }
+    return finish_stdout(options.has_limit && regressions > 0 ? STATUS_REGRESSION : STATUS_DONE);
+}
+
+int action_diff(const struct request *request) {
+    struct outputs outputs;
     struct batch pair = {0};
     struct ebprof_error error;
-    bool loaded = batch_load(&pair, request->operands.items[0], &error) >= 0 &&
-                  batch_load(&pair, request->operands.items[1], &error) >= 0;
-    int status = loaded ? write_diff(&pair, &options) : complain(&error);
+    bool ready = outputs_resolve(request, &outputs, &error) >= 0 &&
+                 outputs_check(&outputs, &error) >= 0 &&
+                 batch_load(&pair, request->operands.items[0], &error) >= 0 &&
+                 batch_load(&pair, request->operands.items[1], &error) >= 0;
+    int status = ready ? write_diffs(request, &outputs, &pair) : complain(&error);
     batch_clear(&pair);
+    free(outputs.items);
     return status;
 }

@@ -8,6 +8,7 @@
 void diff_write_text(struct output *output);
 void diff_write_json(struct output *output);
 void diff_write_csv(struct output *output);
+void diff_write_html(struct output *output);
 
 // Such as "slower", or of memory "bigger".
 const char *verdict_name(enum verdict verdict, bool of_time);

@@ -129,14 +129,15 @@ int format_write(const struct ebprof_profile *profile, const struct ebprof_write
 
 int format_write_diff(const struct ebprof_profile *before, const struct ebprof_profile *after,
                       const struct ebprof_diff_options *options, FILE *stream,
-                      struct ebprof_error *error) {
+                      const char *destination, struct ebprof_error *error) {
     static void (*const writers[])(struct output *) = {
         [EBPROF_FORMAT_TEXT] = diff_write_text,
         [EBPROF_FORMAT_JSON] = diff_write_json,
         [EBPROF_FORMAT_CSV] = diff_write_csv,
+        [EBPROF_FORMAT_HTML] = diff_write_html,
     };
     if ((size_t)options->format >= COUNT_OF(writers))
-        return fail_usage(error, "a diff can be written as text, json or csv only");
+        return fail_usage(error, "a diff can be written as text, json, csv or html only");
     if (options->has_limit && !(options->limit_percent >= 0))
         return fail_usage(error, "the limit of a diff must be a percentage of 0 or more");
     struct diff diff;
@@ -146,7 +147,7 @@ int format_write_diff(const struct ebprof_profile *before, const struct ebprof_p
         .profile = diff.after, .diff = &diff, .options = &tables, .stream = stream};
     if (status == 0)
         status =
-            run_writer(writers[options->format], &output, "the diff", error) ?: diff.regressions;
+            run_writer(writers[options->format], &output, destination, error) ?: diff.regressions;
     diff_clear(&diff);
     return status;
 }

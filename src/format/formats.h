@@ -16,6 +16,6 @@ int format_write(const struct ebprof_profile *profile, const struct ebprof_write
 
 int format_write_diff(const struct ebprof_profile *before, const struct ebprof_profile *after,
                       const struct ebprof_diff_options *options, FILE *stream,
-                      struct ebprof_error *error);
+                      const char *destination, struct ebprof_error *error);
 
 #endif

@@ -1,5 +1,6 @@
 """The HTML report, in headless Chromium."""
 
+import itertools
 import json
 import os
 import shutil
@@ -21,6 +22,7 @@ CHROMIUM_FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --dis
     --disable-background-networking --disable-component-update --window-size=1300,900""".split()
 SECOND = 10**9
 NAMES = "#functions .table:not(.details *) tbody .name > :first-child"
+SHOWN = "#functions .details h3"
 
 
 def histogram(count, value):
@@ -32,6 +34,12 @@ def row(name, calls=1, ns=1024, **more):
     """A row whose calls all take `ns`."""
     times = {"total_ns": calls * ns, "self_ns": calls * ns, "histogram": histogram(calls, ns)}
     return {"name": name, "calls": calls, **times, **more}
+
+
+def points(*seconds):
+    """Ten calls in each of these seconds."""
+    figures = {"length_ns": SECOND, "calls": 10, "median_ns": 1024, "p99_ns": 1024}
+    return [{"at_ns": second * SECOND, **figures} for second in seconds]
 
 
 def stack(*names):
@@ -63,6 +71,8 @@ def heap(sites, pool):
 @needs_program("chromedriver")
 @unittest.skipUnless(webdriver, "needs python3-selenium: run scripts/setup --tests")
 class Page(Case):
+    pages = itertools.count()
+
     @classmethod
     def setUpClass(cls):
         options = webdriver.ChromeOptions()
@@ -79,12 +89,27 @@ class Page(Case):
         """An exception, and anything that the page's policy refuses, ends up here."""
         self.assertEqual(self.browser.get_log("browser"), [])
 
-    def show(self, *arguments, **members):
+    def saved(self, name, **members):
         report = {"format": "ebprof-report", "version": 1, "duration_ns": 2 * SECOND}
-        source, page = self.tmp / "report.json", self.tmp / "report.html"
-        source.write_text(json.dumps({**report, "functions": [], "lost": {}, **members}))
-        self.ebprof("report", source, "-o", page, *arguments)
-        self.browser.get(page.as_uri())
+        path = self.tmp / name
+        path.write_text(json.dumps({**report, "functions": [], "lost": {}, **members}))
+        return path
+
+    def show(self, *arguments, address="", **members):
+        # A new name each time, or a browser would take a new address for a move within the page.
+        page = self.tmp / f"report{next(self.pages)}.html"
+        self.ebprof("report", self.saved("report.json", **members), "-o", page, *arguments)
+        self.browser.get(page.as_uri() + address)
+
+    def address(self):
+        return "#" + self.browser.current_url.partition("#")[2]
+
+    def box(self, selector):
+        script = "return document.querySelector(arguments[0]).getBoundingClientRect().toJSON()"
+        return self.browser.execute_script(script, selector)
+
+    def filter(self, section, text):
+        self.find(f"#{section} .table input").send_keys(Keys.CONTROL, "a", Keys.NULL, text)
 
     def find(self, selector):
         return self.browser.find_element(By.CSS_SELECTOR, selector)
@@ -112,6 +137,150 @@ class Page(Case):
             [e.textContent, Math.round(100 * e.offsetWidth / e.parentNode.offsetWidth)])"""
         return dict(self.browser.execute_script(script, f"#{section} .flames button"))
 
+    def test_the_address_holds_the_view(self):
+        functions = [row(f"f{i}", i + 1, 2 ** (10 + i % 3)) for i in range(300)]
+        self.show(functions=functions, address="#row=f7")
+        self.assertEqual(self.texts(SHOWN), ["f7"])
+        selected, table = self.box("#functions [aria-selected]"), self.box("#functions .scroller")
+        self.assertTrue(0 < table["top"] < selected["top"] < table["bottom"] < 900)
+        self.filter("functions", "f?")
+        self.activate("functions", "Calls")
+        self.activate("functions", "Calls")
+        self.find("#functions [aria-selected]").send_keys(Keys.UP)
+        self.assertEqual(self.address(), "#functions&row=f6&filter=f%3F&sort=calls&order=rising")
+        self.browser.refresh()
+        self.assertEqual(self.texts(NAMES), [f"f{i}" for i in range(10)])
+        self.assertEqual(self.texts(SHOWN), ["f6"])
+        self.find("#contents [href='#run']").click()
+        self.assertRegex(self.address(), "^#run&row=f6")
+        self.browser.execute_script("location.hash = 'row=f200&sort=none&order=%&zoom=x'")
+        wait_until(lambda: self.texts(SHOWN) == ["f200"], "the new address")
+
+    def test_the_filter_matches_what_rows_show(self):
+        names = "getCommand", "setCommand", "serverCron", "main.(*T).get", "a", "b"
+        self.show(functions=[row(name, object="/bin/redis-server") for name in names])
+        for text, left in (
+            ("server", ["serverCron"]),
+            ("?et*", ["getCommand", "setCommand"]),
+            ("(*t)", ["main.(*T).get"]),
+            ("*get", ["main.(*T).get"]),
+            ("none", []),
+        ):
+            self.filter("functions", text)
+            self.assertEqual((self.texts(NAMES), self.texts(SHOWN)), (left, left[:1]), text)
+
+    def test_findings_lead_and_names_are_short(self):
+        whole = "store::Table<std::basic_string<char, std::char_traits<char>>, long>::insert(long)"
+        self.show(functions=[row(whole, 5)])
+        told = self.ebprof("report", self.tmp / "report.json", "--format", "findings").stdout
+        self.assertEqual(self.texts(".findings dd"), [line[8:] for line in told.splitlines()])
+        self.assertEqual(self.texts(NAMES), ["store::Table<..>::insert(long)"])
+        self.assertEqual(self.texts(SHOWN), [whole])
+        self.activate("actions", "Whole names")
+        self.assertEqual(self.texts(NAMES), [whole])
+        self.assertEqual(self.address(), "#names=whole")
+
+    def test_idle_rows_fold_and_categories_and_loops_are_in_the_table(self):
+        keys = [row(f"k{i}", 2, 2 ** (20 - i), key=f"k{i}") for i in range(8)]
+        idle = [row("idle1", 0), row("idle2", 0), row("asked", 0, named=True)]
+        self.show(functions=[row("loop", 4, 2**22), row("op", 16, categories=keys), *idle], root="loop")
+        first = ["loop", "op", "k0", "k1", "k2", "k3", "k4"]
+        self.assertEqual(self.texts(NAMES), [*first, "asked"])
+        self.assertEqual(self.texts("#functions .fold"), ["2 never called: idle1, idle2"])
+        cells = dict(zip(self.texts("#functions th"), self.texts("#functions tr:nth-child(2) td")))
+        self.assertEqual((cells["Calls/loop"], cells["Time/loop"]), ("4", "4.10 µs"))
+        self.find("#functions [aria-selected]").send_keys(Keys.END)
+        self.press(Keys.UP, Keys.ENTER, Keys.TAB, Keys.ENTER)
+        self.assertEqual(self.texts(NAMES), [*first, "k5", "k6", "k7", "asked", "idle1", "idle2"])
+        self.browser.refresh()
+        self.assertEqual(self.texts(SHOWN), ["op[k5]"])
+
+    def test_charts_show_what_was_not_recorded_and_thin_out_marks(self):
+        marks = [{"name": "tick", "at_ns": i * SECOND // 20} for i in range(79)]
+        marks.append({"name": "deploy", "at_ns": SECOND})
+        functions = [row("late", 25, history=points(1, 3))]
+        self.show(functions=functions, history=points(0, 1, 3), marks=marks)
+        script = """const chart = document.querySelectorAll("#functions .plot")[1];
+            const width = chart.querySelector(".grid").getBBox().width;
+            return [...chart.querySelectorAll(".gap")].map((e) => e.width.baseVal.value / width)"""
+        self.assertEqual([round(part, 2) for part in self.browser.execute_script(script)], [0.25] * 2)
+        self.assertIn("The charts hold 20 of 25 calls.", self.texts("#functions .note"))
+        self.assertEqual(self.texts("#summary .flag-label"), ["deploy"] * 2)
+        self.assertEqual(len(self.texts("#summary .flag")), 2)
+        self.find("#summary .plot").send_keys(Keys.END, Keys.LEFT)
+        self.assertIn("not recorded\n20 marks: tick", self.find("#tooltip").text)
+
+    def test_a_stall_is_told_once_and_the_allocator_s_are_counted(self):
+        slow = []
+        for i in range(5):
+            call = {"tid": 1, "at_ns": i * 10**6, "duration_ns": 9000 - i}
+            slow.append({"function": 0, **call, **stack("main")})
+            slow.append({"function": 1, **call, "duration_ns": 8000, **stack("outer", "main")})
+        leak = [site("malloc", 4096, 512, "leak"), site("malloc", 0, 7680, "churn")]
+        memory = {**heap(leak, "pool"), "latencies": [row("malloc", 3, slow_calls=2)]}
+        functions = [row("outer", 5, slow_calls=5), row("inner", 5, slow_calls=5)]
+        self.show(functions=functions, slow_ns=1000, slow_calls=slow, heap=memory)
+        self.assertEqual(self.texts("#slow-calls tbody .name"), ["inner×5", "inner", "inner"])
+        self.assertEqual(self.texts("#slow-calls .more"), ["2 more with that stack"])
+        told = self.texts("#slow-calls")[0]
+        self.assertRegex(told, "They are 5 stalls.*allocator: 2 of malloc.*Within outer, of 9.00 µs")
+        self.assertEqual(self.texts("#heap .beside .meter"), ["100.0%", "0.0%"])
+
+    def test_a_phone(self):
+        def tap(selector):
+            self.browser.execute_script(
+                "arguments[0].scrollIntoView({block: 'center'})", self.find(selector)
+            )
+            self.settle()
+            box = self.box(selector)
+            spot = {"x": box["left"] + min(box["width"] / 2, 150), "y": box["top"] + box["height"] / 2}
+            command("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [spot]})
+            command("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+        command = self.browser.execute_cdp_cmd
+        screen = {"width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": True}
+        command("Emulation.setDeviceMetricsOverride", screen)
+        self.addCleanup(command, "Emulation.clearDeviceMetricsOverride", {})
+        functions = [row("a" * 200, 30), row("second", 20, history=points(0, 1))]
+        self.show(functions=functions, heap=heap([site("malloc", 1, 1, "b" * 200)], "pool"))
+        self.assertEqual(self.browser.execute_script("return document.body.scrollWidth"), 390)
+        self.assertGreater(self.box("#contents")["width"], 350)
+        name = self.box("#functions td")
+        self.browser.execute_script("arguments[0].scrollLeft = 200", self.find("#functions .scroller"))
+        self.assertEqual(self.box("#functions td")["left"], name["left"])
+        tap("#functions tr:nth-child(2) td")
+        wait_until(lambda: self.texts(SHOWN) == ["second"], "the selection")
+        tap("#functions figure:nth-child(2) .plot")
+        wait_until(lambda: "10 calls, 10" in self.find("#tooltip").text, "the tooltip")
+
+    def test_a_diff(self):
+        def run(name, *times):
+            functions = [row(name, 100, ns) for name, ns in zip(("main", "parse", "send"), times)]
+            tree = [
+                {"parent": -1 if i == 0 else 0, "function": i, "calls": 100, "self_ns": 100 * ns}
+                for i, ns in enumerate(times)
+            ]
+            return self.saved(name, functions=functions, has_tree=True, tree=tree)
+
+        runs = run("old.json", 2048, 1024, 4096), run("new.json", 2048, 4096, 2048)
+        page, data = self.tmp / "diff.html", self.tmp / "diff.json"
+        self.ebprof("diff", *runs, "-o", page, "-o", data, "--fail-over", 10, status=3)
+        self.assertEqual(json.loads(data.read_text())["regressions"], 1)
+        self.ebprof("diff", *runs, "-o", self.tmp / "diff.folded", status=2)
+        self.assertFalse((self.tmp / "diff.folded").exists())
+        self.browser.get(page.as_uri())
+        self.assertIn("parse: its median went from 1.02 µs to 4.10 µs", self.texts(".findings")[0])
+        self.assertEqual(self.texts("#changes tbody .tag"), ["slower: regression", "faster", "same"])
+        old, new = self.box(".old .plot"), self.box(".new .plot")
+        self.assertEqual(old["top"], new["top"])
+        old_bar, new_bar = self.box(".old .bar"), self.box(".new .bar")
+        self.assertGreater(new_bar["left"] - new["left"], old_bar["left"] - old["left"] + 200)
+        self.assertEqual(self.flames("flame-graph"), {"main": 100, "parse": 50, "send": 25})
+        self.assertEqual(self.texts(".flames [data-change=less]"), ["send"])
+        Select(self.find("[aria-label=Shape]")).select_by_visible_text("Old run")
+        self.assertEqual(self.flames("flame-graph"), {"main": 100, "parse": 14, "send": 57})
+        self.assertEqual(self.texts(".flames [data-change=less]"), ["send"])
+
     def test_a_throttled_function_is_marked_in_every_table(self):
         inside = [{"function": 0, "allocations": 1, "allocated_bytes": 8}]
         self.show(
@@ -133,7 +302,7 @@ class Page(Case):
         self.assertIn("1 call took", self.texts("#slow-calls")[0])
 
     def test_sorts_and_selects_by_keyboard(self):
-        self.show(functions=[row("idle", 0), row("often", 9000, 512), row("rare", 2, 2**20)])
+        self.show(functions=[row("idle", 0, named=True), row("often", 9000, 512), row("rare", 2, 2**20)])
         self.assertEqual(self.texts(NAMES), ["often", "rare", "idle"])
         self.assertEqual(
             self.texts("#functions tbody tr:first-child .figure"),
@@ -173,6 +342,8 @@ class Page(Case):
         functions = [row(f"f{i}", i + 1) for i in range(5000)]
         self.show(functions=functions)
         self.assertEqual(self.texts(NAMES), [f"f{i}" for i in range(4999, 4899, -1)])
+        self.find("#functions [aria-selected]").send_keys(Keys.TAB)
+        self.assertEqual(self.browser.switch_to.active_element, self.find(".details .plot"))
         self.browser.execute_script("arguments[0].scrollTop = 1e6", self.find(".scroller"))
         wait_until(lambda: "f4899" in self.texts(NAMES), "more rows")
         self.find("#functions input").send_keys("F123")
@@ -189,7 +360,10 @@ class Page(Case):
         whole = {"main": 100, "parse": 40, "scan": 20, "send": 40}
         self.assertEqual(self.flames("call-tree"), whole)
         self.activate("call-tree", "parse")
+        self.assertFalse(self.find("#tooltip").is_displayed())
+        self.browser.refresh()
         self.assertEqual(self.flames("call-tree"), {"main": 100, "parse": 100, "scan": 50})
+        self.find("#call-tree .flames [tabindex='0']").send_keys("")
         self.press(Keys.DOWN)
         self.assertIn("200 ns (20.0%)", self.find("#tooltip").text)
         self.press(Keys.ESCAPE)
@@ -197,10 +371,12 @@ class Page(Case):
         self.find("#call-tree input").send_keys("a")
         self.assertIn("Matches: 1.00 µs (100.0%)", self.texts("#call-tree .status"))
 
-    def test_a_very_deep_tree(self):
-        tree = [{"parent": i - 1, "function": 0, "self_ns": 1} for i in range(20000)]
-        self.show(functions=[row("again")], has_tree=True, tree=tree)
-        self.assertEqual(self.texts("#call-tree .flames button")[1:1001], ["again"] * 1000)
+    def test_a_very_deep_tree_is_drawn_and_searched_whole(self):
+        tree = [{"parent": i - 1, "function": int(i == 5), "self_ns": 1} for i in range(20000)]
+        functions = [row("again"), row("once")]
+        self.show(functions=functions, has_tree=True, tree=tree, address="#paths.filter=once")
+        self.assertEqual(self.texts("#call-tree .flames button")[7:1007], ["again"] * 1000)
+        self.assertEqual(self.texts("#call-tree .table .status"), ["19,995 of 20,000 rows"])
 
     def test_heap_keeps_pools_apart_and_shows_marks_and_losses(self):
         sites = [
@@ -233,6 +409,7 @@ class Page(Case):
         script = """return [...document.querySelectorAll("#functions tbody .causes span")].map((e) =>
             [e.dataset.cause, Math.round(100 * e.offsetWidth / e.parentNode.offsetWidth)])"""
         self.assertEqual(self.browser.execute_script(script), [["cpu", 60], ["lock", 40]])
+        self.assertEqual(self.texts("#functions .causes-cell"), ["cpu 60%"])
         self.assertEqual(self.texts("#functions .cause"), ["cpu 600 ns 60.0%", "lock 400 ns 40.0%"])
         self.assertEqual(
             self.texts("#samples .flames [data-cause=lock]"), ["lock", "request", "commit", "schedule"]
@@ -273,7 +450,7 @@ class Page(Case):
 
     def test_says_which_option_was_missing(self):
         self.show(functions=[row("idle", 0)])
-        self.assertEqual(self.texts(".missing code"), ["--why", "--tree", "--slow DURATION", "--heap"])
+        self.assertEqual(self.texts(".missing code"), ["--slow DURATION", "--why", "--tree", "--heap"])
         self.assertNotRegex(self.find("main").text, "NaN|undefined|null|Infinity")
         self.show()
         self.assertEqual(self.texts(".missing code"), ["-f FUNCTIONS", "--heap"])
@@ -300,7 +477,7 @@ class Page(Case):
                 self.assertEqual([shown in text for text in sections], [True] * 12)
                 self.assertEqual(self.flames("heap"), {shown: 100})
                 self.assertEqual(self.browser.title, f"{shown} – ebprof")
-                self.assertEqual(len(self.texts("script, img")), 2)
+                self.assertEqual(len(self.texts("script, img")), 3)
 
     def test_the_policy_refuses_other_scripts_and_the_network(self):
         self.show()
@@ -324,6 +501,8 @@ class Page(Case):
             self.assertEqual(is_dark(), scheme == "dark")
             self.activate("actions", "Light / dark")
             self.assertEqual(is_dark(), scheme == "light")
+        self.browser.refresh()
+        self.assertFalse(is_dark())
 
     def test_the_saved_json_is_a_report(self):
         self.show(functions=[row("a<b>", 3)])

@@ -66,11 +66,23 @@ function causesFigure(causes) {
     html("div", { class: "cause-keys" }, ...keys));
 }
 
+/** @param {Causes | null | undefined} causes */
+function causesCell(causes) {
+  const [chief] = causeParts(causes).sort((a, b) => b.ns - a.ns);
+  return chief && html("div", { class: "causes-cell" },
+    html("small", {}, `${chief.cause} ${Math.round(chief.percent)}%`), causeBar(causes));
+}
+
 /** @template {{causes?: Causes | null}} T
  * @param {T[]} items @returns {Column<T> | false} */
 function causesColumn(items) {
-  return items.some((item) => item.causes) &&
-    { title: "Causes", cell: (item) => causeBar(item.causes), hint: "Its time, split by cause" };
+  /** @param {T} item */
+  const offCpu = ({ causes }) => (chiefCause(causes)
+    ? sumOf(causeParts(causes), ({ cause, percent }) => (cause === "cpu" ? 0 : percent)) : null);
+  return items.some((item) => item.causes) && {
+    title: "Causes", unit: asPercent, value: offCpu, cell: (item) => causesCell(item.causes),
+    hint: "Its time by cause, and the largest part. It sorts by the part that is off the CPU",
+  };
 }
 
 /** Holds a slow call against its row's other calls, less the slow ones that were kept.

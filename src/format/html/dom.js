@@ -56,18 +56,36 @@ function button(label, action) {
   return node;
 }
 
-/** @param {string} label @param {(lowerCaseText: string) => void} changed */
-function searchBox(label, changed) {
-  const input = html("input", { type: "search", placeholder: label, "aria-label": label });
-  input.addEventListener("input", () => changed(input.value.toLowerCase()));
+/** As an ID, or a word in the address.
+ * @param {string} title */
+function slug(title) {
+  return title.toLowerCase().replace(/[ /]+/g, "-");
+}
+
+/** @param {string} label @param {string} value @param {(text: string) => void} changed */
+function searchBox(label, value, changed) {
+  const input = html("input", {
+    type: "search", placeholder: label, "aria-label": label, autocapitalize: "off",
+    spellcheck: "false", title: "A part of a name, or a glob with * and ?",
+  });
+  input.value = value;
+  input.addEventListener("input", () => changed(input.value));
   return input;
 }
 
-/** @param {string} label @param {string[]} choices @param {() => void} changed */
-function chooser(label, choices, changed) {
+/** Its choice is kept in the address, under `prefix` and its label.
+ * @param {string} prefix @param {string} label @param {string[]} choices
+ * @param {() => void} changed */
+function chooser(prefix, label, choices, changed, first = 0) {
   const select = html("select", { class: "control", "aria-label": label });
-  select.addEventListener("change", changed);
-  return fill(select, choices.map((choice) => html("option", {}, choice)));
+  const key = prefix + slug(label), recalled = choices.map(slug).indexOf(address.get(key) ?? "");
+  fill(select, choices.map((choice) => html("option", {}, choice)));
+  select.selectedIndex = recalled < 0 ? first : recalled;
+  select.addEventListener("change", () => {
+    remember({ [key]: slug(choices[select.selectedIndex]), [`${prefix}zoom`]: "" }, select);
+    changed();
+  });
+  return select;
 }
 
 /** @param {string} title @param {Child[]} children */
@@ -86,8 +104,8 @@ function note(...children) {
 }
 
 /** @param {string} text @param {string} meaning */
-function tag(text, meaning) {
-  return html("span", { class: "tag", title: meaning }, text);
+function tag(text, meaning, kind = "") {
+  return html("span", { class: `tag ${kind}`, title: meaning }, text);
 }
 
 /** @param {string} what @param {string} option */
@@ -113,16 +131,16 @@ function tile(label, value, detail, tone = "") {
  * @type {(() => void) | null} */
 let followElement = null;
 
-/** @param {string[]} lines @param {number} x @param {number} y */
+/** It stands above the place, to leave what is beneath that in sight.
+ * @param {string[]} lines @param {number} x @param {number} y */
 function showTooltip(lines, x, y) {
   followElement = null;
   const tooltip = fill(byId("tooltip"), lines.map((line) => html("div", {}, line)));
-  const { clientWidth, clientHeight } = document.documentElement;
   tooltip.hidden = false;
-  const left = Math.min(x + 14, clientWidth - tooltip.offsetWidth - 8);
-  const fitsBelow = y + 18 + tooltip.offsetHeight < clientHeight;
+  const left = Math.min(x + 14, document.documentElement.clientWidth - tooltip.offsetWidth - 8);
+  const top = y - tooltip.offsetHeight - 4;
   tooltip.style.left = `${Math.max(0, left)}px`;
-  tooltip.style.top = `${fitsBelow ? y + 18 : y - tooltip.offsetHeight - 10}px`;
+  tooltip.style.top = `${top > 0 ? top : y + 28}px`;
 }
 
 /** @param {HTMLElement} node @param {string[]} lines @param {number} x @param {number} y */

@@ -17,6 +17,9 @@ class Flame {
     /** The chief one gives it its colour.
      * @type {Causes | undefined} */
     this.causes = undefined;
+    /** In a comparison it gives it its colour: from -1 for the largest fall to 1 for a rise.
+     * @type {number | undefined} */
+    this.change = undefined;
   }
 
   /** @param {string} name @param {string | number} key */
@@ -35,10 +38,8 @@ class Flame {
   }
 
   weigh() {
-    for (const flame of this.family().reverse()) {
-      flame.weight += flame.own;
-      if (flame.parent) flame.parent.weight += flame.weight;
-    }
+    for (const flame of this.family().reverse())
+      flame.weight = flame.own + sumOf([...flame.children.values()], (child) => child.weight);
     return this;
   }
 }
@@ -74,20 +75,25 @@ function shadeOf(name) {
 }
 
 class FlameGraph {
-  /** @param {"time" | "heap" | "samples"} kind @param {Child[]} controls */
-  constructor(kind, ...controls) {
+  /** @param {"time" | "heap" | "samples" | "changes"} kind
+   * @param {string} prefix Of its keys in the address. @param {Child[]} controls */
+  constructor(kind, prefix, ...controls) {
+    this.prefix = prefix;
     this.root = this.focus = new Flame("");
     this.unit = asCount;
-    this.search = "";
+    this.search = address.get(`${prefix}highlight`) ?? "";
+    this.test = matcher(this.search);
     /** @type {FlameBox[]} */
     this.boxes = [];
     this.canvas = html("div", { class: `flames ${kind}`, role: "group",
       "aria-label": `Flame graph of ${kind}. Arrow keys move, Enter zooms in, Escape zooms out.` });
     this.status = html("span", { class: "status", role: "status" });
     this.reset = button("Zoom out", () => this.zoom(this.root));
-    const box = searchBox("Highlight functions", (text) => {
+    const box = searchBox("Highlight functions", this.search, (text) => {
       this.search = text;
+      this.test = matcher(text);
       this.draw();
+      remember({ [`${prefix}highlight`]: text }, this.node);
     });
     this.node = html("div", {},
       html("div", { class: "toolbar" }, box, ...controls, this.reset, this.status),
@@ -98,7 +104,8 @@ class FlameGraph {
 
   /** @param {Flame} root @param {Unit} unit */
   show(root, unit) {
-    this.root = this.focus = root.weigh();
+    this.root = root.weigh();
+    this.focus = root.family()[Number(address.get(`${this.prefix}zoom`))] ?? root;
     this.unit = unit;
     this.draw();
     return this.node;
@@ -106,7 +113,7 @@ class FlameGraph {
 
   /** @param {Flame} flame */
   matches(flame) {
-    return this.search !== "" && printable(flame.name).toLowerCase().includes(this.search);
+    return this.search !== "" && this.test(flame.name);
   }
 
   /** A match beneath another counts once. */
@@ -131,9 +138,12 @@ class FlameGraph {
     const rows = mostOf(this.boxes, (box) => box.depth) + 1;
     this.canvas.style.height = `${rows * FLAME_ROW_HEIGHT}px`;
     this.reset.disabled = this.focus === this.root;
-    const hint = this.boxes.length > MOST_FLAMES
-      ? "Zoom in to see the deepest calls" : "Click a function to zoom in";
-    this.status.textContent = this.search ? `Matches: ${this.share(this.matchedWeight())}` : hint;
+    const { name, weight, detail } = this.focus;
+    const hint = this.focus !== this.root
+      ? [`${shownName(name)}: ${this.share(weight)}`, detail].filter(Boolean).join(", ")
+      : this.boxes.length > MOST_FLAMES ? "Zoom in to see the deepest calls"
+        : "Choose a function to zoom in";
+    fill(this.status, [this.search ? `Matches: ${this.share(this.matchedWeight())}` : hint]);
   }
 
   /** @param {FlameBox} box */
@@ -143,15 +153,19 @@ class FlameGraph {
       type: "button", tabindex: flame === this.focus ? 0 : -1,
       "aria-label": `${flame.name}, ${share}`,
       class: !this.search ? "" : this.matches(flame) ? "match" : "dimmed",
-    }, width > 0.015 && html("span", {}, flame.name));
+    }, width > 0.015 && html("span", {}, shownName(flame.name)));
     Object.assign(node.style,
       { left: `${100 * left}%`, width: `${100 * width}%`, top: `${depth * FLAME_ROW_HEIGHT}px` });
     node.style.setProperty("--shade", String(shadeOf(flame.name)));
     const cause = chiefCause(flame.causes);
-    if (cause) node.dataset.cause = cause;
+    if (flame.change !== undefined) {
+      node.dataset.change = flame.change > 0 ? "more" : "less";
+      node.style.setProperty("--change", String(Math.abs(flame.change)));
+    } else if (cause) node.dataset.cause = cause;
     const lines = [flame.name, share, causesText(flame.causes), flame.detail];
-    node.onpointermove = (event) => showTooltip(lines, event.clientX, event.clientY);
-    node.onfocus = () => showTooltipOn(node, lines, 0, 6);
+    node.onpointermove = (event) => event.pointerType === "touch" ||
+      showTooltip(lines, event.clientX, node.getBoundingClientRect().top);
+    node.onfocus = () => showTooltipOn(node, lines, 0, 0);
     node.onclick = () => this.zoom(flame);
     node.onkeydown = (event) => this.press(event, box);
     return node;
@@ -162,6 +176,9 @@ class FlameGraph {
     this.focus = flame;
     this.draw();
     this.moveTo(this.boxes.find((box) => box.flame === flame));
+    hideTooltip(); // The status line has its figures now.
+    const place = this.root.family().indexOf(flame);
+    remember({ [`${this.prefix}zoom`]: place ? String(place) : "" }, this.node);
   }
 
   /** @param {FlameBox | undefined} box */

@@ -47,10 +47,10 @@ function heapFlameGraph(heap, report) {
       apart.indexOf(site.allocator) + 1 === source.selectedIndex);
     return graph.show(heapFlames(sites, weight), unit);
   };
-  const measure = chooser("Measure", measures.map(([label]) => label), draw);
-  const source = chooser("Allocator", ["Heap", ...apart], draw);
-  const graph = new FlameGraph("heap", measure, apart.length > 0 && source);
-  if (!heap.live_bytes) measure.selectedIndex = 1;
+  const measure =
+    chooser("heap.", "Measure", measures.map(([label]) => label), draw, heap.live_bytes ? 0 : 1);
+  const source = chooser("heap.", "Allocator", ["Heap", ...apart], draw);
+  const graph = new FlameGraph("heap", "heap.", measure, apart.length > 0 && source);
   return draw();
 }
 
@@ -68,11 +68,17 @@ function sitesTable(heap, report) {
     const allocator = allocators.get(site.allocator);
     return allocator?.separate ? allocator : heap;
   };
-  /** @param {Site} site */
-  const share = (site) => percentOf(site.allocated_bytes, whole(site).allocated_bytes);
+  /** @param {Site} site @param {"live_bytes" | "allocated_bytes"} bytes */
+  const share = (site, bytes) => percentOf(site[bytes], whole(site)[bytes]);
+  const live = liveLabel(report), isAnyLive = heap.sites.some((site) => site.live_bytes);
+  /** @param {"live_bytes" | "allocated_bytes"} bytes @returns {Column<Site>} */
+  const shareColumn = (bytes) => ({
+    title: "Share", unit: asPercent, value: (site) => share(site, bytes),
+    cell: (site) => meter(share(site, bytes)), hint: "Its part of the bytes in the column before",
+  });
   return tableWithDetails({
-    label: "Sites", items: heap.sites, sort: heap.live_bytes ? liveLabel(report) : "Allocated",
-    searchText: (site) => `${site.allocator} ${site.label ?? ""} ${stackText(site)}`,
+    label: "Sites", items: heap.sites, sort: isAnyLive ? live : "Allocated",
+    searched: (site) => [whole(site) !== heap && site.allocator, site.label, ...stackNames(site)],
     columns: [
       { title: "Site", value: (site) => siteNames(site).join(" ‹ "),
         cell: (site) => nameCell(withCallers(siteNames(site)), [
@@ -80,15 +86,18 @@ function sitesTable(heap, report) {
           site.label != null && tag(site.label, "The label of its blocks"),
           site.growing && tag("growing", "Its live bytes kept rising through the run"),
         ]) },
-      { title: liveLabel(report), unit: asBytes, value: (site) => site.live_bytes },
+      { title: live, unit: asBytes, value: (site) => site.live_bytes },
+      isAnyLive && shareColumn("live_bytes"),
       { title: "Allocations", unit: asCount, value: (site) => site.allocations },
       { title: "Allocated", unit: asBytes, value: (site) => site.allocated_bytes },
+      !isAnyLive && shareColumn("allocated_bytes"),
     ],
   }, (site) => [
     html("h3", { class: "code" }, siteNames(site)[0]),
     facts([
       ["Allocator", site.allocator],
-      ["Share of bytes", asPercent(share(site))],
+      [`Share of ${live.toLowerCase()} bytes`, isAnyLive && asPercent(share(site, "live_bytes"))],
+      ["Share of allocated bytes", asPercent(share(site, "allocated_bytes"))],
       ["Mean size", asBytes(site.allocated_bytes / site.allocations)],
       ["Live blocks", asCount(site.live_blocks)],
       ["Their mean age", site.live_blocks > 0 && asTime(site.mean_age_ns)],
@@ -129,7 +138,8 @@ function heapFunctionsTable(functions, report) {
     label: "Allocations by function", items: functions, sort: "Allocated",
     columns: [
       { title: "Function", value: (each) => each.name,
-        cell: (each) => nameCell([each.name], [throttledTag(report.functions[each.function])]) },
+        cell: (each) =>
+          nameCell([shownName(each.name)], [throttledTag(report.functions[each.function])]) },
       { title: "Allocations", unit: asCount, value: (each) => each.allocations },
       { title: "Allocated", unit: asBytes, value: (each) => each.allocated_bytes },
     ],
@@ -139,7 +149,7 @@ function heapFunctionsTable(functions, report) {
 /** @param {string} title @param {HeapPart[] | undefined} parts @param {Report} report */
 function heapPartsCard(title, parts, report) {
   /** @param {HeapPart} part */
-  const name = (part) => part.label ?? `${part.function}[${part.key}]`;
+  const name = (part) => part.label ?? `${shownName(part.function ?? "")}[${part.key}]`;
   return !!parts && card(title, table({
     label: title, items: parts, sort: "Peak",
     columns: [
@@ -157,7 +167,7 @@ function heapPartsCard(title, parts, report) {
 
 /** @param {Report} report @returns {Child[]} */
 function heapSection(report) {
-  const { heap, marks } = report;
+  const { heap } = report;
   if (!heap) return [notRecorded("the heap", "--heap")];
   const losses = lossesOf(report).filter(({ reason }) => reason.startsWith("heap_"));
   const latencies = heap.latencies.filter((row) => row.calls > 0);
@@ -166,7 +176,7 @@ function heapSection(report) {
     losses.length > 0 && html("div", { class: "alert" }, lossList(losses)),
     heap.sample_bytes > 0 &&
       note(`The sites are estimates, from one stack in every ${asBytes(heap.sample_bytes)}.`),
-    heap.timeline.length > 0 && card("", heapFigure(heap.timeline, marks)),
+    heap.timeline.length > 0 && card("", heapFigure(heap, report)),
     heap.sites.length > 0 && card("", heapFlameGraph(heap, report)),
     heapPartsCard("Memory by label", heap.labels, report),
     heapPartsCard("Allocated inside each category", heap.categories, report),

@@ -27,10 +27,11 @@ function binsOf(histogram, scale, binCount) {
 }
 
 /** @param {string} title @param {Histogram} histogram @param {Unit} unit @param {string} thing
- * @param {Record<string, Figure>} quantiles */
-function histogramFigure(title, histogram, unit, thing, quantiles) {
-  if (!histogram.count) return false;
-  const least = Math.floor(histogram.min / 1.15), most = Math.ceil(histogram.max * 1.15) + 1;
+ * @param {Record<string, Figure>} quantiles
+ * @param {{min: number, max: number}} range Wider than its own, to share an axis with another. */
+function histogramFigure(title, histogram, unit, thing, quantiles, range = histogram) {
+  if (!histogram.count) return null;
+  const least = Math.floor(range.min / 1.15), most = Math.ceil(range.max * 1.15) + 1;
   const scale = logScale(least, most, unit), bins = binsOf(histogram, scale, HISTOGRAM_BINS);
   /** @param {number} bin */
   const edge = (bin) => (least + 1) * ((most + 1) / (least + 1)) ** (bin / HISTOGRAM_BINS) - 1;
@@ -56,6 +57,15 @@ function histogramFigure(title, histogram, unit, thing, quantiles) {
     }),
     flags: Object.entries(quantiles).flatMap(([label, at]) => (at == null ? [] : [{ at, label }])),
   }));
+}
+
+/** One scale for the sketches of all these.
+ * @param {Histogram[]} histograms */
+function sketchScale(histograms) {
+  const used = histograms.filter((histogram) => histogram.count > 0);
+  const max = mostOf(used, (histogram) => histogram.max);
+  const min = used.reduce((low, histogram) => Math.min(low, histogram.min), max);
+  return { min, max, ...logScale(min / 1.2, max * 1.2 + 1, asTime) };
 }
 
 /** A histogram that fits a table's cell. Rows share `scale`, so that they can be compared.

@@ -1,22 +1,25 @@
-// Puts the page together from the report that is embedded in it.
+// Puts the page together from what is embedded in it.
 
 /** A section with nothing in it is left out.
- * @param {Report} report @param {Order} order @returns {[string, () => Child[]][]} */
-function sectionsOf(report, order) {
+ * @typedef {[title: string, build: () => Child[]]} Section */
+
+/** @param {Report} report @param {Guide} guide @returns {Section[]} */
+function sectionsOf(report, guide) {
   /** @param {Row[]} rows @param {string} title */
-  const rowsIfAny = (rows, title) => rows.length > 0 && rowsTable(rows, title, report, order);
+  const rowsIfAny = (rows, title) => rows.length > 0 && rowsTable(rows, title, report, guide);
   const timed = report.functions.length > 0;
   const onlySampled = !timed && report.has_samples;
   return [
-    ["Summary", () => summarySection(report)],
+    ["Summary", () => summarySection(report, guide.findings)],
     ["Functions", () => [rowsIfAny(report.functions, "Function") ||
       (!onlySampled && notRecorded("any function", "-f FUNCTIONS"))]],
     ["Groups", () => [rowsIfAny(report.groups, "Group")]],
     ["Spans", () => [rowsIfAny(report.spans, "Span")]],
+    ["Slow calls", () => (timed || report.spans.length || (report.heap && report.slow_ns)
+      ? slowSection(report, guide.stalls) : [])],
     ["Samples", () => (timed || report.spans.length || onlySampled ? samplesSection(report) : [])],
     ["Processes", () => processesSection(report)],
     ["Call tree", () => (timed ? treeSection(report) : [])],
-    ["Slow calls", () => (timed || report.spans.length ? slowSection(report) : [])],
     ["Other waits", () => outsideWaitsSection(report)],
     ["Heap", () => heapSection(report)],
     ["Losses", () => lossesSection(report)],
@@ -35,44 +38,105 @@ function contentOf(build) {
   }
 }
 
-/** @param {boolean} dark */
-function setTheme(dark) {
-  document.documentElement.dataset.theme = dark ? "dark" : "light";
+/** @param {HTMLElement} section @param {string} title */
+function linkTo(section, title) {
+  const link = html("a", { href: `#${section.id}` }, title);
+  // To follow it would drop the rest of the address.
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    remember({}, section);
+    goTo(section);
+  });
+  return link;
 }
 
-function followSystemTheme() {
-  const system = matchMedia("(prefers-color-scheme: dark)");
-  system.addEventListener("change", () => setTheme(system.matches));
-  setTheme(system.matches);
+/** @param {HTMLElement} section */
+function goTo(section) {
+  section.focus({ preventScroll: true });
+  section.scrollIntoView();
+}
+
+/** @param {Section[]} sections */
+function drawSections(sections) {
+  hideTooltip();
+  document.documentElement.dataset.names = showsWholeNames() ? "whole" : "short";
+  byId("names")?.setAttribute("aria-pressed", String(showsWholeNames()));
+  fill(byId("contents"), []);
+  fill(byId("main"), sections.map(([title, build], index) => {
+    const content = contentOf(build);
+    if (!content.length) return false;
+    const section = html("section", { id: slug(title), "aria-label": title, tabindex: -1 },
+      index > 0 && html("h2", {}, title), ...content);
+    byId("contents").append(linkTo(section, title));
+    return section;
+  }));
+  revealSelectedRows();
+}
+
+/** @param {Section[]} sections */
+function openAddress(sections) {
+  address = readAddress();
+  applyTheme();
+  drawSections(sections);
+  const section =
+    [...document.querySelectorAll("section")].find(({ id }) => id === addressedSection()) ??
+    document.querySelector("[data-addressed]")?.closest("section");
+  if (section) goTo(section);
+}
+
+const SYSTEM_IS_DARK = matchMedia("(prefers-color-scheme: dark)");
+
+function isDark() {
+  return address.has("theme") ? address.get("theme") === "dark" : SYSTEM_IS_DARK.matches;
+}
+
+function applyTheme() {
+  document.documentElement.dataset.theme = isDark() ? "dark" : "light";
 }
 
 function toggleTheme() {
-  setTheme(document.documentElement.dataset.theme !== "dark");
+  remember({ theme: isDark() ? "light" : "dark" });
+  applyTheme();
 }
 
-/** @param {string} json */
-function saveJson(json) {
-  const href = URL.createObjectURL(new Blob([json], { type: "application/json" }));
-  html("a", { href, download: "ebprof-report.json" }).click();
+/** @param {Section[]} sections */
+function namesSwitch(sections) {
+  return setAttributes(button("Whole names", () => {
+    const { scrollY } = window;
+    remember({ names: showsWholeNames() ? "" : "whole" });
+    drawSections(sections);
+    scrollTo(0, scrollY);
+  }), { id: "names" });
 }
 
-function showReport() {
-  const source = byId("report"), json = source.textContent ?? "";
-  /** @type {Report} */
-  const report = JSON.parse(json);
-  const order = { sort: source.dataset.sort ?? "", top: Number(source.dataset.top) };
-  document.title = `${printable(titleOf(report))} – ebprof`;
-  fill(byId("main"), sectionsOf(report, order).map(([title, build], index) => {
-    const id = title.toLowerCase().replace(" ", "-"), content = contentOf(build);
-    if (!content.length) return false;
-    byId("contents").append(html("a", { href: `#${id}` }, title));
-    return html("section", { id, "aria-label": title }, index > 0 && html("h2", {}, title),
-      ...content);
-  }));
-  fill(byId("actions"),
-    [button("Save JSON", () => saveJson(json)), button("Light / dark", toggleTheme)]);
+/** @param {string} id */
+function saveJson(id) {
+  const blob = new Blob([byId(id).textContent ?? ""], { type: "application/json" });
+  html("a", { href: URL.createObjectURL(blob), download: `ebprof-${id}.json` }).click();
+}
+
+/** @param {string} id */
+function embedded(id) {
+  return JSON.parse(byId(id).textContent ?? "");
+}
+
+function showPage() {
+  /** @type {[Report, Guide]} */
+  const [report, guide] = [embedded("report"), embedded("guide")], isDiff = !!byId("diff");
+  const sections = isDiff ? diffSections(embedded("diff"), embedded("old-report"), report, guide)
+    : sectionsOf(report, guide);
+  shortNames = new Map(guide.short_names);
+  document.title = `${printable(titleOf(report))} – ebprof${isDiff ? " diff" : ""}`;
+  fill(byId("actions"), [
+    shortNames.size > 0 && namesSwitch(sections),
+    button("Save JSON", () => saveJson(isDiff ? "diff" : "report")),
+    button("Light / dark", toggleTheme),
+  ]);
+  openAddress(sections);
+  addEventListener("hashchange", () => openAddress(sections));
   addEventListener("scroll", scrollTooltip, { capture: true });
 }
 
-followSystemTheme();
-document.addEventListener("DOMContentLoaded", showReport);
+applyTheme();
+SYSTEM_IS_DARK.addEventListener("change", applyTheme);
+document.addEventListener("DOMContentLoaded", showPage);

@@ -8,6 +8,8 @@
  */
 
 /** @typedef {(value: number) => number} ToPixels */
+/** @typedef {{at: number, label: string}} Flag */
+/** @typedef {{from: number, to: number}} Gap */
 
 /**
  * @typedef {object} PlotOptions
@@ -16,12 +18,14 @@
  * @property {Scale} y
  * @property {(x: ToPixels, y: ToPixels) => Child[]} shapes
  * @property {{at: number, lines: () => string[]}[]} stops Where the cursor can rest.
- * @property {{at: number, label: string}[]} [flags]
+ * @property {Flag[]} [flags]
+ * @property {Gap[]} [gaps] Where nothing was recorded.
  */
 
 const PLOT = { height: 190, left: 62, right: 14, top: 22, bottom: 24 };
 const LETTER_WIDTH = 6.5;
 const LONGEST_FLAG = 24;
+const ROOM_FOR_A_FLAG = 50;
 
 /** @param {number} most @param {Unit} unit @param {number} tickCount @returns {Scale} */
 function linearScale(most, unit, tickCount = 4) {
@@ -83,11 +87,28 @@ function axes(options, x, y, width) {
   return shapes;
 }
 
-/** Upright lines. A label that would run into the one before it is left to the tooltip.
- * @param {{at: number, label: string}[]} flags @param {ToPixels} x @param {number} width */
+/** Where flags would crowd a chart, only the rarest labels keep theirs.
+ * @param {Flag[]} flags @param {number} room */
+function rareFlags(flags, room) {
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  for (const { label } of flags) counts.set(label, (counts.get(label) ?? 0) + 1);
+  /** @param {Flag} flag */
+  const countOf = (flag) => counts.get(flag.label) ?? 0;
+  const tooCommon = flags.map(countOf).sort((a, b) => a - b)[room] ?? Infinity;
+  return new Set(flags.filter((flag) => countOf(flag) < tooCommon));
+}
+
+/** Upright lines, or for a crowd ticks along the top. A label that would run into the one before it
+ * is left to the tooltip.
+ * @param {Flag[]} flags @param {ToPixels} x @param {number} width */
 function flagShapes(flags, x, width) {
+  const rare = rareFlags(flags, Math.max(2, Math.floor(width / ROOM_FOR_A_FLAG)));
+  const ticks = new Set(flags.filter((flag) => !rare.has(flag)).map(({ at }) => Math.round(x(at))));
+  const crowd = ticks.size > 0 &&
+    svg("path", { class: "ticks", d: [...ticks].map((at) => `M${at} ${PLOT.top - 5}v4`).join("") });
   let freeFrom = 0, lastLine = -Infinity;
-  return [...flags].sort((a, b) => a.at - b.at).flatMap(({ at, label }) => {
+  const lines = [...rare].sort((a, b) => a.at - b.at).flatMap(({ at, label }) => {
     if (x(at) - lastLine < 2) return [];
     lastLine = x(at);
     const text = label.length > LONGEST_FLAG ? label.slice(0, LONGEST_FLAG) + "…" : label;
@@ -100,6 +121,17 @@ function flagShapes(flags, x, width) {
       fits && svg("text", { class: "flag-label", x: left, y: PLOT.top - 9 }, text),
     ];
   });
+  return [crowd, ...lines];
+}
+
+/** @param {Gap} gap @param {ToPixels} x */
+function gapShape({ from, to }, x) {
+  const left = x(from), width = x(to) - left, height = PLOT.height - PLOT.top - PLOT.bottom;
+  let stripes = "";
+  for (let offset = -height; offset < width; offset += 7)
+    stripes += `M${offset} ${height}l${height} -${height}`;
+  return svg("svg", { class: "gap", x: left, y: PLOT.top, width, height },
+    svg("rect", { width, height }), svg("path", { d: stripes }));
 }
 
 /** @param {HTMLElement} node @param {PlotOptions["stops"]} stops @param {ToPixels} x */
@@ -112,23 +144,31 @@ function addCursor(node, stops, x) {
     const offset = x(stops[index].at);
     cursor.hidden = false;
     cursor.style.left = `${offset}px`;
-    showTooltipOn(node, stops[index].lines(), offset, 0);
+    showTooltipOn(node, stops[index].lines(), offset, PLOT.top - 4);
   };
   const leave = () => {
     cursor.hidden = true;
     hideTooltip();
   };
   node.append(cursor);
-  node.addEventListener("pointermove", (event) => {
+  /** @param {MouseEvent} event */
+  const point = (event) => {
     const offset = event.clientX - node.getBoundingClientRect().left;
     const distances = stops.map(({ at }) => Math.abs(x(at) - offset));
     moveTo(distances.reduce((best, distance, i) => (distance < distances[best] ? i : best), 0));
-  });
+  };
+  node.addEventListener("pointermove", point);
+  node.addEventListener("click", point);
   node.addEventListener("keydown", (event) => {
-    const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (step) moveTo(index + step);
+    const step = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity }[event.key];
+    if (event.key === "Escape") leave();
+    if (!step) return;
+    event.preventDefault();
+    moveTo(index + step);
   });
-  node.addEventListener("pointerleave", leave);
+  // A finger leaves as it lifts, which is when its owner starts to read.
+  node.addEventListener("pointerleave", (event) => event.pointerType === "touch" || leave());
+  node.addEventListener("pointercancel", leave);
   node.addEventListener("blur", leave);
 }
 
@@ -145,6 +185,7 @@ function plot(options) {
   const y = (value) =>
     PLOT.top + (1 - within(options.y, value)) * (PLOT.height - PLOT.top - PLOT.bottom);
   const draw = () => fill(canvas, [
+    ...(options.gaps ?? []).map((gap) => gapShape(gap, x)),
     ...axes(options, x, y, width), ...options.shapes(x, y),
     ...flagShapes(options.flags ?? [], x, width),
   ]);

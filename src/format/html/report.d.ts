@@ -33,7 +33,7 @@ interface Row {
   uncertainty_ns: number; doubtful: boolean; costliest_beneath?: string[];
   histogram: Histogram; causes?: Causes | null;
   point?: boolean; sampled_ns?: Figure;
-  removed?: boolean; since_ns?: number;
+  named?: boolean; removed?: boolean; since_ns?: number;
   categories?: Row[]; processes?: Share[]; history?: Point[]; members?: string[];
 }
 
@@ -111,4 +111,43 @@ interface Report {
   has_samples: boolean; sample_hz: number; samples: Sample[];
   marks: Mark[]; history?: Point[]; heap?: Heap; warnings: string[];
   lost: Record<string, number>; lost_advice?: Record<string, string>;
+}
+
+// What the text report works out, beside the report.
+
+interface Finding { topic: string; text: string; is_command: boolean; }
+
+/** `call` and `around` are places among the slow calls, and `kind` among the stalls. */
+interface Stall { call: number; around: number[]; kind: number; }
+
+interface Guide {
+  sort: string; top: number; short_names: [whole: string, short: string][];
+  findings: Finding[]; stalls: Stall[];
+}
+
+// A comparison.
+
+interface Change { name: string; verdict: string; regression: boolean; change_percent: Figure; }
+
+interface RowChange extends Change {
+  kind: "function" | "group" | "span" | "category";
+  object: string | null; parent: string | null; key: string | null;
+  figure: "median" | "p90" | "p99" | null;
+  cause: Cause | null; old_cause_ns: Figure; new_cause_ns: Figure;
+  old_calls: Figure; old_median_ns: Figure; old_p99_ns: Figure; old_total_ns: Figure;
+  new_calls: Figure; new_median_ns: Figure; new_p99_ns: Figure; new_total_ns: Figure;
+  old_throttled: boolean; new_throttled: boolean;
+}
+
+interface HeapChange extends Change { figure: string; old: number; new: number; }
+
+interface SiteChange {
+  allocator: string; label: string | null; stack: string[];
+  old_live_bytes: number; new_live_bytes: number;
+  old_allocated_bytes: number; new_allocated_bytes: number;
+}
+
+interface Diff {
+  regressions: number; rows: RowChange[]; heap: HeapChange[]; sites: SiteChange[];
+  warnings: string[];
 }

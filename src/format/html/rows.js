@@ -1,5 +1,8 @@
 // Tables of functions, groups, spans and categories, and the details of one row.
 
+const CATEGORIES_SHOWN = 5;
+const IDLE_NAMED = 5;
+
 /** @param {Row} row */
 function rowName(row) {
   return row.key ?? row.name;
@@ -8,12 +11,13 @@ function rowName(row) {
 /** @param {Row} row */
 function throttledTag(row) {
   return row.throttled &&
-    tag("throttled", "Under --budget, only a part of its calls is counted and timed");
+    tag("throttled", "Under --budget, only a part of its calls is counted and timed", "throttled");
 }
 
 /** @param {Row} row */
 function doubtfulTag(row) {
-  return row.doubtful && tag("doubtful", "The probes may have put its times several times off");
+  return row.doubtful &&
+    tag("doubtful", "The probes may have put its times several times off", "doubtful");
 }
 
 /** Null where it is too small to matter.
@@ -44,24 +48,39 @@ function nameCell(name, tags) {
   return html("div", { class: "name" }, html("span", {}, ...name), ...tags);
 }
 
+/** Rows show their file only where that tells them apart.
+ * @param {Row[]} rows @returns {(row: Row) => string} */
+function shownFile(rows) {
+  const several = new Set(rows.map((row) => row.object)).size > 1;
+  return (row) => (several ? fileName(row.object) : "");
+}
+
+/** @param {Row[]} rows @returns {Column<Row>[]} */
+function loopColumns(rows) {
+  return rows.every((row) => row.calls_per_loop == null) ? [] : [
+    { title: "Calls/loop", unit: asAmount, value: (row) => row.calls_per_loop,
+      hint: "Calls for each call of the root" },
+    { title: "Time/loop", unit: asTime, value: (row) => row.elapsed_ns_per_loop,
+      hint: "Time for each call of the root; parallel work counts once" },
+    { title: "Of loop", unit: asPercent, value: (row) => row.root_elapsed_percent,
+      hint: "Its part of the root's time" },
+  ];
+}
+
 /** @param {Row[]} rows @param {string} title @returns {(Column<Row> | false)[]} */
 function rowColumns(rows, title) {
-  const timed = rows.filter((row) => row.calls > 0);
-  const most = mostOf(timed, (row) => row.histogram.max);
-  const least = timed.reduce((low, row) => Math.min(low, row.histogram.min), most);
-  const scale = logScale(least / 1.2, most * 1.2 + 1, asTime);
-  const severalFiles = new Set(rows.map((row) => row.object)).size > 1;
+  const scale = sketchScale(rows.map((row) => row.histogram)), fileOf = shownFile(rows);
   return [
-    { title, value: rowName, cell: (row) => nameCell([
-      rowName(row), severalFiles && html("small", {}, fileName(row.object)),
-    ], rowTags(row)) },
+    { title, value: rowName, cell: (row) => nameCell(
+      [row.key ?? shownName(row.name), html("small", {}, fileOf(row))], rowTags(row)) },
     { title: "Calls", unit: asCount, value: (row) => row.calls },
-    { title: "Min", unit: asTime, value: (row) => row.min_ns },
+    ...loopColumns(rows),
+    { title: "Min", unit: asTime, value: (row) => row.min_ns, spare: true },
     { title: "Median", unit: asTime, value: (row) => row.median_ns },
     rows.some(shownUncertainty) && { title: "±", unit: asTime, value: shownUncertainty,
       hint: "How far the probes may have moved the median, where that is over 10%" },
-    { title: "Mean", unit: asTime, value: (row) => row.mean_ns },
-    { title: "p90", unit: asTime, value: (row) => row.p90_ns },
+    { title: "Mean", unit: asTime, value: (row) => row.mean_ns, spare: true },
+    { title: "p90", unit: asTime, value: (row) => row.p90_ns, spare: true },
     { title: "p99", unit: asTime, value: (row) => row.p99_ns },
     { title: "Max", unit: asTime, value: (row) => row.max_ns },
     { title: "Total", unit: asTime, value: (row) => row.sampled_ns ?? row.total_ns,
@@ -73,11 +92,22 @@ function rowColumns(rows, title) {
     rows.some((row) => row.value_sum) &&
       { title: "Value", unit: asAmount, value: (row) => row.value_sum, hint: "The sum of --value" },
     { title: "Share", unit: asPercent, value: (row) => row.percent,
-      cell: (row) => meter(row.percent), hint: "Its part of all functions' self time, or all spans'" },
+      cell: (row) => meter(row.percent),
+      hint: "Its part of all functions' self time, or all spans'" },
     causesColumn(rows),
     { title: "Spread", cell: (row) => histogramSketch(row.histogram, scale),
-      hint: `Time per call, on a logarithmic scale from ${asTime(least)} to ${asTime(most)}` },
+      hint: `Time per call, on a log scale from ${asTime(scale.min)} to ${asTime(scale.max)}` },
   ];
+}
+
+/** @param {Row} row */
+function timeFacts(row) {
+  return facts([
+    ["Calls", asCount(row.calls)], ["Min", asTime(row.min_ns)], ["Median", asTime(row.median_ns)],
+    ["Mean", asTime(row.mean_ns)], ["p90", asTime(row.p90_ns)], ["p99", asTime(row.p99_ns)],
+    ["Max", asTime(row.max_ns)], ["Total", asTime(row.sampled_ns ?? row.total_ns)],
+    ["Self", asTime(row.self_ns)],
+  ]);
 }
 
 /** @param {Row} row @param {Report} report */
@@ -101,7 +131,7 @@ function rowFacts(row, report) {
     ["Skipped as warm-up", ifAny(row.warmup_calls)],
     ["Slow calls", ifAny(row.slow_calls)],
     ["Resolution", row.too_short && asTime(row.resolution_ns)],
-    [`Of ${report.root}`, hasRoot && asPercent(row.root_elapsed_percent)],
+    [`Of ${shownName(report.root ?? "")}`, hasRoot && asPercent(row.root_elapsed_percent)],
     ["Calls per loop", hasRoot && asAmount(row.calls_per_loop)],
     ["Time per loop", hasRoot && asTime(row.elapsed_ns_per_loop)],
     ["Threads at once", isParallel && asAmount(row.parallelism)],
@@ -118,12 +148,12 @@ function isInCgroup({ cgroup }) {
   return !!cgroup && cgroup !== "/";
 }
 
-/** @param {Share[]} shares */
-function sharesTable(shares) {
+/** @param {Share[]} shares @param {string} label */
+function sharesTable(shares, label) {
   const self = sumOf(shares, (share) => share.self_ns);
   return table({
-    label: "Processes", items: shares, sort: "Self",
-    searchText: (share) => [share.comm, share.pid, share.cgroup].join(" "),
+    label, items: shares, sort: "Self",
+    searched: (share) => [share.comm, share.pid, share.cgroup],
     columns: [
       { title: "Process", value: (share) => share.comm },
       { title: "PID", unit: asId, value: (share) => share.pid },
@@ -137,37 +167,70 @@ function sharesTable(shares) {
   });
 }
 
-/** @param {Row} row @param {Report} report @returns {Child[]} */
-function rowDetails(row, report) {
-  const { categories = [], processes = [], history = [], members = [] } = row;
+/** @param {Row} row @param {string} name @param {Report} report @returns {Child[]} */
+function rowDetails(row, name, report) {
+  const { processes = [], history = [], members = [] } = row;
   return [
-    html("h3", { class: "code" }, rowName(row)),
+    html("h3", { class: "code" }, name),
     row.object && note(row.line ? `${row.object}:${row.line}` : row.object),
+    timeFacts(row),
     rowFacts(row, report),
     causesFigure(row.causes),
     row.costliest_beneath && note("For truer times, leave out (-x) what is called beneath it, " +
-      `above all ${row.costliest_beneath.join(", ")}.`),
+      `above all ${row.costliest_beneath.map(shownName).join(", ")}.`),
     sideBySide(
       histogramFigure("Time per call", row.histogram, asTime, "call",
         { median: row.median_ns, p99: row.p99_ns }),
-      history.length > 1 && callsFigure(history, report.marks),
-      history.length > 1 && latencyFigure(history, report.marks)),
-    categories.length > 0 && table({
-      label: "Categories", items: categories, sort: "Total",
-      columns: rowColumns(categories, "Category"),
-    }),
-    processes.length > 0 && sharesTable(processes),
-    members.length > 0 && note(`Members: ${members.join(", ")}`),
+      history.length > 0 && callsFigure(history, report, row.throttled),
+      latencyFigure(history, report)),
+    historyNote(row, report),
+    processes.length > 0 && sharesTable(processes, "Its processes"),
+    members.length > 0 && note(`Members: ${members.map(shownName).join(", ")}`),
     row.method && note(`Probes: ${row.method}`),
   ];
 }
 
-/** @typedef {{sort: string, top: number}} Order */
+/** @param {Row} row */
+function isIdle(row) {
+  const { named, calls, unfinished, untimed, warmup_calls, estimated_calls } = row;
+  return !(named || calls || unfinished || untimed || warmup_calls || estimated_calls ||
+    row.sampled_ns);
+}
 
-/** @param {Row[]} rows @param {string} title @param {Report} report @param {Order} order */
-function rowsTable(rows, title, report, order) {
+/** @param {Row[]} rows */
+function idleText(rows) {
+  const names = rows.slice(0, IDLE_NAMED).map((row) => shownName(row.name)).join(", ");
+  return `${asCount(rows.length)} never called: ${names}${rows.length > IDLE_NAMED ? ", …" : ""}`;
+}
+
+/** Each row's name, after its file if another has the same; a category's is "row[key]".
+ * @param {Row[]} rows */
+function distinctNames(rows) {
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  for (const { name } of rows) counts.set(name, (counts.get(name) ?? 0) + 1);
+  /** @type {Map<Row, string>} */
+  const names = new Map();
+  for (const row of rows) {
+    const file = fileName(row.object) + (row.line ? `:${row.line}` : "");
+    const name = counts.get(row.name) === 1 ? row.name : `${file}:${row.name}`;
+    names.set(row, name);
+    for (const category of row.categories ?? []) names.set(category, `${name}[${rowName(category)}]`);
+  }
+  return names;
+}
+
+/** @param {Row[]} rows @param {string} title @param {Report} report @param {Guide} guide */
+function rowsTable(rows, title, report, { sort, top }) {
+  const names = distinctNames(rows), fileOf = shownFile(rows), isMain = rows === report.functions;
+  /** @param {Row} row */
+  const id = (row) => names.get(row) ?? "";
   return tableWithDetails({
-    label: `${title}s`, items: rows, columns: rowColumns(rows, title), ...order,
-    searchText: (row) => `${row.name} ${fileName(row.object)}`,
-  }, (row) => rowDetails(row, report));
+    label: `${title}s`, items: rows, columns: rowColumns(rows, title), sort, top, id,
+    prefix: isMain ? "" : undefined,
+    searched: (row) => [rowName(row), fileOf(row)],
+    parts: { of: (row) => row.categories ?? [], shown: CATEGORIES_SHOWN,
+      more: (count) => `${asCount(count)} more categories` },
+    dull: isMain ? { test: isIdle, text: idleText } : undefined,
+  }, (row) => rowDetails(row, id(row), report));
 }

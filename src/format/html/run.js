@@ -38,7 +38,7 @@ function subtitleOf({ targets, runs, host, started_unix_ns }) {
 function costTile({ probe_cost_ns, target_cpu_ns, duration_ns }) {
   const percent = percentOf(probe_cost_ns, target_cpu_ns || duration_ns) ?? 0;
   return tile("Probes cost", asPercent(percent),
-    target_cpu_ns ? "of the target's CPU time" : "of one CPU",
+    target_cpu_ns ? "of the target's CPU" : "of one CPU",
     percent >= COSTLY_PERCENT ? "warning" : "");
 }
 
@@ -55,7 +55,7 @@ function summaryTiles(report) {
         : "no functions timed"),
     functions.length > 0 &&
       tile("Calls", asCount(calls), `${asAmount(perSecond(calls, duration_ns))} a second`),
-    busiest && tile("Most self time", asPercent(busiest.percent), busiest.name),
+    busiest && tile("Most self time", asPercent(busiest.percent), shownName(busiest.name)),
     hottestTile(report),
     heap && tile("Heap peak", asBytes(heap.peak_bytes),
       `${asBytes(heap.live_bytes)} ${liveLabel(report).toLowerCase()}`),
@@ -65,18 +65,34 @@ function summaryTiles(report) {
       lost ? "warning" : ""));
 }
 
-/** @param {Report} report @returns {Child[]} */
-function summarySection(report) {
-  const { history = [], marks, warnings, raw } = report;
+/** @param {Finding[]} findings */
+function findingsList(findings) {
+  return findings.length > 0 && fill(html("dl", { class: "card findings" }), findings.map(
+    ({ topic, text, is_command }) => html("div", { "data-topic": topic },
+      html("dt", {}, topic), html("dd", {}, is_command ? html("code", {}, text) : text))));
+}
+
+/** @param {string[]} warnings */
+function warningList(warnings) {
+  return warnings.length > 0 && html("div", { class: "alert" },
+    fill(html("ul"), warnings.map((warning) => html("li", {}, warning))));
+}
+
+/** @param {Report} report @param {Finding[]} findings @returns {Child[]} */
+function summarySection(report, findings) {
+  const { history = [], functions, warnings, raw } = report;
+  const charts = !history.some((point) => point.calls) ? [] : [
+    callsFigure(history, report, functions.some((row) => row.throttled)),
+    latencyFigure(history, report),
+  ];
   return [
     html("h1", {}, titleOf(report)),
     html("p", { class: "subtitle" }, subtitleOf(report)),
+    findingsList(findings),
+    warningList(warnings),
     summaryTiles(report),
-    warnings.length > 0 && html("div", { class: "alert" },
-      fill(html("ul"), warnings.map((warning) => html("li", {}, warning)))),
     raw && note("The probes' own cost was left in these times (", html("code", {}, "--raw"), ")."),
-    history.length > 1 && report.functions.length > 0 &&
-      sideBySide(card("", callsFigure(history, marks)), card("", latencyFigure(history, marks))),
+    sideBySide(...charts.map((chart) => chart && card("", chart))),
   ];
 }
 
@@ -92,7 +108,7 @@ function processesSection({ functions }) {
     sum.total_ns = sum.self_ns += Number(share.self_ns);
     sums.set(key, sum);
   }
-  return [sums.size > 0 && card("", sharesTable([...sums.values()]))];
+  return [sums.size > 0 && card("", sharesTable([...sums.values()], "Processes"))];
 }
 
 /** @param {Report} report @returns {Child[]} */
@@ -123,8 +139,8 @@ function runSection(report) {
         facts(calibration.map(({ name, ns }) => [name.replace(/_/g, " "), asTime(ns)])))),
     targets.length > 0 && card("", table({
       label: "Targets", items: targets, sort: "Target",
-      searchText: (target) =>
-        [target.comm, target.pid, target.executable, target.host, target.cgroup].join(" "),
+      searched: ({ comm, pid, executable, host, cgroup }) =>
+        [comm, pid, executable, report.runs > 1 && host, cgroup],
       columns: [
         { title: "Target", value: (target) => target.comm, cell: (target) => nameCell(
           [target.comm, html("small", {}, target.executable)],

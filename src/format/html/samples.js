@@ -26,11 +26,15 @@ function pathOf(sample, keepCallers) {
   return [...above.flatMap((name) => (name ? [{ function: name }] : [])), ...frames];
 }
 
+/** Stacks inside probed calls must then keep their callers, to join those outside.
+ * @param {Sample[]} samples */
+function hasOutsideSamples(samples) {
+  return samples.some((sample) => sample.function == null);
+}
+
 /** @param {string} title @param {Sample[]} samples @param {boolean} byCause */
-function sampleFlames(title, samples, byCause) {
+function sampleFlames(title, samples, byCause, keepCallers = hasOutsideSamples(samples)) {
   const root = new Flame(title);
-  // Stacks inside probed calls must then join those outside.
-  const keepCallers = samples.some((sample) => sample.function == null);
   for (const sample of samples) {
     let flame = byCause ? root.child(sample.cause) : root;
     for (const frame of pathOf(sample, keepCallers)) {
@@ -44,17 +48,17 @@ function sampleFlames(title, samples, byCause) {
   return root;
 }
 
-/** @param {string} title @param {Sample[]} samples */
-function samplesFlameGraph(title, samples) {
+/** @param {string} title @param {string} prefix @param {Sample[]} samples */
+function samplesFlameGraph(title, prefix, samples) {
   const causes = causeParts(causesOf(samples)).map((part) => part.cause);
   const draw = () => {
     const only = causes[cause.selectedIndex - 1];
     const chosen = samples.filter((sample) => !only || sample.cause === only);
     return graph.show(sampleFlames(title, chosen, split.selectedIndex === 0), asTime);
   };
-  const split = chooser("Split", ["By cause", "By function"], draw);
-  const cause = chooser("Cause", ["All causes", ...causes], draw);
-  const graph = new FlameGraph("samples", split, causes.length > 1 && cause);
+  const split = chooser(prefix, "Split", ["By cause", "By function"], draw);
+  const cause = chooser(prefix, "Cause", ["All causes", ...causes], draw);
+  const graph = new FlameGraph("samples", prefix, split, causes.length > 1 && cause);
   return draw();
 }
 
@@ -82,15 +86,15 @@ function spotsOf(samples) {
   return [...spots.values()];
 }
 
-/** @param {Sample[]} samples */
-function spotsTable(samples) {
+/** @param {string} prefix @param {Sample[]} samples */
+function spotsTable(prefix, samples) {
   const spots = spotsOf(samples), total = sumOf(spots, (spot) => spot.ns);
   /** @param {Spot} spot */
   const callers = (spot) =>
     ownFrames(spot.heaviest).slice(1, CALLERS_NAMED + 1).map((frame) => frame.function);
   return tableWithDetails({
-    label: "Sampled functions", items: spots, sort: "Self",
-    searchText: (spot) => `${spot.name} ${stackText(spot.heaviest)}`,
+    label: "Sampled functions", items: spots, sort: "Self", prefix, id: (spot) => spot.name,
+    searched: (spot) => [spot.name, ...stackNames(spot.heaviest)],
     columns: [
       { title: "Function", value: (spot) => spot.name,
         cell: (spot) => nameCell(withCallers([spot.name, ...callers(spot)]), []) },
@@ -108,10 +112,10 @@ function spotsTable(samples) {
   ], "beside");
 }
 
-/** @param {string} title @param {Sample[]} samples @returns {Child[]} */
-function samplesCards(title, samples) {
-  return [card("", causesFigure(causesOf(samples)), samplesFlameGraph(title, samples)),
-    spotsTable(samples)];
+/** @param {string} title @param {string} prefix @param {Sample[]} samples @returns {Child[]} */
+function samplesCards(title, prefix, samples) {
+  return [card("", causesFigure(causesOf(samples)), samplesFlameGraph(title, prefix, samples)),
+    spotsTable(prefix, samples)];
 }
 
 /** All but the waits outside probed calls.
@@ -128,7 +132,7 @@ function samplesSection(report) {
   return [
     !!report.sample_hz &&
       note(`Time on a CPU is estimated from ${asCount(report.sample_hz)} samples a second.`),
-    ...samplesCards("all work", samples),
+    ...samplesCards("all work", "samples.", samples),
   ];
 }
 
@@ -137,7 +141,7 @@ function outsideWaitsSection({ samples }) {
   const waits = samples.filter(isOutsideWait);
   return waits.length ? [
     note("These waits were outside any probed call. Many are threads with nothing to do."),
-    ...samplesCards("all other waits", waits),
+    ...samplesCards("all other waits", "other-waits.", waits),
   ] : [];
 }
 
@@ -146,5 +150,5 @@ function hottestTile(report) {
   const spots = spotsOf(workSamples(report).filter((sample) => sample.cause === "cpu"));
   const [hottest] = spots.sort((a, b) => b.ns - a.ns);
   return hottest && tile("Most CPU time",
-    asPercent(percentOf(hottest.ns, sumOf(spots, (spot) => spot.ns))), hottest.name);
+    asPercent(percentOf(hottest.ns, sumOf(spots, (spot) => spot.ns))), shownName(hottest.name));
 }
