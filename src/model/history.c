@@ -1,5 +1,6 @@
 #include "model/history.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/counter.h"
@@ -64,7 +65,8 @@ static struct followed_row *follow(struct history *history, const char *under,
     size_t namesakes = 0;
     do {
         free(key);
-        key = text_format("%s\n%s\n%zu %s", under, row->object ?: "", namesakes++, row->name);
+        key = text_format("%s\n%s:%" PRIu64 "\n%zu %s", under, row->object ?: "", row->line,
+                          namesakes++, row->name);
         if (!key)
             return NULL;
         HASH_FIND_STR(history->rows, key, followed);

@@ -36,8 +36,8 @@ function timeFlames({ has_tree, tree, functions }) {
   /** @type {Flame[]} */
   const flames = [];
   for (const node of nodes) {
-    const { name, object } = functions[node.function];
-    const flame = (flames[node.parent] ?? root).child(name, `${fileName(object)}:${name}`);
+    const { name, object, line } = functions[node.function];
+    const flame = (flames[node.parent] ?? root).child(name, `${fileName(object)}:${line}:${name}`);
     flame.own += Number(node.self_ns);
     flame.detail =
       `${counted(node.calls, "call")}, total ${asTime(node.total_ns)}, self ${asTime(flame.own)}`;

@@ -40,22 +40,24 @@ function heapChangeName({ name, figure }) {
   return `${name} ${figure.replace(/_/g, " ")}`;
 }
 
-/** Finds the row of one run that a change is about. Files match by name, whatever their folder.
- * @param {Report} report @returns {(change: RowChange) => Row | undefined} */
-function rowFinder({ functions, groups, spans }) {
+/** Finds the row of one run that a change is about. Files match by name, whatever their folder, and
+ * the total tells namesakes apart.
+ * @param {Report} report @param {number} isNew @returns {(change: RowChange) => Row | undefined} */
+function rowFinder({ functions, groups, spans }, isNew) {
   /** @type {Map<string, Row>} */
   const rows = new Map();
-  /** @param {(string | null)[]} parts */
+  /** @param {Searched[]} parts */
   const keyOf = (...parts) => JSON.stringify(parts);
   for (const [kind, list] of Object.entries({ function: functions, group: groups, span: spans })) {
     for (const row of list) {
-      rows.set(keyOf(kind, fileName(row.object), row.name, null), row);
-      for (const category of row.categories ?? [])
-        rows.set(keyOf("category", fileName(row.object), row.name, rowName(category)), category);
+      const file = fileName(row.object);
+      rows.set(keyOf(kind, file, row.name, null, row.total_ns), row);
+      for (const part of row.categories ?? [])
+        rows.set(keyOf("category", file, row.name, rowName(part), part.total_ns), part);
     }
   }
-  return ({ kind, object, parent, name, key }) =>
-    rows.get(keyOf(kind, fileName(object), parent ?? name, key));
+  return ({ kind, object, parent, name, key, old_total_ns, new_total_ns }) =>
+    rows.get(keyOf(kind, fileName(object), parent ?? name, key, isNew ? new_total_ns : old_total_ns));
 }
 
 /** @param {RowChange} change */
