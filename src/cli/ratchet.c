@@ -7,7 +7,7 @@
 #include "base/table.h"
 #include "base/text.h"
 
-enum { MOST_COUNTERS = 5 + EBPROF_CAUSES };
+enum { MOST_COUNTERS = 6 + EBPROF_CAUSES };
 
 // The counters of one set of labels. Rows with the same labels are served as their sum. A peak
 // outlasts its absence from a snapshot, since Prometheus compares across the gap.
@@ -45,7 +45,7 @@ static bool note(struct ratchet *ratchet, char *labels, uint64_t *const counters
         (first) + 7
 #define OF_ROW(row)                                                                      \
     COUNTERS(&(row)->times.count, &(row)->total_ns, &(row)->self_ns, &(row)->slow_calls, \
-             &(row)->untimed, OF_CAUSES((row)->causes))
+             &(row)->untimed, &(row)->sampled_ns, OF_CAUSES((row)->causes))
 #define OF_HEAP(totals)                                                         \
     COUNTERS(&(totals).allocations, &(totals).frees, &(totals).allocated_bytes, \
              &(totals).unknown_frees, &(totals).failed)
@@ -60,6 +60,13 @@ static bool note_row(struct ratchet *ratchet, const char *kind, struct ebprof_ro
                                     (*category)->name),
                         OF_ROW(*category));
     return ok;
+}
+
+static bool note_heap_part(struct ratchet *ratchet, struct ebprof_heap_part *part) {
+    return note(
+        ratchet,
+        text_format("part/%s\n%s\n%s", part->allocator ?: "", part->function ?: "", part->key),
+        COUNTERS(&part->allocations, &part->allocated_bytes));
 }
 
 static bool note_profile(struct ratchet *ratchet, struct ebprof_profile *profile) {
@@ -81,6 +88,10 @@ static bool note_profile(struct ratchet *ratchet, struct ebprof_profile *profile
         return ok;
     list_each (each, &profile->heap->allocators)
         ok = ok && note(ratchet, text_format("heap/%s", (*each)->name), OF_HEAP((*each)->totals));
+    list_each (label, &profile->heap->labels)
+        ok = ok && note_heap_part(ratchet, *label);
+    list_each (category, &profile->heap->categories)
+        ok = ok && note_heap_part(ratchet, *category);
     return ok && note(ratchet, strdup("heap"), OF_HEAP(profile->heap->totals));
 }
 

@@ -117,7 +117,7 @@ static void every_data_format_carries_them(void **state) {
                          "ebprof_function_cause_seconds_total{function=\"request\","
                          "object=\"model\",cause=\"lock\"} 0.03"));
     assert_written(profile, EBPROF_FORMAT_CSV,
-                   WORDS(",lost,uncertainty_ns,cpu_ns,cpu_queue_ns,lock_ns,",
+                   WORDS(",lost,uncertainty_ns,sampled_ns,cpu_ns,cpu_queue_ns,lock_ns,",
                          ",400000000,0,30000000,", ",sample,request,", "\"sum < request < main\""));
     assert_written(profile, EBPROF_FORMAT_TRACE,
                    WORDS("\"lock\":30000000", "\"stack\":[\"unlock\",\"compact\"]",
