@@ -1,5 +1,7 @@
 #include "binary/usdt.h"
 
+#include <unistd.h>
+
 #include "binary/private.h"
 
 enum { NOTE_TYPE = 3, LONGEST_STRING = 1 << 10, SEMAPHORE_BYTES = 2 };
@@ -26,6 +28,16 @@ static bool is_writable(const struct elf_file *file, elf_address address) {
     return false;
 }
 
+static bool is_mapped_earlier(const struct elf_file *file, elf_address address, uint64_t offset) {
+    uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+    list_each (segment, &file->segments)
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_W) && segment->p_filesz &&
+            segment->p_vaddr + segment->p_filesz <= address &&
+            (segment->p_offset + segment->p_filesz - 1) / page == offset / page)
+            return true;
+    return false;
+}
+
 // The kernel adds to whatever word it is told of, so it must be in the section that has no other
 // data.
 static void set_semaphore(const struct elf_file *file, const Elf64_Shdr *section,
@@ -37,6 +49,7 @@ static void set_semaphore(const struct elf_file *file, const Elf64_Shdr *section
         offset && offset % SEMAPHORE_BYTES == 0 && offset <= UINT32_MAX) {
         probe->semaphore = address;
         probe->semaphore_offset.value = offset;
+        probe->is_mapped_twice = is_mapped_earlier(file, address, offset);
     } else {
         probe->flaw = "its semaphore is not a word of the section .probes";
     }
@@ -95,4 +108,18 @@ const struct usdt_probe *object_usdt_at(struct object *object, elf_address addre
     struct usdt_probes probes = object_usdt_probes(object);
     const struct usdt_probe *probe = sorted_floor(&probes, address);
     return probe && probe->address == address ? probe : NULL;
+}
+
+bool object_maps_semaphores_twice(struct object *object) {
+    struct usdt_probes probes = object_usdt_probes(object);
+    list_each (probe, &probes)
+        if (probe->is_mapped_twice)
+            return true;
+    return false;
+}
+
+void object_refuse_semaphores_mapped_twice(struct object *object, const char *reason) {
+    list_each (probe, &object->usdt_probes)
+        if (probe->is_mapped_twice)
+            probe->flaw = reason;
 }

@@ -13,7 +13,8 @@ struct usdt_probe {
     // are 0 without one, or if the note's cannot be trusted.
     elf_address semaphore;
     struct file_offset semaphore_offset;
-    const char *flaw; // Why it must get no probe; or NULL.
+    bool is_mapped_twice; // The semaphore's page is also in an earlier writable segment.
+    const char *flaw;     // Why it must get no probe; or NULL.
 };
 struct usdt_probes {
     const struct usdt_probe *items;
@@ -23,5 +24,9 @@ struct usdt_probes {
 // By address.
 struct usdt_probes object_usdt_probes(struct object *object);
 const struct usdt_probe *object_usdt_at(struct object *object, elf_address address);
+
+// See target/semaphores.h. The reason is a constant.
+bool object_maps_semaphores_twice(struct object *object);
+void object_refuse_semaphores_mapped_twice(struct object *object, const char *reason);
 
 #endif

@@ -175,6 +175,17 @@ class Semaphores(Case):
         second.wait()
         wait_until(lambda: self.semaphores(target) == "0 0", "the semaphore to fall")
 
+    @needs_program("ld.lld")
+    def test_one_that_the_kernel_would_miss_during_loading_is_skipped(self):
+        program = self.private_copy(build("points/guarded.c", flags="-fuse-ld=lld"))
+        target = self.start(program)
+        refusal = self.ebprof("-p", target.pid, "--follow", "-f", "usdt:shop:guarded", status=1)
+        self.assertIn("separate-loadable-segments", refusal.stderr)
+        profiler = self.attach("-p", target.pid, "-f", "usdt:shop:guarded")
+        self.semaphores(target)
+        self.assertCounts(profiler.stop(), "usdt:shop:guarded", 10)
+        self.assertEqual(self.semaphores(target), "0 0")
+
     def test_a_command(self):
         profiler = self.launch("-f", "usdt:shop:guarded", "--", build("points/guarded.c"))
         profiler.send("\n\n", last=True)

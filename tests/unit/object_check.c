@@ -167,7 +167,7 @@ static void check_usdt(struct object *object) {
         const struct usdt_probe *probe = &probes.items[i];
         require(object_usdt_at(object, probe->address)->address == probe->address);
         require(strlen(probe->provider) + strlen(probe->name) < 1 << 12);
-        require(!probe->semaphore_offset.value || !probe->flaw);
+        require(probe->semaphore_offset.value % 2 == 0 && !(probe->semaphore && probe->flaw));
         struct fetch_operand operands[MAX_OPERANDS];
         for (size_t k = usdt_operands_of(object, probe, operands); k-- > 0;)
             require(operands[k].unreadable ||

@@ -2,6 +2,7 @@
 
 #include "base/counter.h"
 #include "base/error.h"
+#include "binary/usdt.h"
 #include "feature/latency/calls.h"
 #include "feature/latency/changes.h"
 #include "feature/latency/selectors.h"
@@ -41,7 +42,8 @@ static void close_latency(void *state) {
 static int search(void *state, const struct target *target, struct object *object,
                   struct ebprof_error *error) {
     // Nothing but the loader runs until it has finished, and the rest cannot be analysed before.
-    if (target->starting && object == target->space->objects.items[0].object)
+    if (target->starting &&
+        (object == target->space->objects.items[0].object || object_maps_semaphores_twice(object)))
         return SEARCH_AGAIN_LATER;
     struct latency *latency = state;
     return selectors_search(&latency->selectors, target->space, object, error)

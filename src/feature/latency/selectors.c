@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "feature/latency/caveats.h"
 #include "session/catalog.h"
+#include "target/semaphores.h"
 
 enum { MAX_NAMED = 5 };
 
@@ -101,6 +102,7 @@ int selectors_search(struct selectors *selectors, const struct address_space *sp
                      struct object *object, struct ebprof_error *error) {
     static const struct patterns none = {0};
     const struct session *session = selectors->session;
+    semaphores_screen(space, object, request_takes_new_processes(session->request));
     int status = 0;
     list_each (selector, &session->request->selectors) {
         struct selector_state *state = state_of(selectors, selector);
