@@ -3,7 +3,7 @@
 #include "arch/arm64/operands.h"
 #include "arch/registers.h"
 
-enum { WORD_BYTES = 8, ZERO_REGISTER = 31 };
+enum { SLOT_BYTES = 8, ZERO_REGISTER = 31 };
 
 // A load or a store of one or two whole registers, which leaves its base as it is.
 struct access {
@@ -25,11 +25,11 @@ static struct access access_of(uint32_t word) {
     struct access access = {
         {0, word >> 5 & 31, true}, {word & 31, word >> 10 & 31}, 1, word >> 22 & 1};
     if ((word & 0xff800000) == 0xf9000000) { // ldr, str
-        access.place.offset = (int32_t)(word >> 10 & 0xfff) * WORD_BYTES;
+        access.place.offset = (int32_t)(word >> 10 & 0xfff) * SLOT_BYTES;
     } else if ((word & 0xffa00c00) == 0xf8000000) { // ldur, stur
         access.place.offset = signed_field(word, 12, 9);
     } else if ((word & 0xff800000) == 0xa9000000) { // ldp, stp
-        access.place.offset = signed_field(word, 15, 7) * WORD_BYTES;
+        access.place.offset = signed_field(word, 15, 7) * SLOT_BYTES;
         access.count = 2;
     } else {
         access.count = 0;
@@ -46,7 +46,7 @@ size_t instruction_transfers(struct object *object, const struct instruction *in
     }
     struct access access = access_of(word);
     size_t count = 0;
-    for (size_t i = 0; i < access.count; i++, access.place.offset += WORD_BYTES) {
+    for (size_t i = 0; i < access.count; i++, access.place.offset += SLOT_BYTES) {
         struct word_place reg = {.base = access.registers[i]};
         if (reg.base != ZERO_REGISTER)
             transfers[count++] = access.loads ? (struct transfer){access.place, reg}
@@ -64,7 +64,7 @@ bool instruction_may_overwrite(struct object *object, const struct instruction *
     int64_t distance = (int64_t)place.offset - access.place.offset;
     return uses_memory && !access.loads && access.place.base == place.base &&
            (!access.count ||
-            (distance > -WORD_BYTES && distance < (int64_t)access.count * WORD_BYTES));
+            (distance > -SLOT_BYTES && distance < (int64_t)access.count * SLOT_BYTES));
 }
 
 bool is_stack_register(unsigned number) {
