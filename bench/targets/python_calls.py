@@ -14,7 +14,8 @@ def never():
     pass
 
 
-def burst(calls=5000):
+def burst(calls=100):
+    """It is short, so that most are not preempted."""
     start = time.perf_counter_ns()
     for i in range(calls):
         work(i)
@@ -24,4 +25,4 @@ def burst(calls=5000):
 os.read(0, 1)
 if sys.argv[1:]:
     cProfile.Profile().enable()
-print(sorted(burst() for _ in range(41))[10])
+print(sorted(burst() for _ in range(1000))[200])

@@ -37,6 +37,8 @@ struct python_thread {
     __u64 resumed;                   // The key of the call that this hit resumes, or 0.
     __u16 spans_begun;               // By this hit.
     bool has_calls;                  // Some call of the thread has been timed.
+    __u64 address_space;             // That `process` is a copy for.
+    struct python_process process;
     __u64 code_words[PYTHON_CODE_WORDS];
 };
 
@@ -118,6 +120,18 @@ INLINE struct thread *current_thread(struct task_struct *task) {
         thread->exec_id == task->self_exec_id)
         return thread;
     return renew_thread() ? bpf_task_storage_get(&threads, task, 0, 0) : 0;
+}
+
+// As python_process_of(), for a probe. The copy spares each Python call a lookup.
+INLINE const struct python_process *python_of(struct thread *thread) {
+    if (thread->python.address_space != thread->cursor.address_space) {
+        const struct python_process *process = python_process_of(thread->pid);
+        if (!process)
+            return 0;
+        bpf_probe_read_kernel(&thread->python.process, sizeof *process, process);
+        thread->python.address_space = thread->cursor.address_space;
+    }
+    return &thread->python.process;
 }
 
 // The library's own work is not counted, or each event that it handled would make more.

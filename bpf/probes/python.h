@@ -68,7 +68,7 @@ INLINE void describe_python_call(struct thread *thread, const struct python_proc
 // Returns whether it has charged the hit.
 SHARED int enter_python_call(struct thread *thread, const struct probe *probe, __u32 index) {
     struct row *row = settings.python && thread && probe ? row_at(index) : 0;
-    const struct python_process *python = row ? python_process_of(thread->pid) : 0;
+    const struct python_process *python = row ? python_of(thread) : 0;
     const struct row *interpreter = python ? row_at(probe->python.row) : 0;
     if (!interpreter)
         return false;
@@ -186,7 +186,7 @@ SHARED int leave_python_call(struct thread *thread, const struct probe *probe, s
                              __u32 action) {
     if (!settings.python || !thread || !probe || !frame)
         return false;
-    const struct python_process *python = python_process_of(thread->pid);
+    const struct python_process *python = python_of(thread);
     const struct row *interpreter = row_at(probe->python.row);
     if (!python || !interpreter)
         return false;

@@ -25,7 +25,7 @@ SHARED int read_python_sources(struct thread *thread, struct frame *frame, __u32
     if (!settings.python || !settings.fetch_args || !thread || !frame)
         return 0;
     const struct row *row = row_at(frame->row);
-    const struct python_process *python = python_process_of(thread->pid);
+    const struct python_process *python = python_of(thread);
     if (!row || !python)
         return 0;
     struct python_source by = row->python_sources[FETCH_FOR_BY];

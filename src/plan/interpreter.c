@@ -57,7 +57,8 @@ static const char *plan_loop(struct planning *planning, const struct probe_spec 
                              elf_address loop, struct tally *tally) {
     const struct outline *outline = planning_outline(
         planning, (struct code_location){spec->location.object, loop},
-        (struct outline_key){.arguments = FRAME_ARGUMENT, .past_uretprobes = true});
+        (struct outline_key){
+            .kind = OUTLINE_INTERPRETER, .arguments = FRAME_ARGUMENT, .past_uretprobes = true});
     if (!outline || outline->skipped)
         return outline ? outline->skipped : NULL;
     if (!outline->has_exits || outline->tails.count || outline->loops.count)

@@ -73,7 +73,7 @@ static void choose_entry(const struct body *body, struct outline *outline) {
     struct outline_key key = outline->key;
     bool go = object_go_uses_registers(body->object, key.address);
     struct placement_rules rules = {argument_registers(key.arguments, go) | key.registers,
-                                    key.avoid_calls, false, key.keeps};
+                                    key.avoid_calls, .keeps = key.keeps};
     outline->entry = key.past_uretprobes ? place_entry_past_uretprobes(body, rules)
                                          : place_entry(body, body->entry, rules);
     if (key.for_uretprobe && (outline->entry.distance || LINK_REGISTERS)) {
@@ -181,6 +181,7 @@ static bool make_outline(struct routines *routines, struct object *object,
     // Other calls pass a tail callee's exits too, and are told apart by where they return.
     if (key.kind == OUTLINE_CALLEE)
         rules.intact |= LINK_REGISTERS;
+    rules.ignores_loops = key.kind == OUTLINE_INTERPRETER;
     bool whole = true;
     if (!body.vertices.count)
         outline->skipped = "its first instruction does not decode";

@@ -14,7 +14,8 @@ enum outline_kind {
     OUTLINE_CALLER, // Only its `calls`.
     OUTLINE_USDT,   // These two are of a point in the code, and have only `entry`.
     OUTLINE_LINE,
-    OUTLINE_HANDLERS, // Only its `handlers`.
+    OUTLINE_INTERPRETER, // As a function, but nearly all of it seems to be one loop.
+    OUTLINE_HANDLERS,    // Only its `handlers`.
 };
 
 // It is hashed as bytes, so it has no padding.

@@ -154,7 +154,8 @@ static bool add_edge(struct exit_search *search, struct probe_point point, int32
     const struct vertex *vertex = &search->body->vertices.items[from];
     point.vertex = from;
     point.taken = taken && vertex->instruction.flow == FLOW_BRANCH;
-    return (!vertex->in_loop || from == search->entry_vertex) && add_point(search, point);
+    return (!vertex->in_loop || search->rules.ignores_loops || from == search->entry_vertex) &&
+           add_point(search, point);
 }
 
 static bool cover(struct exit_search *search, struct probe_point point, int skipped);

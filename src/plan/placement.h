@@ -12,7 +12,8 @@ struct placement_rules {
     uint32_t intact;  // Registers that must hold what they do at the real entry or exit.
     bool avoid_calls; // A probe on a call breaks a process that has a CET shadow stack.
     bool is_far;
-    uint8_t keeps; // The same as `intact`, for enum memory_kept.
+    uint8_t keeps;      // The same as `intact`, for enum memory_kept.
+    bool ignores_loops; // An exit may go on a branch that could run many times in a call.
 };
 
 // An instruction that may get a probe.

@@ -25,6 +25,7 @@ COUNTS = {
     "cancelled": (0, 1),
     "survivor": (1, 0),
     "größe": (2, 0),
+    **{f"made_{i}": (1, 0) for i in range(0, 20, 3)},
 }
 
 

@@ -20,7 +20,7 @@ HASH_MAP(python_rows, __u64, struct python_row, 1); // By the hash of its names.
 HASH_MAP(python_announcements, __u32, struct python_announcement, 1);
 HASH_MAP(python_seen, __u64, struct python_seen, 1);
 
-enum { CODE_OPTIMIZED = 1, CODE_BYTES_READ = 176, UNKNOWN_ROW = MAX_ROWS };
+enum { CODE_BYTES_READ = 176, UNKNOWN_ROW = MAX_ROWS };
 
 // ---- A function's first call
 
@@ -130,30 +130,24 @@ SHARED int python_choose_row(const struct thread *thread, const struct python_pr
 
 // ---- Later calls
 
-// Its last characters. For a short one, the end of its header comes before them.
-INLINE __u64 tag_of_text(const struct python_process *python, __u64 tag, __u64 str) {
-    __u64 length = user_word(str + PYTHON_OBJECT_LENGTH), words[4];
-    read_user(words, sizeof words, str + python->layout.ascii_text + length - sizeof words);
-    return unwind_mix(unwind_mix(unwind_mix(unwind_mix(tag, words[0]), words[1]), words[2]),
-                      words[3]);
-}
-
 // A code object's address is soon another's once it is freed, and so are those of its parts. From
-// 3.12 each has a number of its own. Modules all have one name, and differ by their files.
-INLINE __u64 tag_of_entered_code(const struct thread *thread, const struct python_process *python) {
-    const struct python_layout *layout = &python->layout;
-    __u64 name = code_member(thread, layout->code_qualified_name);
-    __u64 file = code_member(thread, layout->code_file);
+// 3.12 each has a number of its own.
+INLINE __u64 tag_of_entered_code(const struct thread *thread, const struct python_layout *layout) {
     __u64 tag =
         unwind_mix(thread->cursor.address_space + python_control.edition, thread->python.code);
-    tag = unwind_mix(unwind_mix(tag, name), file);
-    if (layout->code_version)
-        return unwind_mix(tag, (__u32)code_member(thread, layout->code_version));
-    tag = unwind_mix(tag, (__u32)code_member(thread, layout->code_first_line));
-    tag = tag_of_text(python, unwind_mix(tag, code_member(thread, layout->code_lines)), name);
-    return code_member(thread, layout->code_flags) & CODE_OPTIMIZED
-               ? tag
-               : tag_of_text(python, tag, file);
+    tag = unwind_mix(tag, code_member(thread, layout->code_qualified_name));
+    tag = unwind_mix(tag, code_member(thread, layout->code_file));
+    tag = unwind_mix(tag, code_member(thread, layout->code_lines));
+    return unwind_mix(tag,
+                      (__u32)code_member(thread, layout->code_version ?: layout->code_first_line));
+}
+
+// Before 3.12, the count by which the interpreter warms code up shows that it has never run. In
+// 3.11 the probe may come just after that is raised.
+INLINE bool is_new_code(const struct thread *thread, __u32 minor) {
+    enum { RUNS_3_10 = 168, WARMUP_3_11 = 52, FIRST_WARMUP = -8 };
+    return minor == 11 ? (__s16)code_member(thread, WARMUP_3_11) <= FIRST_WARMUP + 1
+                       : minor < 11 && !(__u32)code_member(thread, RUNS_3_10);
 }
 
 // Whether its caller is the innermost open call, and that one's callees are wanted.
@@ -184,20 +178,21 @@ INLINE bool enters_again(struct thread *thread, const struct python_layout *layo
 SHARED int python_row_entered(struct thread *thread) {
     if (!settings.python || !thread)
         return NO_ROW;
-    const struct python_process *python = python_process_of(thread->pid);
+    const struct python_process *python = python_of(thread);
     __u64 code = python ? user_word(thread->python.frame + python->layout.frame_code) : 0;
     code &= ~PYTHON_REFERENCE_TAGS;
     if (!python ||
         (!read_user(thread->python.code_words, CODE_BYTES_READ, code) &&
          bpf_copy_from_user(thread->python.code_words, CODE_BYTES_READ, (const void *)code)) ||
         code_member(thread, PYTHON_OBJECT_TYPE) != python->code_type) {
+        thread->python.address_space = 0; // Its interpreter may have been loaded afresh.
         if (control.counting)
             count_loss(LOSS_PYTHON_UNREAD);
         return NO_ROW;
     }
     if (enters_again(thread, &python->layout, code))
         return NO_ROW;
-    __u64 tag = tag_of_entered_code(thread, python) * MAX_ROWS | 1ULL << 63;
+    __u64 tag = tag_of_entered_code(thread, &python->layout) * MAX_ROWS | 1ULL << 63;
     volatile struct python_row_pair *pair = bpf_map_lookup_elem(
         &python_row_cache, ON_STACK((__u32)(tag >> 32) % (1U << (PYTHON_ROW_CACHE_BITS - 1))));
     if (!pair)
@@ -206,7 +201,7 @@ SHARED int python_row_entered(struct thread *thread) {
     if (row >= MAX_ROWS)
         row = pair->words[1] ^ tag;
     bool is_callee = (row == NO_ROW || row >= MAX_ROWS) && is_wanted_callee(thread, python);
-    if (row < MAX_ROWS && !is_callee)
+    if (row < MAX_ROWS && !is_callee && !is_new_code(thread, python->minor))
         return (int)row;
     begin_work(thread);
     row = python_choose_row(thread, python, is_callee);

@@ -47,8 +47,11 @@ void price_tell(struct price *price, const struct session *session, bool is_over
     price->has_told_share = true;
     // The kernel counts the time of a process that has ended too late to be read.
     uint64_t cpu_ns = counter_max(run_clock_cpu_ns(session->clock), cost_ns);
-    inform(
-        session->journal,
-        "the probes on %" PRIu64 " Python calls and resumptions %s %.1f%% of the target's CPU time",
-        calls, is_over ? "took" : "have so far taken", percent_of((double)cost_ns, (double)cpu_ns));
+    char each[32];
+    ebprof_format_ns(ratio_of((double)cost_ns, (double)calls), each, sizeof each);
+    inform(session->journal,
+           "the probes %s %.1f%% of the target's CPU time: %s for each of %" PRIu64
+           " Python calls and resumptions",
+           is_over ? "took" : "have so far taken", percent_of((double)cost_ns, (double)cpu_ns),
+           each, calls);
 }
