@@ -268,6 +268,8 @@ INLINE void pass_python(struct thread *thread, const struct probe *probe, __u32 
     } else if (action == PYTHON_RUNS_MACHINE_CODE) {
         if (control.counting)
             count_loss(LOSS_PYTHON_JIT);
+    } else if (action == PYTHON_REHEARSES) {
+        read_user(hit->code_words, CODE_BYTES_READ, thread->cursor.position);
     } else if (action != PYTHON_NO_ACTION) {
         hit->entered = 0;
         leaving = leaving_call(thread, action);

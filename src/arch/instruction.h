@@ -39,12 +39,14 @@ enum trap_kind {
     TRAP_REFUSED, // By the kernel, or by us because stepping it could change what it does.
     TRAP_INSTANT, // Of a probe: emulated, and a whole call, which takes the program less work.
     TRAP_PERFORMED_RETURN, // Of a probe: TRAP_RETURN, where the program does that for the kernel.
+    TRAP_PYTHON, // Of a probe: emulated, in the interpreter, for a call that is not chosen.
     TRAP_KINDS,
 };
 _Static_assert((int)TRAP_KINDS <= (int)TRAP_COSTS, "BPF keeps one cost for each kind");
 
 static inline bool trap_is_stepped(enum trap_kind kind) {
-    return kind != TRAP_EMULATED && kind != TRAP_INSTANT && kind != TRAP_PERFORMED_RETURN;
+    return kind != TRAP_EMULATED && kind != TRAP_INSTANT && kind != TRAP_PERFORMED_RETURN &&
+           kind != TRAP_PYTHON;
 }
 
 struct instruction {

@@ -222,10 +222,17 @@ static void explain_uncertainty(struct output *output, const struct footnotes *f
                  "+- how far the probes may have moved the median, where that is over 10%%");
     if (output->profile->interval || footnotes->disturbed_count == 0)
         return;
-    for (size_t i = 0; i < footnotes->disturbed_count; i++)
+    bool all_python = true;
+    for (size_t i = 0; i < footnotes->disturbed_count; i++) {
         advise(output, footnotes->disturbed[i]);
-    put_line(output, "   For truer times, leave out what is called beneath them (-x)%s.",
-             profile_is_throttled(output->profile) ? "" : ", or use --budget");
+        all_python &= text_is_python_source(footnotes->disturbed[i]->object ?: "");
+    }
+    if (all_python)
+        put_line(output,
+                 "   A Python call has probes even if it is not chosen; --sample needs none.");
+    else
+        put_line(output, "   For truer times, leave out what is called beneath them (-x)%s.",
+                 profile_is_throttled(output->profile) ? "" : ", or use --budget");
 }
 
 static void explain_absences(struct output *output) {

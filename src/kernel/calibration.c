@@ -280,6 +280,10 @@ int calibration_include(struct calibration *calibration, enum trap_kind kind,
     struct probe probe = {.row = CALIBRATION_ROW_STEPPED,
                           .flags = PROBE_ENTRY | PROBE_INSTANT,
                           .edges = {{.kind = EDGE_EXIT}}};
+    if (kind == TRAP_PYTHON)
+        probe = (struct probe){
+            .flags = PROBE_PYTHON,
+            .python = {CALIBRATION_ROW_STEPPED, .edges = {{.kind = PYTHON_REHEARSES}}}};
     int status = 0;
     if (kind == TRAP_PERFORMED_RETURN) {
         // Any hit may be stepped after all.

@@ -11,8 +11,6 @@ struct tally {
     size_t emulated, stepped;
 };
 
-// Most hits are for a call that is not chosen, and take the program as little work as a short
-// function's one probe does.
 static struct probe *add_probe(struct planning *planning, const struct probe_spec *spec,
                                struct probe_point point, struct tally *tally) {
     size_t count = HASH_COUNT(planning->plan.probes);
@@ -20,7 +18,7 @@ static struct probe *add_probe(struct planning *planning, const struct probe_spe
     if (!probe)
         return NULL;
     if (count != HASH_COUNT(planning->plan.probes) && probe->wire.trap == TRAP_EMULATED)
-        probe->wire.trap = TRAP_INSTANT;
+        probe->wire.trap = TRAP_PYTHON;
     if (!(probe->wire.flags & PROBE_PYTHON))
         ++*(trap_is_stepped(probe->wire.trap) ? &tally->stepped : &tally->emulated);
     probe->wire.flags |= PROBE_PYTHON;

@@ -53,6 +53,9 @@ class Scenarios(Case):
     def test_a_late_row_has_its_own_time_and_moves_no_other(self):
         self.changes("late_rows")
 
+    def test_python_functions_come_and_go(self):
+        self.changes("python")
+
     def test_wrong_changes_are_refused(self):
         self.changes("refusals")
 

@@ -11,12 +11,14 @@ const uint8_t specimens[SPECIMEN_COUNT][SPECIMEN_BYTES] = {
     [TRAP_EMULATED] = {ADR, MOV, RET}, [TRAP_NOP] = {NOP, MOV, RET},
     [TRAP_OTHER] = {MOV, MOV, RET},    [SPECIMEN_URETPROBE] = {ADR, MOV, RET},
     [TRAP_INSTANT] = {ADR, MOV, RET},  [SPECIMEN_UNPROBED] = {ADR, MOV, RET},
+    [TRAP_PYTHON] = {ADR, MOV, RET},
 };
 
 const unsigned SPECIMEN_EXIT_OFFSET = 8;
 
 const char *trap_name(enum trap_kind kind) {
     static const char *const names[TRAP_KINDS] = {[TRAP_INSTANT] = "probe_for_whole_call",
+                                                  [TRAP_PYTHON] = "probe_in_python",
                                                   [TRAP_EMULATED] = "emulated_probe",
                                                   [TRAP_NOP] = "probe_on_nop",
                                                   [TRAP_OTHER] = "probe_on_other"};

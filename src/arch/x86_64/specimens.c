@@ -8,6 +8,7 @@ const uint8_t specimens[SPECIMEN_COUNT][SPECIMEN_BYTES] = {
     [TRAP_NOP] = {0x0f, 0x1f, 0x00, 0xc3},            // nopl (%rax); ret
     [TRAP_OTHER] = {0x48, 0x85, 0xff, 0xc3},          // test %rdi,%rdi; ret
     [SPECIMEN_URETPROBE] = {0x53, 0x5b, 0xc3},        // push %rbx; pop %rbx; ret
+    [TRAP_PYTHON] = {0x53, 0x5b, 0xc3},
     [TRAP_INSTANT] = {0x53, 0x5b, 0xc3},
     [TRAP_PERFORMED_RETURN] = {0xc3},
     [SPECIMEN_UNPROBED] = {0x53, 0x5b, 0xc3},
@@ -16,14 +17,15 @@ const uint8_t specimens[SPECIMEN_COUNT][SPECIMEN_BYTES] = {
 const unsigned SPECIMEN_EXIT_OFFSET = 2;
 
 const char *trap_name(enum trap_kind kind) {
-    static const char *const names[TRAP_KINDS] = {
-        [TRAP_INSTANT] = "probe_for_whole_call",
-        [TRAP_EMULATED] = "emulated_probe",
-        [TRAP_RETURN] = "probe_on_ret",
-        [TRAP_MOVE] = "probe_on_mov",
-        [TRAP_ENDBR] = "probe_on_endbr64",
-        [TRAP_NOP] = "probe_on_long_nop",
-        [TRAP_OTHER] = "probe_on_other",
-        [TRAP_PERFORMED_RETURN] = "probe_that_performs_ret"};
+    static const char *const names[TRAP_KINDS] = {[TRAP_INSTANT] = "probe_for_whole_call",
+                                                  [TRAP_PYTHON] = "probe_in_python",
+                                                  [TRAP_EMULATED] = "emulated_probe",
+                                                  [TRAP_RETURN] = "probe_on_ret",
+                                                  [TRAP_MOVE] = "probe_on_mov",
+                                                  [TRAP_ENDBR] = "probe_on_endbr64",
+                                                  [TRAP_NOP] = "probe_on_long_nop",
+                                                  [TRAP_OTHER] = "probe_on_other",
+                                                  [TRAP_PERFORMED_RETURN] =
+                                                      "probe_that_performs_ret"};
     return names[kind];
 }

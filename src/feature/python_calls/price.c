@@ -14,7 +14,7 @@ enum { LEAST_CALLS = 100, HITS_PER_CALL = 2 };
 
 static void tell_cost(const struct session *session) {
     char cost[32];
-    ebprof_format_ns(HITS_PER_CALL * (double)calibration_hit_ns(session->calibration, TRAP_INSTANT),
+    ebprof_format_ns(HITS_PER_CALL * (double)calibration_hit_ns(session->calibration, TRAP_PYTHON),
                      cost, sizeof cost);
     inform(
         session->journal,
