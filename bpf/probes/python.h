@@ -253,6 +253,14 @@ INLINE void charge_unchosen_hit(struct thread *thread, const struct probe *probe
     note_nesting(interpreter, top);
 }
 
+// Every other hit reads as much as an entry does.
+INLINE void rehearse_call(struct thread *thread) {
+    if (thread->dice++ % 2)
+        return;
+    thread->python.code = user_word(thread->cursor.position);
+    read_user(thread->python.code_words, CODE_BYTES_READ, thread->cursor.position);
+}
+
 // The cursor is placed, and the thread's `python.frame` is set. Each step is called from here, to
 // leave it enough of the kernel's eight call frames for a walk.
 INLINE void pass_python(struct thread *thread, const struct probe *probe, __u32 action) {
@@ -269,7 +277,7 @@ INLINE void pass_python(struct thread *thread, const struct probe *probe, __u32 
         if (control.counting)
             count_loss(LOSS_PYTHON_JIT);
     } else if (action == PYTHON_REHEARSES) {
-        read_user(hit->code_words, CODE_BYTES_READ, thread->cursor.position);
+        rehearse_call(thread);
     } else if (action != PYTHON_NO_ACTION) {
         hit->entered = 0;
         leaving = leaving_call(thread, action);

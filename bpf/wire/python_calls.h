@@ -15,7 +15,7 @@ enum python_action {
     PYTHON_YIELDS,
     PYTHON_LEAVES, // Up to 3.10: by a return, a yield or an exception.
     PYTHON_RUNS_MACHINE_CODE,
-    PYTHON_REHEARSES, // For the calibration: half the work of a call that is not chosen.
+    PYTHON_REHEARSES, // For the calibration: the work of a call that is not chosen.
 };
 
 enum {

@@ -42,7 +42,8 @@ def counts(reference: Run, probed: Run) -> tuple[Counter[Function], Counter[Func
     theirs: Counter[Function] = Counter()
     ours: Counter[Function] = Counter()
     for row in probed.report["functions"]:
-        ours[row["object"], row["name"], row.get("line", 0)] += row["calls"] + row["unfinished"]
+        if row["name"] != "run_beneath":
+            ours[row["object"], row["name"], row.get("line", 0)] += row["calls"] + row["unfinished"]
     for function in reference.functions:
         theirs[function["file"], function["name"], function["line"]] += function["calls"]
     for function in reference.functions:
