@@ -89,6 +89,10 @@ bool track_begin_idle(struct track *track, const struct track *model, uint64_t l
         if (!track_add(track, stretch->at_ns + skipped_ns, stretch->length_ns - skipped_ns,
                        &(struct ebprof_histogram){0}))
             return false;
+        // Thousands of rows may begin at once, and need no points for having done nothing.
+        struct stretch *before = track->count > 1 ? &track->items[track->count - 2] : NULL;
+        if (before && weighed_gap_after(before) == 0 && !join(track, before))
+            return false;
     }
     return true;
 }

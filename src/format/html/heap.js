@@ -74,7 +74,8 @@ function sitesTable(heap, report) {
   /** @param {"live_bytes" | "allocated_bytes"} bytes @returns {Column<Site>} */
   const shareColumn = (bytes) => ({
     title: "Share", unit: asPercent, value: (site) => share(site, bytes),
-    cell: (site) => meter(share(site, bytes)), hint: "Its part of the bytes in the column before",
+    cell: (site) => meter(share(site, bytes)),
+    hint: `Its part of the ${bytes.replace("_", " ")} of the heap, or of its pool`,
   });
   return tableWithDetails({
     label: "Sites", items: heap.sites, sort: isAnyLive ? live : "Allocated",

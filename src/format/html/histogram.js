@@ -30,7 +30,7 @@ function binsOf(histogram, scale, binCount) {
  * @param {Record<string, Figure>} quantiles
  * @param {{min: number, max: number}} range Wider than its own, to share an axis with another. */
 function histogramFigure(title, histogram, unit, thing, quantiles, range = histogram) {
-  if (!histogram.count) return null;
+  if (!histogram.count || !range.max) return null;
   const least = Math.floor(range.min / 1.15), most = Math.ceil(range.max * 1.15) + 1;
   const scale = logScale(least, most, unit), bins = binsOf(histogram, scale, HISTOGRAM_BINS);
   /** @param {number} bin */

@@ -48,6 +48,12 @@ function nameCell(name, tags) {
   return html("div", { class: "name" }, html("span", {}, ...name), ...tags);
 }
 
+/** Nothing for a point, whose calls take no time.
+ * @param {string} title @param {(row: Row) => Figure} time @returns {Column<Row>} */
+function timeColumn(title, time) {
+  return { title, unit: asTime, value: (row) => (row.point ? null : time(row)) };
+}
+
 /** Rows show their file only where that tells them apart.
  * @param {Row[]} rows @returns {(row: Row) => string} */
 function shownFile(rows) {
@@ -75,14 +81,14 @@ function rowColumns(rows, title) {
       [row.key ?? shownName(row.name), html("small", {}, fileOf(row))], rowTags(row)) },
     { title: "Calls", unit: asCount, value: (row) => row.calls },
     ...loopColumns(rows),
-    { title: "Min", unit: asTime, value: (row) => row.min_ns, spare: true },
-    { title: "Median", unit: asTime, value: (row) => row.median_ns },
+    { ...timeColumn("Min", (row) => row.min_ns), spare: true },
+    timeColumn("Median", (row) => row.median_ns),
     rows.some(shownUncertainty) && { title: "±", unit: asTime, value: shownUncertainty,
       hint: "How far the probes may have moved the median, where that is over 10%" },
-    { title: "Mean", unit: asTime, value: (row) => row.mean_ns, spare: true },
-    { title: "p90", unit: asTime, value: (row) => row.p90_ns, spare: true },
-    { title: "p99", unit: asTime, value: (row) => row.p99_ns },
-    { title: "Max", unit: asTime, value: (row) => row.max_ns },
+    { ...timeColumn("Mean", (row) => row.mean_ns), spare: true },
+    { ...timeColumn("p90", (row) => row.p90_ns), spare: true },
+    timeColumn("p99", (row) => row.p99_ns),
+    timeColumn("Max", (row) => row.max_ns),
     { title: "Total", unit: asTime, value: (row) => row.sampled_ns ?? row.total_ns,
       hint: "Time inside it; a recursive stretch counts once" },
     { title: "Self", unit: asTime, value: (row) => row.self_ns,
@@ -95,13 +101,14 @@ function rowColumns(rows, title) {
       cell: (row) => meter(row.percent),
       hint: "Its part of all functions' self time, or all spans'" },
     causesColumn(rows),
-    { title: "Spread", cell: (row) => histogramSketch(row.histogram, scale),
+    { title: "Spread", cell: (row) => row.histogram.max > 0 && histogramSketch(row.histogram, scale),
       hint: `Time per call, on a log scale from ${asTime(scale.min)} to ${asTime(scale.max)}` },
   ];
 }
 
 /** @param {Row} row */
 function timeFacts(row) {
+  if (row.point) return facts([["Calls", asCount(row.calls)]]);
   return facts([
     ["Calls", asCount(row.calls)], ["Min", asTime(row.min_ns)], ["Median", asTime(row.median_ns)],
     ["Mean", asTime(row.mean_ns)], ["p90", asTime(row.p90_ns)], ["p99", asTime(row.p99_ns)],
@@ -115,13 +122,13 @@ function rowFacts(row, report) {
   /** @param {Figure} count */
   const ifAny = (count) => !!count && asCount(count);
   const hasValue = row.value_sum != null, hasRoot = !!report.root;
-  const isParallel = Number(row.parallelism) > 1;
+  const isParallel = Number(row.parallelism) > 1, isTimed = row.calls > 0 && !row.point;
   return facts([
     ["Calls per second",
       asAmount(perSecond(row.calls, report.duration_ns - (row.absent_ns ?? 0)))],
-    ["Of wall time", asPercent(row.wall_percent)],
-    ["Last call", asTime(row.last_ns)],
-    ["Uncertainty of the median", row.calls > 0 && `±${asTime(row.uncertainty_ns)}`],
+    ["Of wall time", isTimed && asPercent(row.wall_percent)],
+    ["Last call", isTimed && asTime(row.last_ns)],
+    ["Uncertainty of the median", isTimed && `±${asTime(row.uncertainty_ns)}`],
     ["Timed from", !!row.since_ns && asClock(row.since_ns)],
     ["Probes cost", !!row.probe_cost_ns && asTime(row.probe_cost_ns)],
     ["Estimated true calls", row.throttled && asCount(row.estimated_calls)],

@@ -108,8 +108,9 @@ class Table {
       : items.flatMap((item) => [item, ...this.partsOf(item)]).find((item) => this.idOf(item) === id);
     if (wanted !== undefined) {
       const owner = items.find((item) => this.partsOf(item).includes(wanted));
-      if (owner !== undefined) this.opened.add(owner);
-      else this.showsDull = !!dull?.test(wanted);
+      if (owner === undefined) this.showsDull = !!dull?.test(wanted);
+      else if (!this.linesOf(owner, this.partsOf(owner)).some(({ item }) => item === wanted))
+        this.opened.add(owner);
       this.node.dataset.addressed = "";
       selected?.(this.selection = wanted);
     }
