@@ -90,8 +90,8 @@ bool track_begin_idle(struct track *track, const struct track *model, uint64_t l
                        &(struct ebprof_histogram){0}))
             return false;
         // Thousands of rows may begin at once, and need no points for having done nothing.
-        struct stretch *before = track->count > 1 ? &track->items[track->count - 2] : NULL;
-        if (before && weighed_gap_after(before) == 0 && !join(track, before))
+        if (track->count > 1 && weighed_gap_after(&track->items[track->count - 2]) == 0 &&
+            !join(track, &track->items[track->count - 2]))
             return false;
     }
     return true;
