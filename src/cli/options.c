@@ -94,7 +94,7 @@ const struct option_spec option_specs[] = {
     {0, "heap", NULL, INTO(NONE, profiler.heap), RUN,
      .help = "profile the allocator; the next three imply it", .heading = "The heap"},
     {0, "allocator", "SPEC", INTO(TEXTS, profiler.allocators), RUN,
-     .help = "a program's own pool: 'ALLOC(size=SOURCE[,label=SOURCE]),FREE(ptr=SOURCE)'"},
+     .help = "a program's own pool: 'GET(size=SOURCE[,label=SOURCE]),PUT(ptr=SOURCE)'"},
     {0, "heap-log", "FILE", INTO(TEXT, profiler.heap_log), RUN,
      .help = "write every heap event as JSON Lines"},
     {0, "heap-sample", "SIZE", INTO(SIZE, profiler.heap_sample_bytes), RUN,
