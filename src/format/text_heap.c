@@ -65,7 +65,7 @@ static void add_latency(struct table *table, const struct ebprof_row *row) {
                                  : "";
     add_spread(table, &row->times, in_time, row->name,
                output_format(output, " latency%s%s", owner,
-                             row->too_short ? " (too short to resolve)" : ""));
+                             row->too_short ? " (median too short to resolve)" : ""));
 }
 
 static void write_spreads(struct output *output) {
