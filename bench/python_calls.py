@@ -39,7 +39,8 @@ def under(python: Path, tool: Tool | None, *arguments: str) -> Callable[[Workben
 def python_calls(board: Scoreboard) -> None:
     """what -f py:NAME adds to a Python call, beside cProfile"""
     for python in dict.fromkeys(path.resolve() for path in (DEBIAN, interpreters()[-1])):
-        tools = {"two empty probes": floor, "not chosen": choosing("never"), "chosen": choosing("work")}
+        tools: dict[str, Tool] = {"two empty probes": floor}
+        tools |= {"not chosen": choosing("never"), "chosen": choosing("work")}
         trials = {name: under(python, tool) for name, tool in tools.items()}
         trials["cProfile, which must be started inside"] = under(python, None, "cprofile")
         ns = board.interleaved({"plain": under(python, None), **trials})

@@ -74,6 +74,14 @@ INLINE void follow_edge(struct thread *thread, const struct pt_regs *regs,
         charge_innermost(thread, cost_ns);
 }
 
+INLINE void sample_hit(struct thread *thread, __u32 index) {
+    throw_dice(thread);
+    __u64 *hits =
+        is_sampled(thread) && control.counting ? bpf_map_lookup_elem(&probe_hits, &index) : 0;
+    if (hits)
+        ++*hits;
+}
+
 // Returns whether the probe has no other use.
 INLINE bool handle_python(struct thread *thread, const struct pt_regs *regs,
                           const struct probe *probe) {
@@ -125,11 +133,7 @@ INLINE int handle_probe(struct pt_regs *regs, int can_decline) {
         prepare_return(thread, regs_ip(regs), regs_sp(regs), regs_flags(regs));
         thread->is_stepped = !thread->returns_to && !(flags & PROBE_ENTRY);
     }
-    throw_dice(thread);
-    __u64 *hits =
-        is_sampled(thread) && control.counting ? bpf_map_lookup_elem(&probe_hits, &index) : 0;
-    if (hits)
-        ++*hits;
+    sample_hit(thread, index);
     if (wants_registers() || (flags & PROBE_DESTRUCTOR))
         save_registers(&thread->registers, regs, flags & PROBE_GO_ARGUMENTS);
     if (settings.fetch_args)

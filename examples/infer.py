@@ -47,8 +47,8 @@ class Model:
         self.words = random.normal(0, 1, (WORDS, WIDTH)).astype(np.float32)
         self.branches = []
         for _ in range(BLOCKS):
-            self.branches.append([Norm(), Attention()])
-            self.branches.append([Norm(), Linear(WIDTH, 4 * WIDTH), Gelu(), Linear(4 * WIDTH, WIDTH)])
+            widen, narrow = Linear(WIDTH, 4 * WIDTH), Linear(4 * WIDTH, WIDTH)
+            self.branches += [Norm(), Attention()], [Norm(), widen, Gelu(), narrow]
         self.head = Linear(WIDTH, WORDS)
 
     def predict(self, tokens):

@@ -136,13 +136,6 @@ struct edge_action {
     __u16 from_fp;
 };
 
-// A register, or the word at an offset from where it points.
-struct word_operand {
-    __s32 offset;
-    __u16 saved_word; // Its place among the saved registers, counted from 1.
-    __u16 in_memory;
-};
-
 // What a probe in the interpreter sees. The kind of each edge is an enum python_action.
 struct python_probe {
     __u32 row; // It pays for the probe, and is enabled while all of them are in.

@@ -18,6 +18,13 @@ enum python_action {
     PYTHON_REHEARSES, // For the calibration: the work of a call that is not chosen.
 };
 
+// A register, or the word at an offset from where it points.
+struct word_operand {
+    __s32 offset;
+    __u16 saved_word; // Its place among the saved registers, counted from 1.
+    __u16 in_memory;
+};
+
 enum {
     PYTHON_MAX_RULES = 1024,
     PYTHON_GLOB_TOKENS = 256,

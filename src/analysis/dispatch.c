@@ -120,14 +120,21 @@ static void link_nodes(struct code_index *index, struct dispatch *dispatch) {
     }
 }
 
+// A compiler may put any part of the loop among the cold code, even all its handlers.
+static bool follow_jumps(struct dispatch *dispatch, struct pieces *pieces) {
+    bool whole = true;
+    for (size_t i = 0; whole && !dispatch->flaw && i < dispatch->nodes.count; i++)
+        if (flow_jumps_directly(dispatch->nodes.items[i].instruction.flow))
+            whole = add_piece(dispatch, pieces, dispatch->nodes.items[i].instruction.target);
+    return whole;
+}
+
 static bool read_nodes(struct dispatch *dispatch, struct pieces *pieces,
                        const elf_address handlers[OPCODES]) {
     bool whole = true;
     for (size_t opcode = 0; whole && opcode < OPCODES; opcode++)
         whole = add_piece(dispatch, pieces, handlers[opcode]);
-    for (size_t i = 0; whole && !dispatch->flaw && i < dispatch->nodes.count; i++)
-        if (flow_jumps_directly(dispatch->nodes.items[i].instruction.flow))
-            whole = add_piece(dispatch, pieces, dispatch->nodes.items[i].instruction.target);
+    whole = whole && follow_jumps(dispatch, pieces);
     list_sort(&dispatch->nodes, by_address);
     return whole;
 }
@@ -137,7 +144,7 @@ bool dispatch_read(struct code_index *index, elf_address loop, struct opcode_ran
     *dispatch = (struct dispatch){.object = code_index_object(index)};
     struct pieces pieces = {0};
     elf_address handlers[OPCODES];
-    bool whole = add_piece(dispatch, &pieces, loop);
+    bool whole = add_piece(dispatch, &pieces, loop) && follow_jumps(dispatch, &pieces);
     if (!dispatch->flaw && !find_table(dispatch, unused, handlers))
         dispatch->flaw = "its evaluation loop has no table of this version's opcodes, as when it "
                          "is built without computed gotos";

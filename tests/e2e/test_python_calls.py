@@ -1,5 +1,6 @@
 """-f py:NAME. The answers are in the first lines of fixtures/python/calls.py."""
 
+import os
 from pathlib import Path
 
 from harness import FIXTURES, Case, guests_too, needs_privilege
@@ -7,6 +8,7 @@ from harness_cprofile import counts, run_tests
 from harness_python import DEBIAN, interpreters, with_shared_library
 
 CALLS = FIXTURES / "python/calls.py"
+TESTS = Path(os.__file__).with_name("test")
 MS = 1_000_000
 COUNTS = {
     "Layer.size": (7, 0),
@@ -57,7 +59,8 @@ class PythonCalls(Case):
         self.assertEqual(report.losses(), {})
         is_qualified = "no qualified names" not in ebprof.stderr
         for name, (calls, unfinished) in COUNTS.items():
-            self.assertCounts(report, name if is_qualified else name.split(".")[-1], calls, unfinished)
+            shown = name if is_qualified else name.split(".")[-1]
+            self.assertCounts(report, shown, calls, unfinished)
         forwards = [row for row in report["functions"] if row["name"].endswith("forward")]
         self.assertEqual(
             [(row["name"], row["object"], "line" in row, row["calls"]) for row in forwards],
@@ -136,7 +139,7 @@ class PythonCalls(Case):
 
     def test_counts_are_cprofiles(self):
         """scripts/compare-cprofile does this at length, and for every version."""
-        modules = [Path(f"/usr/lib/python3.11/test/test_{name}.py") for name in ("with", "textwrap")]
+        modules = [TESTS / "test_with.py", TESTS / "test_textwrap.py"]
         for python in DEBIAN, interpreters()[-1]:
             with self.subTest(python):
                 reference = run_tests(self, python, modules, cprofile=True, ebprof=False)
@@ -157,4 +160,5 @@ class PythonCalls(Case):
         ]
         for target, arguments, status, advice in cases:
             with self.subTest(arguments):
-                self.assertIn(advice, self.ebprof("-p", target.pid, *arguments, status=status).stderr)
+                result = self.ebprof("-p", target.pid, *arguments, status=status)
+                self.assertIn(advice, result.stderr)

@@ -57,8 +57,9 @@ INLINE bool give_meaning(struct row *row, struct python_meaning *meaning, bool r
 
 // The event only wakes user space, which also looks by itself.
 INLINE void announce_row(__u32 index, const struct python_announcement *function) {
-    if (bpf_map_update_elem(&python_announcements, &index, function, BPF_ANY) &&
-        bpf_map_update_elem(&python_announcements, &index, function, BPF_ANY))
+    // The kernel's cache of free entries can run dry for a moment.
+    long failure = bpf_map_update_elem(&python_announcements, &index, function, BPF_ANY);
+    if (failure && bpf_map_update_elem(&python_announcements, &index, function, BPF_ANY))
         count_loss(LOSS_PYTHON_ROWS);
     __sync_fetch_and_add(&python_control.announcements, 1);
     struct event *event = reserve_event(sizeof *event, SHARE_OF_FLOODS);

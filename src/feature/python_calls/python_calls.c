@@ -99,6 +99,19 @@ static int search(void *state, const struct target *target, struct object *objec
                             : add_interpreter(state, target->space, object, error);
 }
 
+// A loop that the JIT has just compiled may run to its end with no probe to tell.
+static void process_came(void *state, const struct target *target) {
+    const struct loaded_object *loaded = is_wanted(state) ? python_object(target->space) : NULL;
+    char *jit = loaded && object_exported(loaded->object, "_Py_Executors_InvalidateAll")
+                    ? process_variable(&target->space->process, "PYTHON_JIT")
+                    : NULL;
+    if (jit && *jit && *jit != '0')
+        warn_of_misses(((struct python_calls *)state)->session->journal,
+                       "Python's JIT is on, and the calls in its code are not seen; start Python "
+                       "with PYTHON_JIT=0");
+    free(jit);
+}
+
 // Fails unless some target runs a Python that is understood, or may yet.
 static int check_targets(const struct session *session, const struct rule *rule, bool may_wait,
                          struct ebprof_error *error) {
@@ -307,6 +320,7 @@ const struct feature python_calls_feature = {
     .open = open_python_calls,
     .close = close_python_calls,
     .search = search,
+    .process_came = process_came,
     .check = check,
     .configure = configure,
     .start = start,
