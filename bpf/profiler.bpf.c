@@ -3,10 +3,10 @@
 #include "bpf/feature/causes/sleepers.h"
 #include "bpf/feature/causes/switches.h"
 #include "bpf/feature/latency/pointer_calls.h"
-#include "bpf/probes/handlers.h"
 #include "bpf/probes/perform_return.h"
 #include "bpf/probes/points.h"
 #include "bpf/probes/python.h"
+#include "bpf/probes/short_cuts.h"
 #include "bpf/state/exit_check.h"
 
 char program_license[] SEC("license") = "Dual MIT/GPL";

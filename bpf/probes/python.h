@@ -8,6 +8,7 @@
 #include "bpf/feature/python/rows.h"
 #include "bpf/probes/python_generators.h"
 #include "bpf/probes/python_sources.h"
+#include "bpf/probes/short_cuts.h"
 
 INLINE __u64 python_call_key(const struct thread *thread, __u64 frame) {
     return frame_key(thread->cursor.address_space + 1, frame);
@@ -206,7 +207,9 @@ SHARED int leave_python_call(struct thread *thread, const struct probe *probe, s
         suspend_call(thread, frame, take_cost(thread, chosen_hit_ns(probe), probe->python.row));
         return true;
     }
-    if (!(frame->flags & FRAME_RESUMED) && leave_plain_call(thread, frame, chosen_hit_ns(probe)))
+    // The short cut would leave a result unread.
+    if (!settings.fetch_args && !(frame->flags & FRAME_RESUMED) &&
+        leave_plain_call(thread, frame, chosen_hit_ns(probe)))
         return true;
     if (ARCH_HAS_LINK_REGISTER)
         thread->cursor.link = frame->return_address;

@@ -113,6 +113,12 @@ class PythonCalls(Case):
         self.assertEqual(sorted(map(int, keys)), list(range(20)))
         self.assertEqual([mark["name"] for mark in report["marks"]], ["adder"])
 
+    def test_results_with_no_other_option(self):
+        options = "-f", "py:verdict,py:leaf", "--by", "py:verdict=ret", "--value", "py:leaf=ret"
+        report = self.profile([DEBIAN, "-B", CALLS], *options)
+        self.assertEqual(calls_by_key(report, "verdict"), {"True": 2, "None": 1, "no": 1})
+        self.assertEqual(report.row("leaf")["value_sum"], 20 * 1275)
+
     def test_callees_of_a_command(self):
         ebprof = self.launch("--callees", "py:Layer.forward", "--", DEBIAN, "-B", CALLS)
         ebprof.send(last=True)
