@@ -48,7 +48,8 @@ bool fileless_add_process(struct fileless *fileless, const struct address_space 
         return true;
     list_each (loaded, &space->objects)
         process->advice = process->advice ?: hosted_naming_advice(loaded->object);
-    return process->perf_map || (process->perf_map = perf_map_open(&space->process));
+    return process->perf_map ||
+           (process->perf_map = perf_map_open(&space->process, &fileless->perf_map_bytes));
 }
 
 void fileless_end_process(struct fileless *fileless, int pid) {

@@ -9,6 +9,7 @@
 struct fileless {
     struct fileless_process *processes;
     size_t ended; // How many of them.
+    size_t perf_map_bytes;
 };
 
 // Call it again whenever the process's code changes. False when out of memory.

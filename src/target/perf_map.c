@@ -42,6 +42,7 @@ struct perf_map {
     const char *refusal;
     char *text;
     LIST(struct entry) entries; // By address.
+    size_t bytes, *total_bytes; // The memory of those two, and of all the maps that share a limit.
 };
 
 // The last number on a line of /proc/PID/status.
@@ -76,10 +77,11 @@ static int open_directory(int entry) {
     return directory;
 }
 
-struct perf_map *perf_map_open(const struct process *process) {
+struct perf_map *perf_map_open(const struct process *process, size_t *total_bytes) {
     struct perf_map *map = calloc(1, sizeof *map);
     if (!map)
         return NULL;
+    map->total_bytes = total_bytes;
     char *status = NULL;
     procfs_read(process->entry, "status", &status);
     snprintf(map->file, sizeof map->file, "perf-%lu.map",
@@ -131,7 +133,11 @@ static const char *why_refused(const struct perf_map *map, const struct stat *st
         return "belongs to another user";
     if (status->st_mtim.tv_sec + CLOCK_SLACK_S < map->started_at)
         return "is older than the process";
-    return status->st_size > MOST_BYTES ? "is too large" : NULL;
+    if (status->st_size > MOST_BYTES)
+        return "is too large";
+    return *map->total_bytes - map->bytes + (size_t)status->st_size > PERF_MAPS_MOST_BYTES
+               ? "finds no room beside those of other processes"
+               : NULL;
 }
 
 static bool is_unchanged(const struct stat *before, const struct stat *now) {
@@ -140,24 +146,41 @@ static bool is_unchanged(const struct stat *before, const struct stat *now) {
            before->st_mtim.tv_nsec == now->st_mtim.tv_nsec;
 }
 
+static void forget_names(struct perf_map *map) {
+    free(map->text);
+    list_free(&map->entries);
+    *map->total_bytes -= map->bytes;
+}
+
+// Its owner may hold a lease on it, for which a blocking open would wait.
+static void read_names(struct perf_map *map, int handle, const struct stat *status) {
+    char path[PROCFS_PATH_SIZE], *text = NULL;
+    snprintf(path, sizeof path, "/proc/self/fd/%d", handle);
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    ssize_t size = fd < 0 ? -1 : read_to_end(fd, MOST_BYTES, &text);
+    if (fd >= 0)
+        close(fd);
+    if (size < 0) {
+        free(text);
+        map->refusal = "cannot be read";
+        return;
+    }
+    forget_names(map);
+    map->text = text;
+    map->read = *status;
+    parse(map, (size_t)size);
+    map->bytes = (size_t)size + map->entries.count * sizeof(struct entry);
+    *map->total_bytes += map->bytes;
+}
+
 // What was read stays if the file goes.
 static void refresh(struct perf_map *map) {
     uint64_t start_ns = clock_now_ns();
     int handle = openat(map->directory, map->file, O_PATH | O_NOFOLLOW | O_CLOEXEC);
     struct stat status;
     if (handle >= 0 && fstat(handle, &status) == 0 && !(map->refusal = why_refused(map, &status)) &&
-        !is_unchanged(&map->read, &status)) {
-        char path[PROCFS_PATH_SIZE], *text = NULL;
-        snprintf(path, sizeof path, "/proc/self/fd/%d", handle);
-        ssize_t size = read_whole_file(path, MOST_BYTES, &text);
-        if (size >= 0) {
-            free(map->text);
-            list_free(&map->entries);
-            map->text = text;
-            map->read = status;
-            parse(map, (size_t)size);
-        }
-    }
+        !is_unchanged(&map->read, &status))
+        read_names(map, handle, &status);
     if (handle >= 0)
         close(handle);
     uint64_t now_ns = clock_now_ns();
@@ -178,8 +201,7 @@ void perf_map_free(struct perf_map *map) {
         return;
     if (map->directory >= 0)
         close(map->directory);
-    list_free(&map->entries);
-    free(map->text);
+    forget_names(map);
     free(map);
 }
 

@@ -7,8 +7,11 @@
 
 struct perf_map;
 
-// The file need not be there yet. NULL when out of memory.
-struct perf_map *perf_map_open(const struct process *process);
+enum { PERF_MAPS_MOST_BYTES = 256 << 20 };
+
+// The file need not be there yet. `total_bytes` starts as 0, and keeps the memory of all the maps
+// that share it near that limit. NULL when out of memory.
+struct perf_map *perf_map_open(const struct process *process, size_t *total_bytes);
 void perf_map_free(struct perf_map *map);
 
 // For a process that has exited: reads the file a last time.

@@ -21,7 +21,7 @@ char *procfs_path(char path[PROCFS_PATH_SIZE], int entry, const char *name) {
     return path;
 }
 
-static ssize_t read_to_end(int fd, size_t limit, char **text) {
+ssize_t read_to_end(int fd, size_t limit, char **text) {
     for (size_t used = 0, room = 0; used <= limit;) {
         if (used + 1 >= room) {
             room = room ? room * 2 : 4096;

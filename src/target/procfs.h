@@ -22,6 +22,8 @@ char *procfs_path(char path[PROCFS_PATH_SIZE], int entry, const char *name);
 // The whole file with a NUL added, for the caller to free. Returns its length, or a negative errno:
 // -EFBIG past `limit`. It may be a pipe or in /proc, whose size is only known by reading.
 ssize_t read_whole_file(const char *path, size_t limit, char **text);
+// The same for an open file. `*text` must start as NULL, and is to be freed after a failure too.
+ssize_t read_to_end(int fd, size_t limit, char **text);
 ssize_t procfs_read(int entry, const char *name, char **text);
 
 DIR *procfs_open_threads(int entry);

@@ -1,5 +1,6 @@
 // This process's own perf map, and the names that V8 writes in one.
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,6 +11,7 @@
 #include "unit.h"
 
 static char path[64];
+static size_t total_bytes;
 
 static int remove_map(void **state) {
     (void)state;
@@ -28,7 +30,7 @@ static void write_map(const char *text) {
 static struct perf_map *read_map(void) {
     struct process process;
     assert_int_equal(process_read(getpid(), &process, NULL), 0);
-    struct perf_map *map = perf_map_open(&process);
+    struct perf_map *map = perf_map_open(&process, &total_bytes);
     process_clear(&process);
     assert_non_null(map);
     perf_map_finish(map);
@@ -79,6 +81,31 @@ static void only_a_plain_and_recent_file_is_read(void **state) {
         assert_refused("another user");
 }
 
+static void a_lease_is_not_waited_for(void **state) {
+    (void)state;
+    write_map("1000 10 name\n");
+    signal(SIGIO, SIG_IGN);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool is_leased = fcntl(fd, F_SETLEASE, F_WRLCK) == 0;
+    if (is_leased)
+        assert_refused("cannot be read");
+    close(fd);
+    if (!is_leased)
+        skip();
+}
+
+static void all_maps_share_one_limit(void **state) {
+    (void)state;
+    write_map("1000 10 name\n");
+    const size_t others = total_bytes = PERF_MAPS_MOST_BYTES - 20;
+    struct perf_map *first = read_map();
+    assert_string_equal(name_at(first, 0x1000), "name");
+    assert_refused("no room");
+    perf_map_free(first);
+    assert_int_equal(total_bytes, others);
+    total_bytes = 0;
+}
+
 static void names_from_v8_lose_their_tier(void **state) {
     (void)state;
     static const struct {
@@ -106,6 +133,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(the_latest_whole_line_names_an_address, remove_map),
         cmocka_unit_test_setup(only_a_plain_and_recent_file_is_read, remove_map),
+        cmocka_unit_test_setup(a_lease_is_not_waited_for, remove_map),
+        cmocka_unit_test_setup(all_maps_share_one_limit, remove_map),
         cmocka_unit_test(names_from_v8_lose_their_tier),
     };
     return cmocka_run_group_tests(tests, NULL, remove_map);
