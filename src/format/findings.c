@@ -62,7 +62,7 @@ static const char *time_finding(struct output *output, const struct ebprof_row *
            row->throttled ? "about " : "", row_true_calls(row), row_true_calls(row) == 1 ? "" : "s",
            in_time((double)row->median_ns).text, in_time((double)row->times.max).text);
     if (output->looped && row != profile_root(profile))
-        append(output, &text, " It takes %s of each loop.", in_time(row->ns_per_loop).text);
+        append(output, &text, " It takes %s of each loop.", in_time(row->elapsed_ns_per_loop).text);
     struct ranking categories = rank_rows(output, &row->categories, EBPROF_COLUMN_TOTAL);
     if (categories.count > 1)
         append(output, &text, " Its largest category is [%.*s], with %.0f%%.", MOST_CATEGORY_BYTES,

@@ -31,13 +31,16 @@ static const char *quoted(struct output *output, const char *text) {
     return output_format(output, "'%s'", word);
 }
 
-// As -f takes it. A leading "@" would name a file.
+// As -f takes it. An "@" at its start or after a comma would name a file, and "?" fits it.
 static const char *pattern_for(struct output *output, const char *name, const char *source) {
     if (strlen(name) > NAME_SHORT_ENOUGH)
         name = output_keep(output, name_without_arguments(name));
     bool python = source && text_is_python_source(source);
-    return quoted(output, output_format(output, "%s%s%s", python ? "py:" : "",
-                                        *name == '@' ? "?" : "", name + (*name == '@')));
+    char pattern[LONGEST_WORD + 2]; // What is too long stays so.
+    snprintf(pattern, sizeof pattern, "%s%s", python ? "py:" : "", name);
+    for (char *at = pattern; (at = strchr(at, '@'));)
+        *at = '?';
+    return quoted(output, output_format(output, "%s", pattern));
 }
 
 // NULL if the targets cannot be named again.

@@ -80,6 +80,20 @@ static void each_answer_leads_to_the_next_question(void **state) {
     profile_free(profile);
 }
 
+static void parallel_work_takes_its_elapsed_part_of_a_loop(void **state) {
+    (void)state;
+    uint64_t seed = 1;
+    struct ebprof_profile *profile = of_process(7);
+    struct ebprof_row *root = sample_function(profile, "step", 10, 2 * NS_PER_MS, &seed);
+    struct ebprof_row *row = sample_function(profile, "work", 40, NS_PER_MS, &seed);
+    assert_true(text_copy(&profile->root, "step"));
+    root->self_ns = 0;
+    row->total_ns = 40 * NS_PER_MS;
+    row->overlapped_ns = 30 * NS_PER_MS;
+    assert_findings(profile, WORDS("It takes 1.00 ms of each loop."));
+    profile_free(profile);
+}
+
 static void idle_threads_are_no_finding(void **state) {
     (void)state;
     struct ebprof_profile *profile = of_process(7);
@@ -106,6 +120,7 @@ static void a_name_cannot_break_out_of_the_next_command(void **state) {
         {"a'; reboot; '", " -f 'a?; reboot; ?' --why\n"},
         {"$(reboot)\n", " -f '$(reboot)?x0a' --why\n"},
         {"@/etc/shadow", " -f '?/etc/shadow' --why\n"},
+        {"a,@/etc/shadow", " -f 'a,?/etc/shadow' --why\n"},
         {"db::Map<std::basic_string<char, std::char_traits<char> >, int>::put(int)",
          " -f db::Map::put --why\n"},
     };
@@ -200,6 +215,7 @@ static void a_row_whose_long_calls_hold_its_time_is_not_too_short(void **state) 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_answer_leads_to_the_next_question),
+        cmocka_unit_test(parallel_work_takes_its_elapsed_part_of_a_loop),
         cmocka_unit_test(idle_threads_are_no_finding),
         cmocka_unit_test(growth_and_doubts_are_findings),
         cmocka_unit_test(a_name_cannot_break_out_of_the_next_command),
