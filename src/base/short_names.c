@@ -38,6 +38,7 @@ static bool opens_arguments(const char *name, const struct name_walk *walk) {
 
 char *name_without_arguments(const char *name) {
     char *bare = calloc(strlen(name) + 1, 1), *end = bare;
+    const char *next_scope = strstr(name, "::");
     for (struct name_walk walk = {.at = name}; bare && name_walk_next(&walk);) {
         if (!opens_arguments(name, &walk)) {
             end = mempcpy(end, walk.at, walk.length);
@@ -45,7 +46,9 @@ char *name_without_arguments(const char *name) {
         }
         bool parameters = *walk.at == '(' && walk.depth == 0;
         name_walk_skip_group(&walk);
-        if (parameters && !strstr(walk.at, "::"))
+        if (next_scope && next_scope < walk.at)
+            next_scope = strstr(walk.at, "::");
+        if (parameters && !next_scope)
             break; // What is left is "const" or the like.
     }
     return bare;
@@ -82,8 +85,10 @@ static void hide_outer_scopes(struct short_name *name) {
             paths[depth].start = next;
             paths[depth].last_scope_end = NULL;
         } else if (text_starts_with(walk.at, "::")) {
-            if (paths[depth].last_scope_end)
+            if (paths[depth].last_scope_end) {
                 hide(name, paths[depth].start, paths[depth].last_scope_end, true);
+                paths[depth].start = paths[depth].last_scope_end;
+            }
             paths[depth].last_scope_end = next;
         }
     }
