@@ -54,7 +54,7 @@ static int connect_parts(struct run *run, const struct capacity *capacity,
     struct session *session = &run->session;
     catalog_connect(session->catalog, session->programs, capacity->rows);
     if (!(run->backend = backend_new(session->programs, session->calibration)) ||
-        !(run->cgroups = cgroups_new(session->programs)) ||
+        !(session->cgroups = cgroups_new(session->programs)) ||
         !reconciler_connect(session->reconciler, run->backend) ||
         (capacity->stacks && !make_stacks(session)))
         return fail_memory(error);

@@ -104,7 +104,7 @@ void run_free(struct run *run) {
     calibration_free(session->calibration);
     ring_free(session->events);
     stacks_free(session->stacks);
-    cgroups_free(run->cgroups);
+    cgroups_free(session->cgroups);
     programs_free(session->programs);
     intake_clear(&run->intake);
     catalog_free(session->catalog);

@@ -17,7 +17,6 @@ struct run {
     struct monitor *monitor;
     struct backend *backend;
     struct history *history;
-    struct cgroups *cgroups;
 
     enum ebprof_state state;
     bool has_started;

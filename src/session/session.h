@@ -20,6 +20,7 @@ struct session {
     struct command *command; // Also NULL if the run starts none.
     struct programs *programs;
     struct calibration *calibration;
+    struct cgroups *cgroups;
     struct stacks *stacks; // Also NULL if no feature wants stacks.
     struct ring *events;   // The last to be made.
 };

@@ -146,7 +146,7 @@ static bool add_the_rest(const struct run *run, struct stats *stats,
            features_try(&run->features, true, collect, stats, profile) &&
            (!session->stacks || stacks_add_warnings(session->stacks, profile)) &&
            journal_fill(session->journal, profile) && add_losses(run, profile) &&
-           stats_finish(stats) && cgroups_place_targets(run->cgroups, profile) &&
+           stats_finish(stats) && cgroups_place_targets(session->cgroups, profile) &&
            stats_add_category_loss(stats, run->request.options.max_categories) &&
            calibration_describe(session->calibration, profile) &&
            history_fill(run->history, profile, run_clock_skipped_ns(session->clock));
@@ -160,7 +160,7 @@ static struct ebprof_profile *take(const struct run *run, bool whole) {
                                               catalog_row_count(session->catalog))
                                   : NULL;
     if (stats)
-        stats_name_cgroups(stats, (struct cgroup_namer){cgroups_path, run->cgroups});
+        stats_name_cgroups(stats, (struct cgroup_namer){cgroups_path, session->cgroups});
     bool complete = stats && describe_run(session, profile) && add_times(session, stats) &&
                     (whole ? add_the_rest(run, stats, profile) : stats_finish(stats));
     stats_free(stats);

@@ -87,6 +87,11 @@ class Labels(Case):
         self.assertEqual(labels(report), {**LABELS, "weights": (20, 20000, 20000), "(null)": (1, 10, 10)})
         self.assertEqual({part["live_bytes"] for part in report["heap"]["categories"]}, {5000, 500})
 
+    def test_a_cgroup_has_its_path(self):
+        report = self.profile(program(), "--heap", "--by", "compute=cgroup")
+        keys = [part["key"] for part in report["heap"]["categories"]]
+        self.assertEqual(keys, [report["targets"][0]["cgroup"]])
+
     def test_mistakes_are_found_before_attaching(self):
         target = self.start(program())
         for role, said in [

@@ -90,8 +90,7 @@ static int search(void *state, const struct target *target, struct object *objec
     if (functions.may_be_inlined)
         warn(heap->session->journal,
              "%s may have inlined copies of its global allocator, whose blocks and frees are not "
-             "seen; "
-             "mark the methods of its GlobalAlloc with #[inline(never)]",
+             "seen; mark the methods of its GlobalAlloc with #[inline(never)]",
              object_facts(object)->path);
     allocator_functions_free(&functions);
     return status < 0 ? status : 0;

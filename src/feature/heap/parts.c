@@ -5,6 +5,7 @@
 #include "kernel/control.h"
 #include "kernel/heap_maps.h"
 #include "session/catalog.h"
+#include "session/cgroups.h"
 
 static void known_part_free(struct known_part *part) {
     free(part->name);
@@ -17,9 +18,11 @@ static char *name_of(const struct heap_parts *parts, uint64_t key, const struct 
     if (part->category != CATEGORY_NONE && part->category < CATEGORY_FIRST)
         return strdup(fixed_category_name(part->category));
     struct category name;
-    return heap_maps_get_name(parts->session->programs, key, part, &name) == 0
-               ? fetch_format_category(&row->by, part->value, &name)
-               : strdup(fixed_category_name(CATEGORY_OTHER));
+    if (heap_maps_get_name(parts->session->programs, key, part, &name) != 0)
+        return strdup(fixed_category_name(CATEGORY_OTHER));
+    const char *path =
+        name.kind == FETCH_CGROUP ? cgroups_path(parts->session->cgroups, part->value) : NULL;
+    return path ? strdup(path) : fetch_format_category(&row->by, part->value, &name);
 }
 
 struct known_part *heap_parts_get(struct heap_parts *parts, uint64_t key) {
