@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/counter.h"
 #include "base/error.h"
+#include "target/process_scan.h"
 
 enum { MAX_TIMED_TARGETS = 256, MAX_UNLOADED = 256 };
 
@@ -183,6 +184,20 @@ void targets_note_new_caller(struct targets *targets) {
 
 void targets_note_fork(struct targets *targets) {
     targets->history.has_forked = true;
+}
+
+bool targets_have_other_children(const struct targets *targets) {
+    bool found = false;
+    table_each (target, targets->living) {
+        struct pids descendants = {0};
+        scan_descendants(target->pid, &descendants);
+        list_each (pid, &descendants)
+            found |= !targets_find(targets, *pid);
+        list_free(&descendants);
+        if (found)
+            break;
+    }
+    return found;
 }
 
 bool targets_expect_programs(const struct targets *targets, const struct ebprof_options *options) {

@@ -84,6 +84,9 @@ struct target_history targets_history(const struct targets *targets);
 void targets_note_fork(struct targets *targets);
 void targets_note_new_caller(struct targets *targets);
 
+// Whether a target now has a descendant that is no target. It reads all of /proc.
+bool targets_have_other_children(const struct targets *targets);
+
 // Whether programs that have not been seen may still come.
 bool targets_expect_programs(const struct targets *targets, const struct ebprof_options *options);
 

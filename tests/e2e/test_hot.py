@@ -2,7 +2,7 @@
 
 import signal
 
-from harness import Case, build, guest_only, guests_too, needs_privilege, needs_program
+from harness import Case, build, generated, guest_only, guests_too, needs_privilege, needs_program
 
 
 @needs_privilege
@@ -66,6 +66,24 @@ class NoFunctionsNamed(Case):
         self.assertRegex(self.ebprof("-p", target.pid, status=1).stderr, "children.*add --follow")
         report = self.attach("-p", target.pid, "--follow", "-d", "0.3").report()
         self.assertEqual(report.names(), ["work"])
+
+    def test_follow_is_offered_for_a_master_with_idle_workers(self):
+        source = generated("master.c", """#include "fixture.h"
+            PROBED void serve(void) { puts("served"); }
+            int main(void) {
+                int worker = fork();
+                if (worker)
+                    printf("worker %d\\n", worker);
+                fflush(stdout);
+                return getchar() == EOF;
+            }""")  # fmt: skip
+        target = self.spawn(build(source))
+        target.wait_for_stdout("worker")
+        self.assertRegex(self.ebprof("-p", target.pid, status=1).stderr, "children.*add --follow")
+        both = f"{target.pid},{target.stdout.split()[1]}"
+        for pids, offers in (target.pid, 1), (both, 0):
+            warnings = self.attach("-p", pids, "-f", "serve", "-d", "0.1").report()["warnings"]
+            self.assertEqual(sum("only with --follow" in each for each in warnings), offers)
 
     @needs_program("node")
     def test_what_only_calls_generated_code_is_not_blamed(self):

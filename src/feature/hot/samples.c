@@ -143,6 +143,11 @@ static int read_samples(struct sampling *sampling, double *busy_cpus, struct ebp
                     sampling->child_cpus);
     if (children_work)
         warn(session->journal, "the target's " OFFER_FOLLOW, sampling->child_cpus);
+    if (all < LEAST_SAMPLES && !request_takes_new_processes(session->request) &&
+        targets_have_other_children(session->targets))
+        return fail(error, -ENODATA,
+                    "the target was idle during the CPU sample, but it has children; add --follow "
+                    "to profile them, or see where it waits with --sample");
     if (all < LEAST_SAMPLES)
         return fail(error, -ENODATA,
                     "the target was idle during the CPU sample, so no function stands out; try "

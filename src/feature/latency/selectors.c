@@ -6,6 +6,7 @@
 #include "analysis/process_traits.h"
 #include "base/error.h"
 #include "feature/latency/caveats.h"
+#include "kernel/rows.h"
 #include "session/catalog.h"
 #include "target/semaphores.h"
 
@@ -282,6 +283,16 @@ int selectors_check(struct selectors *selectors, struct ebprof_error *error) {
     return status ?: check_rows(session->catalog, error);
 }
 
+// A server's master has the code of its workers, and never runs it.
+static bool may_leave_calls_to_children(const struct session *session) {
+    if (!session->programs || request_takes_new_processes(session->request))
+        return false;
+    for (uint32_t row = CALIBRATION_ROWS_END; row < catalog_row_count(session->catalog); row++)
+        if (rows_counters(session->programs, row).entries)
+            return false;
+    return targets_have_other_children(session->targets);
+}
+
 void selectors_warn_of_misses(const struct selectors *selectors) {
     const struct session *session = selectors->session;
     if (catalog_is_halted(session->catalog))
@@ -299,7 +310,8 @@ void selectors_warn_of_misses(const struct selectors *selectors) {
                        explains ? ": " : "", miss.message);
     }
     list_free(&spaces);
-    if (missed && targets_history(session->targets).has_forked)
+    if ((missed && targets_history(session->targets).has_forked) ||
+        may_leave_calls_to_children(session))
         warn(session->journal,
              "the target started other processes, which are profiled only with --follow");
     if (missed > MAX_NAMED)
