@@ -110,6 +110,16 @@ static const char *go_on_from_row(struct output *output, const struct ebprof_row
     return output_format(output, "--callees %s --why", pattern_for(output, row->name, row->object));
 }
 
+// A doubt is worth another run if, at its worst, the row would rival the busiest.
+static bool doubt_matters(const struct leads *leads) {
+    const struct ebprof_row *row = leads->disturbed;
+    if (!row || !row->doubtful)
+        return false;
+    double most_ns =
+        (double)row_true_total_ns(row) + (double)row->uncertainty_ns * (double)row_true_calls(row);
+    return !leads->busiest || most_ns >= (double)leads->busiest->self_ns / 2;
+}
+
 const char *next_command(struct output *output, const struct leads *leads) {
     const struct ebprof_profile *profile = output->profile;
     const struct ebprof_call *slow = leads->stall ? leads->stall->call : NULL;
@@ -120,7 +130,7 @@ const char *next_command(struct output *output, const struct leads *leads) {
         return NULL;
     if (slow && !profile->targets_exited && follow_waker(output, slow))
         return follow_waker(output, slow);
-    if (leads->disturbed && leads->disturbed->doubtful)
+    if (doubt_matters(leads))
         options = ask_why(output, leads->disturbed);
     else if (row && row->object)
         options = go_on_from_row(output, row, slow != NULL);

@@ -94,6 +94,21 @@ static void parallel_work_takes_its_elapsed_part_of_a_loop(void **state) {
     profile_free(profile);
 }
 
+static void a_doubt_leads_only_if_it_could_change_the_answer(void **state) {
+    (void)state;
+    uint64_t seed = 1;
+    struct ebprof_profile *profile = of_process(7);
+    struct ebprof_row *row = sample_function(profile, "walk", 10, 40000, &seed);
+    row->probe_cost_beneath_ns = 10 * row->total_ns;
+    row->probe_cost_error_percent = 50;
+    sample_function(profile, "parse", 10, 80000, &seed);
+    assert_findings(profile, WORDS("Time:   parse", "1 row with ?", "-f walk --why"));
+
+    sample_function(profile, "serve", 10, 30 * NS_PER_MS, &seed);
+    assert_findings(profile, WORDS("Time:   serve", "1 row with ?", "-f serve --why"));
+    profile_free(profile);
+}
+
 static void idle_threads_are_no_finding(void **state) {
     (void)state;
     struct ebprof_profile *profile = of_process(7);
@@ -216,6 +231,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_answer_leads_to_the_next_question),
         cmocka_unit_test(parallel_work_takes_its_elapsed_part_of_a_loop),
+        cmocka_unit_test(a_doubt_leads_only_if_it_could_change_the_answer),
         cmocka_unit_test(idle_threads_are_no_finding),
         cmocka_unit_test(growth_and_doubts_are_findings),
         cmocka_unit_test(a_name_cannot_break_out_of_the_next_command),
