@@ -7,7 +7,7 @@
 #include "fetch/parameters.h"
 #include "fetch/value.h"
 
-enum { WORD = 8, DEPTH_LIMIT = 16, NAME_LIMIT = 256 };
+enum { WORD = 8, DEPTH_LIMIT = 16, NAME_LIMIT = 256, LISTED_MEMBERS = 1024 };
 
 // ---- Showing a value
 
@@ -118,12 +118,22 @@ static bool is_shown_by_target(const struct type *pointer, enum suffix suffix) {
            (target.kind != TYPE_STRUCT || type_has_variants(&target, &tag));
 }
 
+// Base classes and anonymous unions stand for their members, which need no prefix.
+// NOLINTNEXTLINE(misc-no-recursion): DEPTH_LIMIT bounds the depth.
+static void list_members(struct type type, int depth, size_t *budget, char names[NAMES_SIZE]) {
+    type_complete(&type);
+    for (struct member_walk walk = {.of = type}; *budget && member_next(&walk);) {
+        --*budget;
+        if (walk.member.name[0])
+            names_append(names, walk.member.name);
+        else if (depth < DEPTH_LIMIT)
+            list_members(walk.member.type, depth + 1, budget, names);
+    }
+}
+
 static int fail_struct(struct emitter *emitter, const struct value *value) {
     char names[NAMES_SIZE] = "";
-    struct type type = value->type;
-    type_complete(&type);
-    for (struct member_walk walk = {.of = type}; member_next(&walk);)
-        names_append(names, walk.member.is_base ? walk.member.type.name : walk.member.name);
+    list_members(value->type, 0, &(size_t){LISTED_MEMBERS}, names);
     return fail(emitter->error, -ENOTSUP, "'%.*s' is no number or string%s%s", value->name.length,
                 value->name.start, names[0] ? "; choose one of its members: " : "", names);
 }

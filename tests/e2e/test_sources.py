@@ -165,6 +165,10 @@ class InOtherLanguages(SourceCase):
                 at_entry = [("Layer::run", *each) for each in sources]
                 self.assertReads(program, at_entry, [("Layer::run", "ret:auto", "short")])
 
+    def test_a_class_offers_the_members_of_its_bases(self):
+        message = self.refusal(build("sources/classes.cc", cc="g++", flags="-g"), "--by=Layer::run=*this")
+        self.assertIn("choose one of its members: name, id, count, everywhere", message)
+
     @needs_program("rustc")
     def test_rust(self):
         for flags in "-g", "-g -Copt-level=0":
