@@ -56,7 +56,7 @@ static int store_pids(const struct setting *setting) {
     free((void *)profiler->pids);
     profiler->pids = pids;
     if (!parse_pids(setting->text, pids, &profiler->pid_count))
-        return refuse(setting, "process IDs such as 412 or 412,413");
+        return refuse(setting, "process IDs such as 412 or 412,413 (for a name, use --comm)");
     return 0;
 }
 

@@ -80,7 +80,7 @@ const struct option_spec option_specs[] = {
      .help = "split rows by thread, process, cgroup, or what a call gets or returns: node->op, "
              "dims[2], ret, argN, *(arg2+8); add :i32, :u64, :hex, :str, :str(LENGTH) or :shape"},
     {0, "value", "[PATTERN=]SOURCE", INTO(TEXTS, profiler.values), RUN,
-     .help = "sum and mean of a number, named as for --by"},
+     .help = "sum and mean of an integer, named as for --by"},
     {0, "slow", "[DURATION]", INTO(DURATION, profiler.slow_ns), RUN,
      .help = "count and show calls longer than this; default 100us", .implied = "100us",
      .for_zero = 1},

@@ -139,7 +139,8 @@ static void write_hint(const struct address_space *space, struct object *object,
     else if (object_imports(object, name))
         snprintf(hint, size, " (%s calls it, but another object defines it)", path);
     else if (language && strcmp(language, "Python") == 0)
-        snprintf(hint, size, " (if it is written in Python, name it as py:%.200s)", name);
+        snprintf(hint, size, " (if it is written in Python, name it as py:%.200s%s)", name,
+                 strchr(name, '.') ? "" : ", or as py:CLASS.NAME if it is a method");
     else if (language)
         snprintf(hint, size,
                  " (functions written in %s cannot be timed, only the native code that runs them "
@@ -255,7 +256,9 @@ static int explain_usdt(const struct address_space *space, const struct pattern 
 bool select_cannot_match_later(const struct address_space *const *spaces, size_t count,
                                const struct pattern *pattern) {
     for (size_t i = 0; i < count; i++) {
-        if (usdt_meant_by(spaces[i], pattern, true))
+        // "usdt:NAME" lacks its provider, and names no library to wait for.
+        bool has_provider = !pattern->object || strcmp(pattern->object, "usdt") != 0;
+        if (usdt_meant_by(spaces[i], pattern, has_provider))
             return true;
         list_each (loaded, &spaces[i]->objects)
             if (pattern->point.kind == POINT_LINE &&

@@ -78,6 +78,7 @@ class Usage(CliCase):
             (["-f", "work"], "-p"),
             ([*pid, "--", "true"], "target"),
             (["-p", "twelve"], "twelve"),
+            (["-p", "nginx"], "use --comm"),
             ([*pid, "-d", "nan"], "-d takes a duration"),
             ([*pid, "-i", "-1"], "-i takes a duration"),
             ([*pid, "--sort", "colour"], "median"),

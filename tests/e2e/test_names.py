@@ -188,6 +188,12 @@ class Advice(NamesCase):
             self.assertIn("is a USDT probe; write usdt:shop:order__paid", self.refusal(program, name))
         self.assertNotIn("USDT", self.refusal(program, "order__"))
 
+    @needs_privilege
+    def test_a_usdt_probe_without_its_provider_is_not_waited_for(self):
+        program = shutil.copy(build("names/usdt.c"), self.tmp / "store")
+        result = self.ebprof("-f", "usdt:order__paid", "--", program, status=1)
+        self.assertIn("write usdt:shop:order__paid", result.stderr)
+
     @needs_program("rustc")
     def test_an_inlined_rust_function(self):
         text = """#[inline(always)] fn triple(n: usize) -> usize { n * 3 }

@@ -159,6 +159,7 @@ class PythonCalls(Case):
         python, other = self.start(DEBIAN, "-B", CALLS), self.start("cat")
         cases = [
             (python, ["-f", "Layer.forward"], 1, "name it as py:Layer.forward"),
+            (python, ["-f", "forward"], 1, "py:CLASS.NAME if it is a method"),
             (python, ["-f", "py:"], 2, "write 'py:*'"),
             (python, ["-f", "py:calls.py:leaf"], 2, "py:[MODULE.]QUALNAME"),
             (python, ["-f", "py:leaf", "--by", "x.real"], 2, "give a parameter's name"),
