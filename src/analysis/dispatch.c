@@ -6,7 +6,7 @@
 #include "base/counter.h"
 #include "binary/linking.h"
 
-enum { MAX_NODES = 1 << 19, LEAST_HANDLERS = 100 };
+enum { MAX_NODES = 1 << 19, MAX_PARTS = 1 << 12, LEAST_HANDLERS = 100 };
 
 struct pieces {
     const struct extent **items;
@@ -74,6 +74,10 @@ static bool add_piece(struct dispatch *dispatch, struct pieces *pieces, elf_addr
     list_each (known, pieces)
         if (*known == piece)
             return true;
+    if (pieces->count == MAX_PARTS) {
+        dispatch->flaw = "its evaluation loop is in too many parts";
+        return true;
+    }
     return !piece || (list_push(pieces, piece) && read_piece(dispatch, piece));
 }
 

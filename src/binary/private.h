@@ -68,6 +68,7 @@ struct object {
     LIST(const char *) imports; // Sorted.
     LIST(const char *) needed;
     LIST(struct usdt_probe) usdt_probes;
+    size_t spent_on_data;               // Symbols that object_find_data() has looked at.
     LIST(const char *) go_inlined;      // The callee of each inlined call. Sorted.
     LIST(struct off_limits) off_limits; // Sorted, with no overlap.
 };

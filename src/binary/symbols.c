@@ -7,6 +7,8 @@
 #include "binary/private.h"
 
 enum { VERSION_HIDDEN = 0x8000 };
+// In symbols, for all of an object's searches. Its USDT notes may ask for any number of them.
+enum { DATA_SEARCH_BUDGET = 1 << 27 };
 
 // A label without a type may be data, which a breakpoint would corrupt. An unwind entry that starts
 // there proves it to be code. Local ones are left out, but for the parts that clang splits off.
@@ -245,9 +247,11 @@ struct data_search {
     const char *name;
     elf_address address;
     bool found, is_doubtful; // It is thread-local, or one of several.
+    size_t spent;
 };
 
 static void search_table(const struct symbol_table *table, struct data_search *search) {
+    search->spent += table->count;
     list_each (entry, table) {
         unsigned type = ELF64_ST_TYPE(entry->st_info);
         if (entry->st_shndx == SHN_UNDEF || (type != STT_OBJECT && type != STT_TLS) ||
@@ -276,7 +280,10 @@ static struct data_search search_data(struct object *object, const char *raw_nam
 }
 
 bool object_find_data(struct object *object, const char *raw_name, elf_address *address) {
+    if (!object_check(object, object->spent_on_data < DATA_SEARCH_BUDGET, "table of USDT probes"))
+        return false;
     struct data_search search = search_data(object, raw_name);
+    object->spent_on_data += search.spent;
     *address = search.address;
     return search.found && !search.is_doubtful;
 }
