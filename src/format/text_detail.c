@@ -44,9 +44,9 @@ static void add_causes(struct table *table, const struct ebprof_row *row, const 
 
 static void loop_cells(struct table *table, const struct ebprof_row *row) {
     bool parallel = row->parallelism >= 1.05;
-    table_cell(table, "of root", in_percent(row->root_elapsed_percent).text);
+    table_cell(table, "of root", row->is_point ? "-" : in_percent(row->root_elapsed_percent).text);
     table_cell(table, "calls/loop", in_amount(row->calls_per_loop).text);
-    table_cell(table, "time/loop", in_time(row->elapsed_ns_per_loop).text);
+    table_cell(table, "time/loop", row->is_point ? "-" : in_time(row->elapsed_ns_per_loop).text);
     table_cell(table, "threads", parallel ? short_format("%.1f", row->parallelism).text : NULL);
     table_cell(table, "on all threads", parallel ? in_time(row->ns_per_loop).text : NULL);
 }

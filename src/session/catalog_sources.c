@@ -82,8 +82,8 @@ static struct fetch_site site_of(const struct probe_spec *spec) {
     return site;
 }
 
-static bool bind(struct catalog *catalog, struct catalog_function *function, enum fetch_use use,
-                 struct binding binding) {
+static bool bind_use(struct catalog *catalog, struct catalog_function *function, enum fetch_use use,
+                     struct binding binding) {
     // NOLINTNEXTLINE(bugprone-sizeof-expression): the key is the pointer.
     struct rule_outcome *outcome = table_find_or_add(catalog->outcomes, rule, binding.rule);
     if (!outcome)
@@ -132,7 +132,7 @@ static bool bind_all(struct catalog *catalog) {
         for (enum fetch_use use = 0; !function->unusable && use < FETCH_USES; use++) {
             struct binding binding = binding_of(catalog, function, use);
             if (binding.rule && !(function->tried_uses >> use & 1) &&
-                !bind(catalog, function, use, binding))
+                !bind_use(catalog, function, use, binding))
                 return false;
         }
     }

@@ -26,6 +26,8 @@ static const struct named_arguments *arguments_of(struct known_parameters **know
 
 bool name_parameters(struct known_parameters **known, const struct catalog *catalog,
                      const struct slow_event *slow, struct ebprof_call *call) {
+    if (!call->known_arguments)
+        return true;
     const struct named_arguments *arguments = arguments_of(known, catalog, slow);
     if (!arguments)
         return false;
