@@ -6,7 +6,7 @@
 #include "base/counter.h"
 #include "binary/linking.h"
 
-enum { MAX_NODES = 1 << 19, MAX_PARTS = 1 << 12, LEAST_HANDLERS = 100 };
+enum { MAX_NODES = 1 << 19, MAX_PARTS = 1 << 12, LEAST_HANDLERS = 100, ANCHOR_WORDS = 512 };
 
 struct pieces {
     const struct extent **items;
@@ -49,19 +49,39 @@ static bool read_table(struct object *object, elf_address table, elf_address han
     return different >= LEAST_HANDLERS;
 }
 
+static bool shares_one_handler(const elf_address handlers[OPCODES], struct opcode_range unused) {
+    for (unsigned opcode = unused.first - 1U; opcode <= unused.last + 1U; opcode++)
+        if ((handlers[opcode] == handlers[unused.first]) !=
+            (opcode >= unused.first && opcode <= unused.last))
+            return false;
+    return true;
+}
+
+// Code may reach its constants by short offsets from one address.
+static bool read_table_near(struct object *object, elf_address anchor, struct opcode_range unused,
+                            elf_address handlers[OPCODES]) {
+    elf_address words[ANCHOR_WORDS + OPCODES];
+    size_t count = object_read(object, anchor, words, sizeof words) / sizeof *words;
+    for (size_t i = 0; i + OPCODES <= count; i++)
+        if (shares_one_handler(words + i, unused) &&
+            read_table(object, anchor + i * sizeof *words, handlers))
+            return true;
+    return false;
+}
+
 // Of the tables that the loop mentions, it is the one whose unused opcodes share a handler.
 static bool find_table(const struct dispatch *dispatch, struct opcode_range unused,
-                       elf_address handlers[OPCODES]) {
+                       bool is_anchored, elf_address handlers[OPCODES]) {
+    struct object *object = dispatch->object;
     elf_address tried = 0;
     list_each (node, &dispatch->nodes) {
-        elf_address table = mentioned_address(dispatch->object, &node->instruction);
-        if (!table || table == tried || !read_table(dispatch->object, tried = table, handlers))
+        elf_address address = mentioned_address(object, &node->instruction);
+        if (!address || address == tried)
             continue;
-        bool fits = true;
-        for (unsigned opcode = unused.first - 1U; opcode <= unused.last + 1U; opcode++)
-            fits &= (handlers[opcode] == handlers[unused.first]) ==
-                    (opcode >= unused.first && opcode <= unused.last);
-        if (fits)
+        tried = address;
+        if ((is_anchored ? read_table_near(object, address, unused, handlers)
+                         : read_table(object, address, handlers)) &&
+            shares_one_handler(handlers, unused))
             return true;
     }
     return false;
@@ -149,7 +169,8 @@ bool dispatch_read(struct code_index *index, elf_address loop, struct opcode_ran
     struct pieces pieces = {0};
     elf_address handlers[OPCODES];
     bool whole = add_piece(dispatch, &pieces, loop) && follow_jumps(dispatch, &pieces);
-    if (!dispatch->flaw && !find_table(dispatch, unused, handlers))
+    if (!dispatch->flaw && !find_table(dispatch, unused, false, handlers) &&
+        !find_table(dispatch, unused, true, handlers))
         dispatch->flaw = "its evaluation loop has no table of this version's opcodes, as when it "
                          "is built without computed gotos";
     whole = whole && (dispatch->flaw || read_nodes(dispatch, &pieces, handlers));
