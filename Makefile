@@ -32,7 +32,8 @@ VERSION := $(shell sed -n 's/^\#define EBPROF_VERSION "\(.*\)"/\1/p' include/ebp
 SONAME := libebprof.so.0
 
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
-WARNINGS := -Wall -Wextra -Werror
+# CI sets WERROR=-Werror. A newer compiler's new warnings must not stop a user's build.
+WARNINGS := -Wall -Wextra $(WERROR)
 INCLUDES := -D_GNU_SOURCE -Iinclude -Isrc -I. -I$(BUILD)
 ALL_CFLAGS = -std=gnu11 -fPIC -fvisibility=hidden -pthread $(WARNINGS) $(INCLUDES) -MMD -MP \
 	$(TARGET_FLAGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE)

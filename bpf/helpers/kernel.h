@@ -7,6 +7,11 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
+// BPF_CORE_READ declares its result with the member's own type, which may be const.
+#if __has_warning("-Wdefault-const-init-var-unsafe")
+#pragma clang diagnostic ignored "-Wdefault-const-init-var-unsafe"
+#endif
+
 // It has sizes in place of types, so that user space may make its values larger.
 #define MAP(name, map_type, key_type, value_type, entries, flags) \
     struct {                                                      \
