@@ -25,12 +25,14 @@ spec:
           image: ebprof # Give it the name under which you pushed it.
           imagePullPolicy: IfNotPresent
           args:
-            # This samples the whole node, with no probes. To time functions in each container:
-            #   --comm=redis-server, --functions=*Command, --by=cgroup, --budget=2
-            - --all
-            - --sample
+            # Name your own program and functions. A node that does not run it waits for it.
+            # Or sample the whole node with --all and --sample, and see the capabilities below.
+            - --comm=redis-server
+            - --functions=*Command
+            - --by=cgroup
+            - --budget=2
             - --interval=0
-            # The pages have no login, and show the node's stacks: admit only your scraper.
+            # The pages have no login, and show what runs on the node: admit only your scraper.
             - --listen=0.0.0.0:9464
           ports:
             - name: metrics
@@ -54,11 +56,11 @@ spec:
               type: Unconfined # The usual profile forbids reading processes that have another.
             capabilities:
               drop: [ALL]
-              # To time functions on a kernel without uprobe_multi links, add SYS_ADMIN.
+              # Add SYS_ADMIN on a kernel without uprobe_multi links, such as Linux 6.1.
+              # To sample, add SYSLOG, and SYS_ADMIN if kernel.perf_event_paranoid is above 2.
               add:
                 - BPF # Load the programs.
                 - PERFMON # Attach them.
                 - SYS_PTRACE # Read the mappings of other users' processes.
                 - DAC_READ_SEARCH # Read their files.
                 - CHECKPOINT_RESTORE # Open mapped files that were deleted or replaced.
-                - SYSLOG # Name the kernel's frames.

@@ -60,7 +60,9 @@ int sampler_open(struct sampler *sampler, const struct programs *programs, struc
         add_events(sampler, programs->skeleton->progs.on_cpu_clock, clocks, threads, thread_count);
     if (cause == 0 || cause == -ESRCH)
         return 0;
-    return fail(error, cause, "cannot sample the CPU (perf_event_open: %s); run as root",
+    return fail(error, cause,
+                "cannot sample the CPU (perf_event_open: %s); run as root, or with CAP_PERFMON and "
+                "the sysctl kernel.perf_event_paranoid at 2 or less",
                 strerror(-cause));
 }
 
