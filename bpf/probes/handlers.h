@@ -126,6 +126,11 @@ SHARED int jumped_unseen(struct thread *thread, struct frame *first) {
     return 0;
 }
 
+INLINE int may_jump_unseen(const struct frame *first) {
+    return (first->flags & FRAME_URETPROBE) ||
+           ((first->flags & FRAME_MAY_JUMP) && (first->flags & FRAME_AT_SITES));
+}
+
 // Opens a frame at the cursor. Returns CALL_TIMED, or the reason why it could not.
 INLINE __u32 open_frame(struct thread *thread, const struct probe *probe, struct frame *first,
                         const struct frame *above, struct frame *parent, __u16 flags,
@@ -151,9 +156,7 @@ INLINE __u32 open_frame(struct thread *thread, const struct probe *probe, struct
     }
     if (first || (probe->flags & PROBE_LEARNS))
         note_way_out(thread, probe, first ? first : frame);
-    // It must not be about to jump unseen.
-    const __u32 unseen = FRAME_MAY_JUMP | FRAME_AT_SITES, chain = (first ? first : frame)->flags;
-    if (ARCH_HAS_LINK_REGISTER && !(chain & FRAME_URETPROBE) && (chain & unseen) != unseen)
+    if (ARCH_HAS_LINK_REGISTER && !may_jump_unseen(first ? first : frame))
         frame->link_offset = probe->link_offset;
     if (has_more_than_sources())
         prepare_extras(thread, frame);

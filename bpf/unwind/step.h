@@ -115,6 +115,17 @@ INLINE enum unwind_result unwind_record(struct unwind_cursor *cursor) {
     return unwind_return(cursor, fp + ARCH_FP_TO_RETURN_SLOT);
 }
 
+// A goroutine's record begins with the bounds of its stack, and Go's frame record just below SP.
+INLINE enum unwind_result unwind_cgo_call(struct unwind_cursor *cursor) {
+    if (!unwind_read(cursor, cursor->sp, &cursor->fp) ||
+        !unwind_read(cursor, cursor->fp + 8, &cursor->fp) ||
+        !unwind_read(cursor, cursor->sp + 8, &cursor->ip))
+        return UNWIND_CUT;
+    cursor->fp -= cursor->ip + 8;
+    cursor->fp_saved = false;
+    return unwind_record(cursor);
+}
+
 INLINE bool is_signal_return(__u64 ip) {
     __u64 code;
     return ARCH_SIGNAL_RETURN_CODE && read_user(&code, sizeof code, ip) &&
@@ -176,6 +187,8 @@ INLINE enum unwind_result unwind_step(struct unwind_cursor *cursor, union unwind
         cfa = arch_plt_cfa(cursor->ip, cursor->sp);
     } else if (rule.base == UNWIND_RECORD) {
         return unwind_record(cursor);
+    } else if (ARCH_HAS_LINK_REGISTER && rule.base == UNWIND_CGO_CALL) {
+        return unwind_cgo_call(cursor);
     } else if (rule.base == UNWIND_SIGNAL) {
         return unwind_signal(cursor);
     } else if (rule.base == UNWIND_OUTERMOST) {

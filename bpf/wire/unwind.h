@@ -27,6 +27,7 @@ enum unwind_base {
     UNWIND_SP_SAVED,
     UNWIND_PLT,
     UNWIND_RECORD,
+    UNWIND_CGO_CALL,
     UNWIND_SIGNAL,
     UNWIND_OUTERMOST,
 };

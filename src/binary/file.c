@@ -136,6 +136,8 @@ static void read_notes(struct elf_file *file, Elf *elf, uint64_t offset, uint64_
          notes && (at = gelf_getnote(notes, at, &note, &name, &content));) {
         const char *bytes = notes->d_buf;
         file->go_note |= note.n_namesz >= sizeof "Go" && !memcmp(bytes + name, "Go", sizeof "Go");
+        file->landing_pads |= note.n_type == NT_GNU_PROPERTY_TYPE_0 &&
+                              abi_has_landing_pads(cursor_over(bytes + content, note.n_descsz));
         if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU" &&
             !memcmp(bytes + name, "GNU", sizeof "GNU") && note.n_descsz <= BUILD_ID_LIMIT)
             memcpy(file->build_id.bytes, bytes + content, file->build_id.size = note.n_descsz);

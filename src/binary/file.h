@@ -34,7 +34,7 @@ struct elf_file {
     char *section_names;
     uint64_t section_names_size;
     struct build_id build_id;
-    bool go_note;
+    bool go_note, landing_pads;
 };
 
 // Both take over their first argument, also when they fail.

@@ -14,6 +14,7 @@ enum frame_base {
     FRAME_SP_SAVED,  // The word at SP + offset, plus the addend: hand-written cryptography.
     FRAME_PLT,       // SP + 8, and 8 more from byte 11 of each 16.
     FRAME_RECORD,    // FP points at a saved FP and a return address, perhaps on another stack.
+    FRAME_CGO_CALL,  // At SP are a goroutine, and how far below its stack's top SP was there.
     FRAME_SIGNAL,    // The kernel's signal frame is at SP.
     FRAME_OUTERMOST, // There is no caller.
 };

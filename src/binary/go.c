@@ -198,12 +198,15 @@ bool go_switch_rule(struct object *object, const struct go_function *function,
                     struct frame_rule *rule) {
     static const struct {
         const char *name;
-        bool comes_back;
+        enum frame_base base;
     } switches[] = {
-        {"runtime.asmcgocall", true}, {"runtime.systemstack", true},
-        {"runtime.nanotime1", true},  {"runtime.walltime", true},
-        {"time.now", true},           {"runtime.mcall", false},
-        {"runtime.morestack", false},
+        {"runtime.asmcgocall", ABI_CGO_CALL_BASE},
+        {"runtime.systemstack", FRAME_RECORD},
+        {"runtime.nanotime1", FRAME_RECORD},
+        {"runtime.walltime", FRAME_RECORD},
+        {"time.now", FRAME_RECORD},
+        {"runtime.mcall", FRAME_OUTERMOST},
+        {"runtime.morestack", FRAME_OUTERMOST},
     };
     if (!(function->flags & FLAG_WRITES_SP) || function->start == function->end)
         return false;
@@ -213,8 +216,7 @@ bool go_switch_rule(struct object *object, const struct go_function *function,
         size_t size = strlen(switches[i].name) + 1;
         if (size > cursor_left(&name) || memcmp(name.at, switches[i].name, size) != 0)
             continue;
-        *rule = (struct frame_rule){
-            function->start, .base = switches[i].comes_back ? FRAME_RECORD : FRAME_OUTERMOST};
+        *rule = (struct frame_rule){function->start, .base = switches[i].base};
         return true;
     }
     return false;

@@ -124,6 +124,7 @@ static bool read_facts(struct object *object, const char *path) {
         .inode = file->inode,
         .entry = file->header.e_entry,
         .position_independent = file->header.e_type == ET_DYN,
+        .landing_pads = file->landing_pads,
     };
     if (!object->facts.path || !find_code(object) || !read_linking_facts(object))
         return false;

@@ -32,6 +32,7 @@ struct object_facts {
     bool position_independent;
     bool go, go_register_abi;
     bool exception_tables;
+    bool landing_pads; // It asks the processor to check where indirect branches lead in it.
 };
 
 // Takes over `fd`, also when it fails. `search` is copied, and may be NULL.

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "analysis/bare_returns.h"
 #include "arch/idioms.h"
 #include "arch/registers.h"
 #include "binary/frames.h"
@@ -182,10 +183,10 @@ static bool make_outline(struct routines *routines, struct object *object,
     if (key.kind == OUTLINE_CALLEE)
         rules.intact |= LINK_REGISTERS;
     rules.ignores_loops = key.kind == OUTLINE_INTERPRETER;
-    bool whole = true;
+    bool whole = !key.avoid_bare_returns || body_refuse_bare_returns(&body);
     if (!body.vertices.count)
         outline->skipped = "its first instruction does not decode";
-    else
+    else if (whole)
         whole = key.kind == OUTLINE_CALLER ? outline_calls(&body, rules, outline)
                                            : outline_function(routines, &body, rules, outline);
     body_clear(&body);

@@ -25,8 +25,8 @@ struct outline_key {
     uint32_t registers; // These two as in a specification.
     uint8_t keeps;
     bool wants_whole_result;
-    uint16_t kind;
-    bool wants_result, avoid_calls;
+    uint8_t kind;
+    bool wants_result, avoid_calls, avoid_bare_returns;
     bool past_uretprobes, for_uretprobe; // Which of placement.h's entries to choose.
 };
 

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "analysis/bare_returns.h"
 #include "base/clock.h"
 #include "plan/planning.h"
 
@@ -131,9 +132,11 @@ static bool only_appends_return_sites(const struct planner *planner,
 void planner_begin(struct planner *planner, const struct plan_input *input) {
     struct planning *planning = &planner->planning;
     bool avoid_calls = input->may_meet_cet_shadow_stacks;
+    bool avoid_bare_returns = input->unfiltered && space_checks_branches(NULL);
     bool same_processes = input->process_count == planner->serials.count;
     for (size_t i = 0; i < input->process_count; i++) {
         avoid_calls |= safety_space(input->processes[i])->process.cet_shadow_stack;
+        avoid_bare_returns |= space_checks_branches(safety_space(input->processes[i]));
         same_processes =
             same_processes && safety_serial(input->processes[i]) == planner->serials.items[i];
     }
@@ -141,7 +144,9 @@ void planner_begin(struct planner *planner, const struct plan_input *input) {
     if (planning->failed || input->returns != last->returns ||
         input->no_uretprobe != last->no_uretprobe)
         drop_answers(planner);
-    if (avoid_calls != planning->avoid_calls || input->unfiltered != last->unfiltered ||
+    if (avoid_calls != planning->avoid_calls ||
+        avoid_bare_returns != planning->avoid_bare_returns ||
+        input->unfiltered != last->unfiltered ||
         input->rows_come_and_go != last->rows_come_and_go ||
         !only_appends_return_sites(planner, input))
         drop_plan(planner);
@@ -150,6 +155,7 @@ void planner_begin(struct planner *planner, const struct plan_input *input) {
     planner->last = *input;
     planning->input = input;
     planning->avoid_calls = avoid_calls;
+    planning->avoid_bare_returns = avoid_bare_returns;
     planning->failed = false;
     planner->serials.count = 0;
     for (size_t i = 0; i < input->process_count; i++)

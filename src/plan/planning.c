@@ -22,6 +22,7 @@ const struct outline *planning_outline(struct planning *planning, struct code_lo
     key.address = location.address;
     key.wants_whole_result = key.wants_result && planning->wants_whole_results;
     key.avoid_calls = planning->avoid_calls;
+    key.avoid_bare_returns = planning->avoid_bare_returns;
     const struct outline *outline =
         outline_of(&planning->outlines, planning->input->routines, location.object, key);
     planning->failed |= !outline;

@@ -77,7 +77,7 @@ struct planning {
     size_t tail_keys;
     LIST(struct planned_return_site) keyed_sites; // Those whose keys are known already.
     struct locations requested, tail_targets;
-    bool avoid_calls, wants_results, wants_whole_results;
+    bool avoid_calls, avoid_bare_returns, wants_results, wants_whole_results;
     bool failed; // For want of memory.
 };
 

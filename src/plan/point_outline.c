@@ -1,4 +1,5 @@
 // Chooses the instruction that stands for a point in the code.
+#include "analysis/bare_returns.h"
 #include "analysis/inner_code.h"
 #include "binary/usdt.h"
 #include "plan/outline.h"
@@ -53,10 +54,11 @@ bool outline_point(struct code_index *index, struct outline *outline) {
     struct body body;
     if (!body_read_around(index, outline->key.address, &body))
         return false;
+    bool whole = !outline->key.avoid_bare_returns || body_refuse_bare_returns(&body);
     if (outline->key.kind == OUTLINE_USDT)
         outline_usdt(&body, outline);
     else
         outline_line(&body, outline);
     body_clear(&body);
-    return true;
+    return whole;
 }

@@ -24,11 +24,17 @@ static union unwind_rule with_saved_link(union unwind_rule packed, const struct 
 
 static union unwind_rule unwind_rule_of(const struct frame_rule *rule) {
     static const uint8_t bases[] = {
-        [FRAME_UNKNOWN] = UNWIND_NO_RULE, [FRAME_SP] = UNWIND_SP,
-        [FRAME_FP] = UNWIND_FP,           [FRAME_FP_SAVED] = UNWIND_FP_SAVED,
-        [FRAME_FP2] = UNWIND_FP2,         [FRAME_SP_SAVED] = UNWIND_SP_SAVED,
-        [FRAME_PLT] = UNWIND_PLT,         [FRAME_RECORD] = UNWIND_RECORD,
-        [FRAME_SIGNAL] = UNWIND_SIGNAL,   [FRAME_OUTERMOST] = UNWIND_OUTERMOST,
+        [FRAME_UNKNOWN] = UNWIND_NO_RULE,
+        [FRAME_SP] = UNWIND_SP,
+        [FRAME_FP] = UNWIND_FP,
+        [FRAME_FP_SAVED] = UNWIND_FP_SAVED,
+        [FRAME_FP2] = UNWIND_FP2,
+        [FRAME_SP_SAVED] = UNWIND_SP_SAVED,
+        [FRAME_PLT] = UNWIND_PLT,
+        [FRAME_RECORD] = UNWIND_RECORD,
+        [FRAME_CGO_CALL] = UNWIND_CGO_CALL,
+        [FRAME_SIGNAL] = UNWIND_SIGNAL,
+        [FRAME_OUTERMOST] = UNWIND_OUTERMOST,
     };
     static const uint8_t saved[] = {
         [FP_UNCHANGED] = UNWIND_FP_UNCHANGED,

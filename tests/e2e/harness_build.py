@@ -50,6 +50,8 @@ def _command(compiler: str, sources: list[str], flags: Sequence[str]) -> list[st
     if compiler == "rustc":
         return ["rustc", "-O", *flags, "-o", "{output}", *sources]
     common = ["-O2", "-pthread", f"-I{FIXTURES}", "-Wno-unknown-attributes"]
+    if CROSS:  # For <sys/sdt.h>, which is the same everywhere.
+        common += ["-idirafter", "/usr/include/x86_64-linux-gnu"]
     if CROSS and compiler.startswith("clang"):
         common.append(f"--target={CROSS}")
     elif CROSS:

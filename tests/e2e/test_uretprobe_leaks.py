@@ -2,7 +2,7 @@
 
 import signal
 
-from harness import Case, build, guests_too, needs_privilege, wait_until
+from harness import Case, build, guests_too, needs_privilege, wait_until, x86_only
 
 
 @needs_privilege
@@ -46,6 +46,7 @@ class Commands(Case):
     def test_probes_outlast_an_exec_by_another_thread(self):
         self.check("hazards/thread_exec.c", 110)
 
+    @x86_only
     def test_tracing_does_not_interrupt_a_wait(self):
         self.check("hazards/ignored_signal.c", 1)
 

@@ -291,6 +291,7 @@ bool decode_word(uint32_t word, elf_address address, struct instruction *instruc
         return false;
     }
     instruction->sets_sp = effects->written >> GPR_SP & 1;
+    instruction->copies = instruction->operation == OP_ADD && !instruction->immediate;
     instruction->is_modelled = !instruction->is_padding;
     return true;
 }

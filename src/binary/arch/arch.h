@@ -18,6 +18,9 @@ elf_address abi_plt_word(const struct object *object, elf_address address);
 // Whether a DWARF expression for the CFA is the one that FRAME_PLT stands for.
 bool abi_is_plt_expression(struct cursor expression);
 
+// Whether the properties in a GNU note make the processor check branches into the file's code.
+bool abi_has_landing_pads(struct cursor properties);
+
 // The rule where a Go function has taken `depth` bytes of stack.
 struct frame_rule abi_go_rule(elf_address start, int32_t depth);
 

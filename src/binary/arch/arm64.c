@@ -23,6 +23,16 @@ bool abi_is_plt_expression(struct cursor expression) {
     return false;
 }
 
+bool abi_has_landing_pads(struct cursor properties) {
+    while (cursor_left(&properties)) {
+        uint64_t type = cursor_number(&properties, 4), size = cursor_number(&properties, 4);
+        struct cursor value = cursor_take(&properties, (size + 7) / 8 * 8);
+        if (type == GNU_PROPERTY_AARCH64_FEATURE_1_AND)
+            return cursor_number(&value, 4) & GNU_PROPERTY_AARCH64_FEATURE_1_BTI;
+    }
+    return false;
+}
+
 // A function with a frame keeps its return address at SP, and its caller's FP just below.
 struct frame_rule abi_go_rule(elf_address start, int32_t depth) {
     if (depth < 0 || depth >= INT32_MAX - 8)

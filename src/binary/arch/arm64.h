@@ -4,6 +4,7 @@
 #include <elf.h>
 
 #define ABI_NAME "arm64"
+#define ABI_CGO_CALL_BASE FRAME_CGO_CALL
 
 // What lies just before the code that restarts a restartable sequence.
 #define ABI_RSEQ_SIGNATURE 0xd428bc00U

@@ -30,6 +30,12 @@ bool abi_is_plt_expression(struct cursor expression) {
     return cursor_left(&expression) == sizeof plt && memcmp(expression.at, plt, sizeof plt) == 0;
 }
 
+// Linux does not turn on indirect branch tracking for user code.
+bool abi_has_landing_pads(struct cursor properties) {
+    (void)properties;
+    return false;
+}
+
 // The caller's BP is just below the return address, in any function that has a frame.
 struct frame_rule abi_go_rule(elf_address start, int32_t depth) {
     if (depth < 0 || depth >= INT32_MAX - 8)

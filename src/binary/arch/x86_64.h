@@ -4,6 +4,7 @@
 #include <elf.h>
 
 #define ABI_NAME "x86-64"
+#define ABI_CGO_CALL_BASE FRAME_RECORD // Of runtime.asmcgocall.
 
 // What lies just before the code that restarts a restartable sequence.
 #define ABI_RSEQ_SIGNATURE 0x53053053U

@@ -1,5 +1,5 @@
 // What /proc and ptrace say differently on each processor. Each has a header of constants here, and
-// a C file with these functions, which are for a thread in a ptrace stop.
+// C files with these functions.
 #ifndef EBPROF_TARGET_ARCH_ARCH_H
 #define EBPROF_TARGET_ARCH_ARCH_H
 
@@ -20,7 +20,12 @@ static inline bool is_breakpoint(const uint8_t *code, size_t at) {
     return memcmp(code + at - at % BREAKPOINT_SIZE, BREAKPOINT_CODE, BREAKPOINT_SIZE) == 0;
 }
 
-// 0 if it cannot be read.
+// Whether this machine checks that an indirect branch leads to a landing pad, in such a way that a
+// probe can disturb it: see analysis/bare_returns.h.
+enum branch_checks { BRANCH_CHECKS_NONE, BRANCH_CHECKS_BY_FILE, BRANCH_CHECKS_IN_EVERY_PROCESS };
+enum branch_checks arch_branch_checks(void);
+
+// These are for a thread in a ptrace stop. The position is 0 if it cannot be read.
 uint64_t arch_position(int tid);
 bool arch_set_position(int tid, uint64_t position);
 

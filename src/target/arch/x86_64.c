@@ -6,6 +6,11 @@
 
 #include "target/arch/arch.h"
 
+// Linux does not turn on indirect branch tracking for user code.
+enum branch_checks arch_branch_checks(void) {
+    return BRANCH_CHECKS_NONE;
+}
+
 static bool read_registers(int tid, struct user_regs_struct *registers) {
     return ptrace(PTRACE_GETREGS, tid, NULL, registers) == 0;
 }
