@@ -104,11 +104,15 @@ void journal_note_process(struct journal *journal, int pid, const char *comm,
         return;
     free(record->comm);
     free(record->executable);
-    free(record->cgroup);
-    *record = (struct ebprof_target){.pid = pid, .exited = exited};
+    *record = (struct ebprof_target){.pid = pid, .exited = exited, .cgroup = record->cgroup};
     text_copy(&record->comm, comm);
     text_copy(&record->executable, executable);
-    record->cgroup = executable ? cgroup_seen(process_live_entry(pid)) : NULL;
+    // One that has ended since it was read stays where it was last seen.
+    char *cgroup = executable ? cgroup_seen(process_live_entry(pid)) : NULL;
+    if (cgroup) {
+        free(record->cgroup);
+        record->cgroup = cgroup;
+    }
 }
 
 void journal_note_end(struct journal *journal, int pid, int status, bool is_command) {

@@ -6,13 +6,16 @@
 #include "base/text.h"
 #include "target/procfs.h"
 
-// The version 2 hierarchy has the last line. A cgroup's name cannot hold a line break.
+// The version 2 hierarchy has the last line, once it has been mounted. Until then all are at its
+// top. A cgroup's name cannot hold a line break.
 static char *read_path(const char *file) {
     char *text, *path = NULL;
     read_whole_file(file, SIZE_MAX, &text);
     for (char *cursor = text, *line; !path && (line = strsep(&cursor, "\n"));)
         if (text_starts_with(line, "0::/"))
             path = strdup(line + strlen("0::"));
+    if (!path && text && *text)
+        path = strdup("/");
     free(text);
     return path;
 }
