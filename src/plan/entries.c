@@ -180,9 +180,11 @@ void function_begin(struct planning *planning, struct probe_spec *spec) {
     if (!outline || (spec->skipped = outline->skipped))
         return;
     // Each jump back to the first instruction needs a probe, or it would count as a call.
-    list_each (loop, &outline->loops)
-        probe_set_edge(planning_probe(planning, object, *loop, spec->row), true,
-                       (struct edge_action){.kind = EDGE_LOOP});
+    // With no row there is no entry to take the mark off again, and another call would get it.
+    if (spec->row != NO_ROW)
+        list_each (loop, &outline->loops)
+            probe_set_edge(planning_probe(planning, object, *loop, spec->row), true,
+                           (struct edge_action){.kind = EDGE_LOOP});
     struct planned_probe *probe = planning_probe(planning, object, outline->entry, spec->row);
     if (!probe)
         return;
