@@ -282,7 +282,7 @@ static struct leads find_leads(struct output *output) {
 static const char *nothing_timed(const struct ebprof_profile *profile) {
     bool entered = false;
     list_each (row, &profile->functions) {
-        if (row_was_called(*row) || (*row)->is_sampled)
+        if ((*row)->is_sampled || row_was_called(*row))
             return NULL; // It is a point or an estimate, or the user's --top has left it out.
         entered |= row_is_active(*row);
     }

@@ -150,6 +150,7 @@ struct catalog_function *catalog_function_at(const struct catalog *catalog,
                                              struct code_location location) {
     struct function_key key = {location, NO_ROW};
     struct catalog_function *function;
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): hashed as bytes.
     HASH_FIND(hh, catalog->functions, &key, sizeof key, function);
     return function;
 }

@@ -120,8 +120,7 @@ class Output(TruthCase):
         profiler = self.attach("-p", target.pid, "-f", "work", "-i", "100ms")
 
         def counts():
-            rows = (line for line in profiler.stdout.splitlines() if re.search(r"\bwork\b", line))
-            return [int(calls[0]) for row in rows if (calls := re.search(r"(?<= )\d+(?= )", row))]
+            return [int(n) for n in re.findall(r"(?m)^ *(\d+) .*% +work\b", profiler.stdout)]
 
         for total in 100, 200, 300:
             target.send()

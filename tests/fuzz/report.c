@@ -14,7 +14,8 @@ static void write_all(const struct ebprof_profile *profile, unsigned width) {
             .width = width,
             .heap_stacks = width % 2,
         };
-        struct ebprof_diff_options diff = {sizeof diff, format, 0, true, 10};
+        struct ebprof_diff_options diff = {
+            .size = sizeof diff, .format = format, .has_limit = true, .limit_percent = 10};
         struct ebprof_profile *again = NULL;
         char *text = NULL;
         size_t size = 0;
