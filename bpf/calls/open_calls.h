@@ -66,6 +66,7 @@ SHARED int abandon_frame(struct cursor *cursor, struct frame *frame) {
         hand_on_waits(frame);
     }
     frame->callees_ns = frame->cost_ns = frame->recursive_ns = 0;
+    doubt_missed_return(frame);
     if (frame->flags & FRAME_TALLIED) {
         frame->flags &= ~FRAME_TALLIED;
         cursor->abandoned[frame->tally % FRAME_TALLIES][frame->flags / FRAME_UNTIMED & 1]++;

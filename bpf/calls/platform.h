@@ -32,6 +32,31 @@ INLINE int must_verify_callers(void) {
     return settings.tree || settings.heap || settings.group_count || skips_loops();
 }
 
+SHARED int count_untimed(__u32 row, __u32 epoch, __u32 loss, __s64 change) {
+    struct counters *counts = counters_of(row, epoch);
+    __u64 bounded = loss;
+    barrier_var(bounded);
+    if (counts && epoch == control.epoch && bounded < LOSS_KINDS) {
+        __sync_fetch_and_add(&counts->untimed, change);
+        __sync_fetch_and_add(&losses[bounded], change);
+    }
+    return 0;
+}
+
+// When a row goes back from its return sites to its exits, a thread that is held up between the two
+// passes neither's probe. So such a call is not known to have been unwound.
+INLINE void doubt_missed_return(struct frame *frame) {
+    __u32 telling = FRAME_COUNTED | FRAME_AT_SITES | FRAME_UNTIMED | FRAME_MET_UNWINDER;
+    if ((frame->flags & telling) != (FRAME_COUNTED | FRAME_AT_SITES) || frame->heap_row)
+        return;
+    const struct row *row = row_at(frame->row);
+    if (!row || (row->flags & ROW_AT_SITES))
+        return;
+    frame->flags |= FRAME_UNTIMED;
+    frame->loss = LOSS_RETURNED_OR_UNWOUND;
+    count_untimed(frame->row, frame->epoch, frame->loss, 1);
+}
+
 // ---- Python calls
 
 enum { MAX_PYTHON_DEPTH = 1 << 16 };

@@ -4,17 +4,6 @@
 
 #include "bpf/calls/thread.h"
 
-SHARED int count_untimed(__u32 row, __u32 epoch, __u32 loss, __s64 change) {
-    struct counters *counts = counters_of(row, epoch);
-    __u64 bounded = loss;
-    barrier_var(bounded);
-    if (counts && epoch == control.epoch && bounded < LOSS_KINDS) {
-        __sync_fetch_and_add(&counts->untimed, change);
-        __sync_fetch_and_add(&losses[bounded], change);
-    }
-    return 0;
-}
-
 struct untimed_chain {
     __u64 first_key;
     __s64 change;

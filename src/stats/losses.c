@@ -23,8 +23,8 @@ struct loss_label loss_label(enum loss loss) {
         [LOSS_NEW_CALLER] = {"new_caller", "these calls of a busy function came from a caller that "
                                            "had no probe yet, and are untimed"},
         [LOSS_RETURNED_OR_UNWOUND] = {"returned_or_unwound",
-                                      "an exception or longjmp began inside these calls, and "
-                                      "whether they returned is not known; they are untimed"},
+                                      "it is not known whether these calls returned, or an "
+                                      "exception or longjmp ended them; they are untimed"},
         [LOSS_SIGNAL_STACK] =
             {"on_signal_stack",
              "a uretprobe there is unsafe, so these calls are untimed; --returns sites times them"},

@@ -104,6 +104,8 @@ INLINE int on_signal_stack(__u64 address) {
     return memory_holds(machine.signal_stack, address);
 }
 
+#define doubt_missed_return(frame) (void)(frame) // No row has return sites here.
+
 INLINE int must_verify_callers(void) {
     return machine.verifies_callers;
 }
