@@ -77,6 +77,10 @@ void interpreted_view_close(struct interpreted_view *view) {
     items_free(&view->copies, free);
 }
 
+bool frame_is_python(const struct ebprof_frame *frame) {
+    return frame->file && frame->object && strcmp(frame->file, frame->object) == 0;
+}
+
 bool frame_is_python_library(const struct ebprof_frame *frame) {
     const char *path = frame->object ?: "";
     return strstr(path, "/lib/python3") || strstr(path, "/lib64/python3") ||
@@ -86,8 +90,7 @@ bool frame_is_python_library(const struct ebprof_frame *frame) {
 const struct ebprof_frame *stack_own_python_frame(const struct ebprof_stack *stack) {
     list_each (item, &stack->frames) {
         const struct ebprof_frame *frame = *item;
-        if (frame->file && frame->object && strcmp(frame->file, frame->object) == 0 &&
-            !frame_is_python_library(frame))
+        if (frame_is_python(frame) && !frame_is_python_library(frame))
             return frame;
     }
     return NULL;

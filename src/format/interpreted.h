@@ -16,6 +16,8 @@ struct interpreted_view {
 bool interpreted_view_open(struct interpreted_view *view, const struct ebprof_profile *whole);
 void interpreted_view_close(struct interpreted_view *view);
 
+bool frame_is_python(const struct ebprof_frame *frame);
+
 // Whether a frame is of Python's standard library, or of an installed package.
 bool frame_is_python_library(const struct ebprof_frame *frame);
 

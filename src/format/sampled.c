@@ -1,6 +1,7 @@
 #include "format/sampled.h"
 
 #include "base/counter.h"
+#include "format/interpreted.h"
 #include "format/places.h"
 #include "model/causes.h"
 #include "model/profile.h"
@@ -9,7 +10,8 @@ static bool add_frame(struct sampled *tally, struct lookup *places,
                       const struct ebprof_sample *sample, const struct ebprof_frame *frame,
                       bool innermost) {
     lookup_key_text(places, frame->function);
-    lookup_key_text(places, object_name(frame->object));
+    // Each container has a path of its own for a library, but each package has its own views.py.
+    lookup_key_text(places, frame_is_python(frame) ? frame->object : object_name(frame->object));
     size_t count = tally->functions.count, place = lookup_place(places, count);
     if (place > count || (place == count &&
                           !list_push(&tally->functions, (struct sampled_function){.frame = frame})))

@@ -77,6 +77,26 @@ static void samples_alone_lead_with_the_cpu_and_end_with_waits(void **state) {
     profile_free(profile);
 }
 
+static void python_files_of_one_name_keep_their_own_functions(void **state) {
+    (void)state;
+    struct ebprof_profile *profile = profile_new();
+    profile->has_samples = true;
+    profile->duration_ns = NS_PER_SECOND;
+    const char *const paths[] = {"/shop/views.py", "/blog/views.py"};
+    for (size_t i = 0; i < 2; i++) {
+        sample_stack_time(profile, NULL, EBPROF_CAUSE_CPU, (i ? 100 : 300) * NS_PER_MS, "get");
+        struct ebprof_frame *frame = profile->samples.items[i]->stack.frames.items[0];
+        free(frame->file);
+        free(frame->object);
+        frame->file = strdup(paths[i]);
+        frame->object = strdup(paths[i]);
+    }
+    profile_finish(profile);
+    assert_written(profile, EBPROF_FORMAT_TEXT,
+                   WORDS("300 ms  75.0%  get [views.py]", "100 ms  25.0%  get [views.py]"));
+    profile_free(profile);
+}
+
 static void the_frames_that_start_a_program_are_left_out(void **state) {
     (void)state;
     struct ebprof_profile *profile = profile_new();
@@ -202,6 +222,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(text_goes_from_causes_to_stacks_to_wakers),
         cmocka_unit_test(samples_alone_lead_with_the_cpu_and_end_with_waits),
+        cmocka_unit_test(python_files_of_one_name_keep_their_own_functions),
         cmocka_unit_test(the_frames_that_start_a_program_are_left_out),
         cmocka_unit_test(a_summary_has_a_line_for_each_of_a_few_stacks),
         cmocka_unit_test(every_data_format_carries_them),
