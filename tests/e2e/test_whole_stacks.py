@@ -34,6 +34,6 @@ class WholeStacks(Case):
         self.assertEqual(self.up_to_main(program), {"rarely"})
 
     def test_from_c_to_its_go_caller(self):
-        for flags in [], ["-ldflags=-s -w"]:
-            (names,) = self.stacks(build("heap/from_go.go", flags=flags))
+        for program in build("heap/from_go.go"), build("heap/from_go.go", flags=["-ldflags=-s -w"]):
+            (names,) = self.stacks(program)
             self.assertEqual(names[-4:], ["main.viaC", "main.main", "runtime.main", "runtime.goexit"])
