@@ -11,8 +11,7 @@ struct probe_search {
     __u64 missing;
 };
 
-// Nothing can be read of a page that is not resident, nor on a kernel that lets go of the memory
-// before it calls us.
+// Nothing can be read of a page that is not resident.
 static long check_probe(__u32 index, struct probe_search *search) {
     __u64 address = search->check->addresses[index % EXIT_CHECK_PROBES];
     breakpoint_code code;
@@ -24,7 +23,9 @@ static long check_probe(__u32 index, struct probe_search *search) {
 // The address of one that is gone; or 0.
 INLINE __u64 find_missing_probe(__u32 pid) {
     struct probe_search search = {bpf_map_lookup_elem(&exit_checks, &pid), 0};
-    if (search.check)
+    // Some kernels let go of the memory before they call us. On some processors a read may then
+    // succeed, in the process whose page tables the task has borrowed.
+    if (search.check && bpf_get_current_task_btf()->mm)
         repeat(EXIT_CHECK_PROBES, check_probe, &search);
     return search.missing;
 }

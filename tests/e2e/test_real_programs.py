@@ -74,6 +74,7 @@ class Commands(TruthCase):
         script = (FIXTURES / "queries.sql").read_text().replace("$ROWS", "100")
         report = self.check("libsqlite3:*", ["sqlite3", ":memory:"], called=300, input=script)
         self.assertEqual([row["name"] for row in report["functions"] if row["unfinished"]], [])
+        self.assertNotIn("probes_displaced", report.losses())
 
     def test_python_running_its_own_tests(self):
         # Without the site module and unittest's discovery, which would take most of the calls.
