@@ -23,6 +23,7 @@ struct recent_kernel_stack {
 
 struct timeline {
     struct wait_clock clock;
+    __u64 swapped_to; // The key of the context that `clock` is of, if swapcontext() came last.
 
     // Of the call that has just ended: all its waits, and those that its row does not have yet.
     __u32 has_waits, is_explained;

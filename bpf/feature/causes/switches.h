@@ -71,11 +71,16 @@ SHARED int pass_switch(struct thread *thread, __u32 flags) {
     const struct cursor *cursor = &thread->cursor;
     __u64 now = bpf_ktime_get_ns(), leaving = 0, coming = 0;
     __u64 first = thread->registers.arguments[0], second = thread->registers.arguments[1];
+    __u64 swapped_to = thread->timeline.swapped_to;
+    thread->timeline.swapped_to = 0;
     if (flags & ROW_SWAPS_CONTEXT) {
         leaving = mix(cursor->address_space, first);
-        coming = mix(cursor->address_space, second);
+        coming = thread->timeline.swapped_to = mix(cursor->address_space, second);
     } else if (flags & ROW_SETS_CONTEXT) {
         coming = mix(cursor->address_space, first);
+        // Some C libraries end swapcontext() with a call of setcontext(): that is one switch.
+        if (coming == swapped_to)
+            return 0;
     } else {
         __u64 owner = thread->timeline.clock.owner;
         if (owner && (settings.span_count || frame_find(goroutine_anchor_key(owner))))
