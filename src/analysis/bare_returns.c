@@ -1,6 +1,7 @@
 #include "analysis/bare_returns.h"
 
 #include "analysis/jumps.h"
+#include "binary/symbols.h"
 #include "target/arch/arch.h"
 
 bool space_checks_branches(const struct address_space *space) {
@@ -22,8 +23,16 @@ static bool has_switch_without_frame(const struct body *body) {
     return false;
 }
 
+// The loader's breakpoint is only a return, and no command can be probed without it. The loader
+// alone calls it, and directly, so no check is pending there.
+static bool is_loader_breakpoint(const struct body *body) {
+    const struct symbol *symbol = object_symbol_named(body->object, "_dl_debug_state");
+    return symbol && body_vertex_at(body, symbol->address) == body->entry;
+}
+
 bool body_refuse_bare_returns(struct body *body) {
-    if (object_facts(body->object)->landing_pads || !body->vertices.count)
+    if (object_facts(body->object)->landing_pads || !body->vertices.count ||
+        is_loader_breakpoint(body))
         return true;
     LIST(int32_t) pending = {0};
     bool *seen = calloc(body->vertices.count, sizeof *seen);

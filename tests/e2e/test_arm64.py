@@ -55,3 +55,10 @@ class Protection(TruthCase):
         self.assertCounts(report, "call_often", calls=5)
         reason = "no instruction near its entry can take a probe"
         self.assertIn(f"short_empty is skipped: {reason}", report["warnings"])
+
+    def test_a_followed_command_stops_at_its_loader(self):
+        """--follow avoids functions that are only a return, which the loader's breakpoint is."""
+        for program in build("hazards/recurse.c"), build("hazards/recurse.c", flags="-static"):
+            profiler = self.launch("--follow", "-f", "work", "--", program, 20)
+            profiler.send(last=True)
+            self.assertCounts(profiler.report(), "work", calls=200)
