@@ -122,14 +122,16 @@ class ManyPrograms(Case):
 
 @needs_privilege
 class LoadersThatNeverStop(Case):
-    def check(self, *arguments):
+    LATE = "was loaded during the run"
+
+    def check(self, *arguments, arrival=LATE):
         profiler = self.launch("-f", "work", *arguments, cwd=self.tmp)
-        profiler.wait_for_stderr("was loaded during the run")
+        told = profiler.wait_for_stderr(f"late_library ({arrival})")[1]
         do_round(profiler, 1)
         profiler.send("", last=True)
         report = profiler.report()
         self.assertCounts(report, "work", 1000)
-        self.assertEqual(report.losses(), {"late_probes": 1})
+        self.assertEqual(report.losses(), {"late_probes": 1} if told == self.LATE else {})
 
     def test_a_program_that_starts_with_signals_blocked(self):
         for follow in [], ["--follow"]:
@@ -143,9 +145,13 @@ class LoadersThatNeverStop(Case):
         source = "void __lsan_do_leak_check(void) {}\nint main(void) {}\n"
         script = """mkfifo fifo; exec 4<&0
                     LD_PRELOAD=./fifo "$0" <&4 &
-                    exec 3>fifo; "$1"; exec 3>&-; wait"""
+                    exec 3>fifo; sleep "$2"; "$1"; exec 3>&-; wait"""
         programs = self.private_copy(build("late_library.c")), build(generated("lsan.c", source))
-        self.check("--follow", "--", "sh", "-c", script, *programs)
+        # A poll that finds it before tracing ends has its probes in on time.
+        arrival = f"{self.LATE}|has been loaded"
+        for pause in 0, 0.3:
+            (self.tmp / "fifo").unlink(missing_ok=True)
+            self.check("--follow", "--", "sh", "-c", script, *programs, pause, arrival=arrival)
 
 
 @needs_privilege
