@@ -139,6 +139,7 @@ struct return_instance {
 
 struct uprobe_task {
     unsigned long vaddr;
+    unsigned long xol_vaddr;
     struct uprobe *active_uprobe;
     unsigned int depth;
     struct return_instance *return_instances;

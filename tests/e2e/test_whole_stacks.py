@@ -1,6 +1,6 @@
 """Stacks through code whose unwind rules or names are unusual."""
 
-from harness import Case, build, guests_too, needs_privilege
+from harness import Case, build, generated, guests_too, needs_privilege
 
 
 @needs_privilege
@@ -23,6 +23,22 @@ class WholeStacks(Case):
         callers = "huge", "realigned", "in_rbx", "spoils_rbx in_rbx", "behind_pointer"
         found = self.up_to_main(build("heap/odd_frames.c"))
         self.assertEqual(found, {f"keep {caller}" for caller in callers})
+
+    def test_samples_during_a_stepped_return(self):
+        """The kernel has SP past the return address before it has done with the probe."""
+        source = """__attribute__((noipa)) void empty(void) {}
+                    __attribute__((noipa)) void spin(void) {
+                        for (int i = 0; i < 50000; i++) empty();
+                        for (volatile int i = 0; i < 20000000; i++) {}
+                    }
+                    int main(void) { spin(); return 0; }"""
+        program = build(generated("stepped.c", source), flags="-O2 -fcf-protection=none")
+        samples = self.launch("-f", "empty", "--sample", 4000, "--", program).report()["samples"]
+        running = [sample["stack"] for sample in samples if sample["cause"] == "cpu"]
+        stacks = [[frame["function"] for frame in stack] for stack in running]
+        callers = {names[names.index("empty") + 1] for names in stacks if "empty" in names}
+        self.assertLessEqual(callers, {"spin"})
+        self.assertTrue(any("spin" in names for names in stacks))
 
     def test_only_debug_frame(self):
         for packing in "none", "zlib":

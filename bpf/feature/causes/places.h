@@ -137,8 +137,10 @@ INLINE __u64 user_stack_of(struct stack_walk *walk, struct task_struct *task, __
     walk->pid = pid;
     walk->is_of_cpu = true;
     walk->futex = awaited_futex(regs);
-    // A probed instruction is stepped in a page of the kernel's.
-    walk->ip = task->utask->active_uprobe ? task->utask->vaddr : regs_ip(regs);
+    // A probed instruction is stepped in a page of the kernel's, which a return has left by then.
+    __u64 stepped = regs_ip(regs) - task->utask->xol_vaddr;
+    walk->ip = task->utask->active_uprobe && stepped < SMALLEST_PAGE ? task->utask->vaddr + stepped
+                                                                     : regs_ip(regs);
     walk->sp = regs_sp(regs);
     walk->fp = regs_fp(regs);
     walk->fp2 = regs_fp2(regs);
@@ -207,7 +209,7 @@ INLINE void count_wait(const struct stack_ids *stacks, __u32 row, __u32 cause, _
 // Time in a probe's trap is the probe's cost, and no part of any call.
 INLINE bool is_in_probe(struct task_struct *task, bool in_kernel) {
     const struct pt_regs *regs = user_registers(task);
-    return (regs_ip(regs) ^ trampoline_address()) >> page_bits == 0 ||
+    return task->utask->active_uprobe || (regs_ip(regs) ^ trampoline_address()) >> page_bits == 0 ||
            (in_kernel && is_in_breakpoint(regs));
 }
 
