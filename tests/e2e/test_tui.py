@@ -111,6 +111,7 @@ class LiveView(Case):
         terminal.wait_for("── store ─")
         terminal.press("Escape")
         terminal.wait_for_rows("parse", "serve", "store")
+        terminal.press("-l", "\x1b[4;99~")  # No terminal has this key, and its 4 must not switch panes.
         terminal.press("End")
         terminal.wait_for(r"(?s) 3/3.*── store ─.*█.*└[\d.]+ ms")
         terminal.press("?")

@@ -208,6 +208,22 @@ void terminal_show(void) {
     send_frames();
 }
 
+int terminal_read_key(void) {
+    int key;
+    while ((key = getch()) == '\033') {
+        int next = getch();
+        if (next != '[' && next != 'O') {
+            if (next != ERR)
+                ungetch(next);
+            break;
+        }
+        // Such a sequence ends with its first byte from '@' on.
+        while ((next = getch()) != ERR && next < '@')
+            continue;
+    }
+    return key;
+}
+
 bool terminal_has_gone(void) {
     struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
     return poll(&input, 1, 0) > 0 && (input.revents & (POLLHUP | POLLERR | POLLNVAL));

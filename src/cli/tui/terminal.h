@@ -18,6 +18,9 @@ void terminal_fit(void);
 // Sends what has been drawn, unless the terminal is far behind. It never waits.
 void terminal_show(void);
 
+// As getch(), but a key that the terminal's description lacks is dropped whole.
+int terminal_read_key(void);
+
 bool terminal_has_gone(void);
 
 #endif

@@ -93,7 +93,7 @@ enum tui_request tui_handle_input(const char **argument) {
     if (terminal_has_gone())
         return TUI_QUIT;
     for (int count = 0; count < KEYS_PER_CALL && request == TUI_NONE; count++) {
-        int key = getch();
+        int key = terminal_read_key();
         if (key == ERR)
             break;
         request = view_press(&view, key, argument);
