@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/counter.h"
+#include "base/text.h"
 #include "format/interpreted.h"
 #include "format/places.h"
 #include "format/sampled.h"
@@ -22,7 +23,31 @@ static double share_of(uint64_t part, uint64_t whole) {
 
 // ---- Where the time goes
 
-static const char *cpu_finding(struct output *output) {
+// The commonest of the CPU samples that end in a function, from there outwards.
+static const char *usual_callers(struct output *output, const struct ebprof_frame *frame) {
+    struct places places = {.output = output, .by_brief = true};
+    list_each (item, &output->profile->samples) {
+        const struct ebprof_stack *stack = &(*item)->stack;
+        if ((*item)->cause == EBPROF_CAUSE_CPU && stack->frames.count > 0 &&
+            strcmp(stack->frames.items[0]->function, frame->function) == 0)
+            places_add(&places, (struct place){.stack = stack, .ns = (*item)->ns});
+    }
+    places_rank(&places);
+    const char *text = places.list.count ? place_brief(output, places.list.items) : frame->function;
+    list_free(&places.list);
+    return text;
+}
+
+// The Python function of the program's own with the most CPU time in it and its library calls.
+static const struct ebprof_frame *busiest_python(struct output *output, uint64_t least_ns) {
+    struct sampled own = sampled_by_own_python(output);
+    const struct ebprof_frame *frame =
+        own.functions.count && own.cpu_ns >= least_ns ? own.functions.items->frame : NULL;
+    list_free(&own.functions);
+    return frame;
+}
+
+static const char *cpu_finding(struct output *output, struct leads *leads) {
     const struct ebprof_profile *profile = output->profile;
     struct sampled sampled = sampled_by_function(output);
     const char *text = "No thread was seen running; the waits say where they are";
@@ -35,7 +60,9 @@ static const char *cpu_finding(struct output *output) {
         if (function->self_ns > sampled.cpu_ns / 100)
             append(output, &text, "%s %.0f%%%s in %.200s", i ? "," : ":",
                    share_of(function->self_ns, sampled.cpu_ns), i ? "" : " of that",
-                   output_name(output, function->frame->function));
+                   !i && frame_is_nameless(function->frame)
+                       ? usual_callers(output, function->frame)
+                       : output_name(output, function->frame->function));
     }
     if (share_of(sampled.kernel_ns, sampled.cpu_ns) >= 2 * WORTH_A_WORD_PERCENT)
         append(output, &text, ". %.0f%% was in the kernel",
@@ -43,8 +70,43 @@ static const char *cpu_finding(struct output *output) {
     if (sampled.queue_ns > sampled.cpu_ns / 4 && sampled.cpu_ns > 0)
         append(output, &text, ". Threads waited %s for a CPU",
                in_time((double)sampled.queue_ns).text);
+    leads->is_idle = sampled.cpu_ns < profile->duration_ns / 100;
+    if (!leads->sampled)
+        leads->sampled =
+            busiest_python(output, leads->busiest ? leads->busiest->causes[EBPROF_CAUSE_CPU] : 0);
     list_free(&sampled.functions);
     return output_format(output, "%s.", text);
+}
+
+// No thread waits for work in these, as it may in any other wait.
+static bool is_blocked(const struct ebprof_sample *sample) {
+    static const char *const locks[] = {"flock", "fcntl_setlk", "pthread_mutex_lock",
+                                        "pthread_rwlock_"};
+    list_each (frame, &sample->stack.frames)
+        for (size_t i = 0; sample->cause == EBPROF_CAUSE_LOCK && i < COUNT_OF(locks); i++)
+            if (text_starts_with((*frame)->function + strspn((*frame)->function, "_"), locks[i]))
+                return true;
+    return sample->cause == EBPROF_CAUSE_DISK;
+}
+
+static const char *blocked_finding(struct output *output, struct leads *leads) {
+    struct places places = {.output = output, .by_brief = true};
+    list_each (sample, &output->profile->samples)
+        if (!(*sample)->function && is_blocked(*sample))
+            places_add(&places, place_of_sample(*sample));
+    places_rank(&places);
+    const struct place *place = places.list.items;
+    const char *text = NULL;
+    if (place && share_of(place->ns, output->profile->duration_ns) >= WORTH_A_WORD_PERCENT / 2.0) {
+        text = output_format(output, "Threads were blocked for %s (%s), in %s.",
+                             in_time((double)place->ns).text, cause_name(place->cause),
+                             place_brief(output, place));
+        leads->is_blocked = !leads->busiest || place->ns > row_true_total_ns(leads->busiest);
+        leads->sampled = leads->is_blocked ? stack_own_frame(place->stack) : NULL;
+        leads->is_blocked = leads->sampled != NULL;
+    }
+    list_free(&places.list);
+    return text;
 }
 
 static const char *time_finding(struct output *output, const struct ebprof_row *row) {
@@ -193,12 +255,17 @@ static const char *memory_finding(struct output *output, const struct ebprof_hea
                             : place_brief(output, &(struct place){.stack = &site->stack});
     struct short_text bytes = in_bytes((double)site->live_bytes);
     const char *about = profile->heap->sample_bytes ? "about " : "";
+    const struct ebprof_frame *caller = stack_own_frame(&site->stack);
+    const char *hint = caller && frame_is_nameless(caller)
+                           ? " Debug symbols, or --debuginfod, would name that."
+                           : "";
     if (site->growing)
-        return output_format(output, "It keeps growing at %s, to %s%s in %" PRIu64 " blocks.",
-                             place, about, bytes.text, site->live_blocks);
-    return output_format(output, "No site was seen to keep growing. The most %s is %s%s, from %s.",
+        return output_format(output, "It keeps growing at %s, to %s%s in %" PRIu64 " blocks.%s",
+                             place, about, bytes.text, site->live_blocks, hint);
+    return output_format(output,
+                         "No site was seen to keep growing. The most %s is %s%s, from %s.%s",
                          profile->targets_exited ? "that was never freed" : "that is live", about,
-                         bytes.text, place);
+                         bytes.text, place, hint);
 }
 
 // ---- What not to trust
@@ -227,6 +294,9 @@ static const char *doubt_finding(struct output *output, const struct leads *lead
         append(output, &text, " Probes beneath %.200s may have moved its median by %s.",
                output_name(output, leads->disturbed->name),
                in_time((double)leads->disturbed->uncertainty_ns).text);
+    if (leads->busiest && leads->busiest->categories.count == 1 &&
+        strcmp(leads->busiest->categories.items[0]->name, "(unavailable)") == 0)
+        append(output, &text, " The source of --by was never there to read; check its name.");
     if (throttled > 0)
         append(output, &text, " The counts of %zu row%s with ~ are estimates.", throttled,
                throttled == 1 ? "" : "s");
@@ -298,8 +368,11 @@ struct findings findings_of(struct output *output) {
     bool whole_threads = profile->has_samples &&
                          (!profile_has_causes(profile) || profile_has_outside_samples(profile));
     const char *slow = stalls.count ? slow_finding(output, &stalls, &leads) : NULL;
+    const char *blocked = whole_threads ? blocked_finding(output, &leads) : NULL;
+    const char *cpu = whole_threads ? cpu_finding(output, &leads) : NULL;
     const struct finding all[] = {
-        {"CPU", .text = whole_threads ? cpu_finding(output) : NULL},
+        {"CPU", .text = cpu},
+        {"Waits", .text = blocked},
         {"Time",
          .text = leads.busiest ? time_finding(output, leads.busiest) : nothing_timed(profile)},
         {"Why", .text = leads.busiest ? cause_finding(output, leads.busiest) : NULL},

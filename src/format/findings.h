@@ -24,6 +24,10 @@ struct leads {
     const struct ebprof_row *disturbed; // The longest whose time the probes beneath it have spoilt.
     const struct stall *stall;          // The slowest of the kind that took the most time.
     const struct ebprof_heap_site *site; // The largest that keeps growing, or else the largest.
+    // From samples of whole threads: a function that matters more than any that was timed.
+    const struct ebprof_frame *sampled;
+    bool is_blocked; // It is where threads were blocked, and not where they ran.
+    bool is_idle;    // The samples found next to nothing running.
 };
 
 // The command most worth running next; NULL if there is none.

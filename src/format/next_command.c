@@ -120,6 +120,13 @@ static bool doubt_matters(const struct leads *leads) {
     return !leads->busiest || most_ns >= (double)leads->busiest->self_ns / 2;
 }
 
+static bool has_missed_children(const struct ebprof_profile *profile) {
+    list_each (warning, &profile->warnings)
+        if (strstr(*warning, "--follow") && !setting(profile, "follow"))
+            return true;
+    return false;
+}
+
 const char *next_command(struct output *output, const struct leads *leads) {
     const struct ebprof_profile *profile = output->profile;
     const struct ebprof_call *slow = leads->stall ? leads->stall->call : NULL;
@@ -130,14 +137,23 @@ const char *next_command(struct output *output, const struct leads *leads) {
         return NULL;
     if (slow && !profile->targets_exited && follow_waker(output, slow))
         return follow_waker(output, slow);
-    if (doubt_matters(leads))
+    if (leads->sampled && !slow)
+        options =
+            output_format(output, "-f %s --why %s",
+                          pattern_for(output, leads->sampled->function, leads->sampled->object),
+                          leads->is_blocked ? "--slow 10ms" : "--budget 2");
+    else if (doubt_matters(leads))
         options = ask_why(output, leads->disturbed);
     else if (row && row->object)
         options = go_on_from_row(output, row, slow != NULL);
     else if (row)
         options = row->has_causes ? NULL : "--sample";
+    else if (has_missed_children(profile))
+        options = "--follow --sample";
     else if (profile->heap)
         options = leads->site && leads->site->growing ? "--heap-log heap.jsonl" : "--heap -d 1m";
+    else if (leads->is_idle)
+        return NULL;
     else if (profile->has_samples)
         options = "--hot 10 --why";
     // The machine has too few CPUs: who has them?

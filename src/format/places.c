@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/counter.h"
+#include "format/interpreted.h"
 #include "model/causes.h"
 #include "model/profile.h"
 
@@ -93,10 +94,19 @@ static size_t first_telling_frame(const struct place *place, struct extent user)
     return whole ? user.first : outside - 1;
 }
 
-static bool is_nameless(const struct ebprof_frame *frame) {
+bool frame_is_nameless(const struct ebprof_frame *frame) {
     const char *file = object_name(frame->object);
     return text_starts_with(frame->function, file) &&
            text_starts_with(frame->function + strlen(file), "+0x");
+}
+
+const struct ebprof_frame *stack_own_frame(const struct ebprof_stack *stack) {
+    const struct ebprof_frame *python = stack_own_python_frame(stack);
+    list_each (frame, &stack->frames)
+        if (!python && !frame_is_kernel(*frame) && !is_in_c_library(*frame) &&
+            *object_name((*frame)->object) != '[')
+            return *frame;
+    return python;
 }
 
 // Frames without names do not count, if there are others further out.
@@ -106,7 +116,7 @@ static struct extent brief_frames(const struct place *place) {
         return telling_kernel_frames(place);
     size_t first = first_telling_frame(place, user), end = first + 1;
     for (size_t i = end, named = 1; i < user.end && named < BRIEF_FRAMES; i++) {
-        if (!is_nameless(place->stack->frames.items[i])) {
+        if (!frame_is_nameless(place->stack->frames.items[i])) {
             named++;
             end = i + 1;
         }
@@ -161,7 +171,7 @@ static const char *join_frames(struct output *output, const struct ebprof_stack 
     const char *text = "";
     for (size_t i = first; i < end; i++) {
         struct ebprof_frame *const *frame = &stack->frames.items[i];
-        if (end - first <= BRIEF_FRAMES || i == first || !is_nameless(*frame))
+        if (end - first <= BRIEF_FRAMES || i == first || !frame_is_nameless(*frame))
             text = output_format(output, "%s%s%.200s", text, i > first ? " < " : "",
                                  output_name(output, (*frame)->function));
         else if (!text_ends_with(text, " < .."))

@@ -40,6 +40,12 @@ void places_rank(struct places *places);
 // Ends the table's open row with the innermost frame, and gives each further frame a row.
 void place_write(struct table *table, const struct place *place, size_t indent, size_t most);
 
+// Whether it has only an address.
+bool frame_is_nameless(const struct ebprof_frame *frame);
+
+// The innermost frame of the program's own that -f can name: a Python one if there is any; or NULL.
+const struct ebprof_frame *stack_own_frame(const struct ebprof_stack *stack);
+
 // Such as "read < fetch < request".
 const char *place_brief(struct output *output, const struct place *place);
 

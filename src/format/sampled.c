@@ -1,5 +1,7 @@
 #include "format/sampled.h"
 
+#include <string.h>
+
 #include "base/counter.h"
 #include "format/interpreted.h"
 #include "format/places.h"
@@ -51,12 +53,33 @@ static int compare_selves(const void *left, const void *right) {
     return ORDER_OF(b->self_ns, a->self_ns) ?: sampled_compare_totals(a, b);
 }
 
-struct sampled sampled_by_function(struct output *output) {
+static bool add_own_python(struct sampled *tally, struct lookup *places,
+                           const struct ebprof_sample *sample) {
+    const struct ebprof_frame *frame =
+        sample->cause == EBPROF_CAUSE_CPU ? stack_own_python_frame(&sample->stack) : NULL;
+    // A module's own code, such as a server's launcher, never returns.
+    if (!frame || strcmp(frame->function, "<module>") == 0)
+        return true;
+    counter_add(&tally->cpu_ns, sample->ns);
+    return add_frame(tally, places, sample, frame, true);
+}
+
+static struct sampled sum_samples(struct output *output,
+                                  bool (*add)(struct sampled *, struct lookup *,
+                                              const struct ebprof_sample *)) {
     struct sampled tally = {0};
     struct lookup places = {0};
     list_each (sample, &output->profile->samples)
-        output->failed |= !add_sample(&tally, &places, *sample);
+        output->failed |= !add(&tally, &places, *sample);
     output->failed |= !lookup_end(&places);
     list_sort(&tally.functions, compare_selves);
     return tally;
+}
+
+struct sampled sampled_by_function(struct output *output) {
+    return sum_samples(output, add_sample);
+}
+
+struct sampled sampled_by_own_python(struct output *output) {
+    return sum_samples(output, add_own_python);
 }

@@ -17,6 +17,9 @@ struct sampled {
 
 struct sampled sampled_by_function(struct output *output);
 
+// Each sample counts for the innermost Python function of the program's own, if it has one.
+struct sampled sampled_by_own_python(struct output *output);
+
 // For qsort: most time with callees first.
 int sampled_compare_totals(const void *left, const void *right);
 

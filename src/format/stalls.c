@@ -70,8 +70,8 @@ static void sort_into_kinds(struct output *output, struct stalls *stalls) {
         key_stack(&kinds, &call->stack);
         enum ebprof_cause order[EBPROF_CAUSES];
         causes_rank(call->causes, order);
-        lookup_key_number(&kinds, order[0]);
-        // Where a thread was as it lost its CPU is mostly chance.
+        // Whether a thread lost its CPU, and where, is mostly chance.
+        lookup_key_number(&kinds, order[0] == EBPROF_CAUSE_CPU_QUEUE ? EBPROF_CAUSE_CPU : order[0]);
         if (wait && wait->cause != EBPROF_CAUSE_CPU_QUEUE)
             key_stack(&kinds, &wait->stack);
         stalls->items[i].kind = counter_min(lookup_place(&kinds, i), i);

@@ -81,6 +81,9 @@ static void write_row(struct output *output, const char *name, const struct ebpr
     bool has_callees = row && row->self_ns < row->total_ns;
     // Waits in a call that has not returned are sampled, but are not in the row yet.
     bool exact = row && row->has_causes && !has_callees && !row->unfinished && row->total_ns > 0;
+    // So are those in a probe's trap. Then the stacks would have more than their cause.
+    each_cause (cause)
+        exact = exact && places.causes[cause] <= row->causes[cause] + row->total_ns / 20;
     const uint64_t *causes = exact ? row->causes : places.causes;
     uint64_t whole_ns = causes_sum(causes);
     struct table table = {.output = output};

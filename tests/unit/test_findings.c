@@ -121,6 +121,39 @@ static void idle_threads_are_no_finding(void **state) {
     profile_free(profile);
 }
 
+static void blocked_threads_are_a_finding(void **state) {
+    (void)state;
+    struct ebprof_profile *profile = of_process(7);
+    profile->has_samples = true;
+    sample_stack_time(profile, NULL, EBPROF_CAUSE_LOCK, 90 * NS_PER_SECOND,
+                      "pthread_cond_wait pool");
+    assert_findings(profile, WORDS("No thread was seen running"));
+    char *text = written(profile, .format = EBPROF_FORMAT_FINDINGS);
+    assert_int_equal(count_of(text, "\n"), 1);
+    free(text);
+
+    sample_stack_time(profile, NULL, EBPROF_CAUSE_LOCK, 2 * NS_PER_SECOND,
+                      "!fcntl_setlk load main");
+    assert_findings(profile,
+                    WORDS("Waits:  Threads were blocked for 2.00 s (lock), in load < main.",
+                          "-p 7 -f load --why --slow 10ms\n"));
+    profile_free(profile);
+}
+
+static void losing_the_cpu_does_not_set_a_stall_apart(void **state) {
+    (void)state;
+    uint64_t seed = 1;
+    struct ebprof_profile *profile = of_process(7);
+    sample_function(profile, "match", 100, NS_PER_MS, &seed);
+    for (uint64_t i = 0; i < 4; i++) {
+        struct ebprof_call *call = add_slow(profile, 0, 1000 * i, 60, WORDS("main"));
+        call->has_causes = true;
+        call->causes[i % 2 ? EBPROF_CAUSE_CPU : EBPROF_CAUSE_CPU_QUEUE] = call->duration_ns;
+    }
+    assert_findings(profile, WORDS("The 4 longest stalls are in match from one stack"));
+    profile_free(profile);
+}
+
 static void growth_and_doubts_are_findings(void **state) {
     (void)state;
     struct ebprof_profile *profile = sample_profile(1);
@@ -233,6 +266,8 @@ int main(void) {
         cmocka_unit_test(parallel_work_takes_its_elapsed_part_of_a_loop),
         cmocka_unit_test(a_doubt_leads_only_if_it_could_change_the_answer),
         cmocka_unit_test(idle_threads_are_no_finding),
+        cmocka_unit_test(blocked_threads_are_a_finding),
+        cmocka_unit_test(losing_the_cpu_does_not_set_a_stall_apart),
         cmocka_unit_test(growth_and_doubts_are_findings),
         cmocka_unit_test(a_name_cannot_break_out_of_the_next_command),
         cmocka_unit_test(a_stall_and_a_stack_are_told_once),
