@@ -1,6 +1,7 @@
 #include "kernel/programs.h"
 
 #include <bpf/bpf.h>
+#include <linux/capability.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -9,6 +10,7 @@
 
 #include "base/error.h"
 #include "kernel/cause_maps.h"
+#include "kernel/features.h"
 #include "kernel/fetch_maps.h"
 #include "kernel/heap_maps.h"
 #include "kernel/map.h"
@@ -220,6 +222,11 @@ static int load(struct programs *programs, const struct profiler_bpf *old,
     if (status == -ENOMEM)
         return fail(error, status,
                     "the kernel has no memory for ebprof's maps: free some, or lower the limits");
+    // libbpf looks in the modules for a type that the kernel lacks, which takes this capability.
+    if (status == -EPERM && !has_capability(CAP_SYS_ADMIN))
+        return fail(error, status,
+                    "no permission to load the BPF programs on this kernel: run ebprof as root, or "
+                    "give it CAP_SYS_ADMIN");
     if (status < 0)
         return fail(error, status,
                     "the kernel refused ebprof's BPF programs (%s); run `ebprof doctor`, or "

@@ -87,7 +87,7 @@ int process_open_mapping(const struct process *process, const struct mapping *ma
     if (cause == -EPERM || cause == -EACCES)
         return fail(error, cause,
                     "cannot open %s as process %d maps it; run as root, or with "
-                    "CAP_CHECKPOINT_RESTORE and CAP_DAC_READ_SEARCH",
+                    "CAP_SYS_PTRACE, CAP_CHECKPOINT_RESTORE and CAP_DAC_READ_SEARCH",
                     mapping->path, process->pid);
     if (cause == -EMFILE || cause == -ENFILE)
         return fail(error, cause, "too many open files at %s; raise the limit (ulimit -n)",

@@ -108,6 +108,14 @@ class Install(InstallCase):
         user = ["--reuid=65534", "--regid=65534", "--clear-groups", "--no-new-privs"]
         self.check_main_job(self.private_copy(EBPROF), target, ["setpriv", *user, *sets])
 
+    @guests_too
+    @needs_privilege
+    def test_cap_sys_admin_is_named_where_it_is_needed(self):
+        needed = "sys_admin" in self.capabilities([])
+        limited = "setpriv", "--bounding-set=-sys_admin", EBPROF
+        result = self.execute(*limited, "-f", "libc:exit", "--", "true", status=int(needed))
+        self.assertIn("CAP_SYS_ADMIN" if needed else "attached", result.stderr)
+
     @needs_privilege
     @needs_program("dpkg-shlibdeps")
     @needs_program("lintian")

@@ -83,7 +83,7 @@ class Files(RoundsCase):
         library.unlink()
         limited = "setpriv", "--bounding-set=-sys_admin,-checkpoint_restore", EBPROF
         result = self.execute(*limited, "list", "-p", target.pid, "libplugin:*", status=1)
-        self.assertIn("CAP_CHECKPOINT_RESTORE", result.stderr)
+        self.assertIn("CAP_SYS_PTRACE, CAP_CHECKPOINT_RESTORE", result.stderr)
 
     def test_a_program_started_through_a_link(self):
         (self.tmp / "server").symlink_to(self.rounds())
