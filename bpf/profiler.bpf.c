@@ -321,7 +321,7 @@ int on_fork(struct bpf_raw_tracepoint_args *context) {
         return 0;
     __u32 parent_pid = current_pid();
     const struct process_record *parent = bpf_map_lookup_elem(&processes, &parent_pid);
-    if (!parent)
+    if (!parent || is_own_helper(child))
         return 0;
     __u32 pid = visible_id((__u64)child);
     struct process_record record = {parent->flags};

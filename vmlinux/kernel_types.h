@@ -219,8 +219,10 @@ struct task_struct {
     struct bpf_local_storage *bpf_storage;
     unsigned int in_iowait : 1;
     int exit_code;
+    int exit_signal;
     char comm[16];
     struct mm_struct *mm;
+    struct task_struct *real_parent;
     struct task_struct *group_leader;
     struct pid *thread_pid;
     struct signal_struct *signal;

@@ -39,6 +39,13 @@ INLINE void read_process_comm(char comm[COMM_SIZE]) {
     bpf_probe_read_kernel_str(comm, COMM_SIZE, &leader->comm);
 }
 
+// A process that does one job for ebprof in its memory. Unlike a command, it signals no exit.
+INLINE bool is_own_helper(const struct task_struct *task) {
+    return BPF_CORE_READ(task, exit_signal) == 0 &&
+           (__u32)visible_id((__u64)BPF_CORE_READ(task, real_parent, group_leader)) ==
+               settings.own_pid;
+}
+
 static long cgroup_step(__u32 level, int *inside) {
     __u64 id = bpf_get_current_ancestor_cgroup_id((int)level);
     *inside = id == settings.cgroup_id;
@@ -47,7 +54,8 @@ static long cgroup_step(__u32 level, int *inside) {
 
 // Whether the current process fits -a, --cgroup and --comm.
 SHARED int current_matches(__u32 pid) {
-    if (!settings.match || !pid || pid == settings.own_pid)
+    if (!settings.match || !pid || pid == settings.own_pid ||
+        is_own_helper((const void *)bpf_get_current_task()))
         return 0;
     int inside = !settings.cgroup_id;
     if (!inside)

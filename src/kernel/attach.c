@@ -5,9 +5,17 @@
 
 #include "base/error.h"
 #include "kernel/link.h"
+#include "kernel/shelter.h"
 #include "kernel/skeleton.h"
 
-int attach(const struct programs *programs, const struct attachment *attachment) {
+struct order {
+    const struct programs *programs;
+    const struct attachment *attachment;
+};
+
+static int create_link(const void *order) {
+    const struct programs *programs = ((const struct order *)order)->programs;
+    const struct attachment *attachment = ((const struct order *)order)->attachment;
     // This names the very file that was opened, in whichever mount namespace it lies.
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", attachment->file);
@@ -30,6 +38,10 @@ int attach(const struct programs *programs, const struct attachment *attachment)
                                     on_return,
                                     attachment->semaphores};
     return multi_link_create(&request);
+}
+
+int attach(const struct programs *programs, const struct attachment *attachment) {
+    return shelter_run(create_link, &(struct order){programs, attachment});
 }
 
 int fail_attach(struct ebprof_error *error, int status, const char *path) {

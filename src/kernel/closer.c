@@ -1,10 +1,9 @@
 #include "kernel/closer.h"
 
-#include <unistd.h>
-
 #include "base/clock.h"
 #include "base/list.h"
 #include "base/thread.h"
+#include "kernel/shelter.h"
 
 // A link's probes cost the target until its turn comes, and a budget takes out hundreds at once.
 enum { MAX_WORKERS = 512, IDLE_MS = 100 };
@@ -53,7 +52,7 @@ static void *work(void *argument) {
         if (closer->next == closer->queue.count)
             closer->next = closer->queue.count = 0;
         pthread_mutex_unlock(&closer->lock);
-        close(link.fd);
+        shelter_close(link.fd);
         pthread_mutex_lock(&closer->lock);
         closer->probes -= link.probes;
         pthread_cond_broadcast(&closer->has_progress);
@@ -84,7 +83,7 @@ void closer_add(struct closer *closer, int link, size_t probes) {
     }
     pthread_mutex_unlock(&closer->lock);
     if (!queued)
-        close(link);
+        shelter_close(link);
 }
 
 size_t closer_wait(struct closer *closer, int timeout_ms) {

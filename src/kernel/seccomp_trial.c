@@ -3,21 +3,19 @@
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
-#include <sched.h>
 #include <signal.h>
 #include <stddef.h>
-#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/helper.h"
 #include "base/list.h"
 
 // The child runs in our memory, on a stack that the sanitizer does not know.
 #define IN_CHILD __attribute__((no_sanitize_address)) static
 
-enum { STACK_BYTES = 1 << 17, OUR_REFUSAL = EDOM };
+enum { OUR_REFUSAL = EDOM };
 
 // The child's exit status.
 enum outcome { FAILED, REACHED, REJECTED, UNKNOWN_CALL };
@@ -57,19 +55,9 @@ IN_CHILD int make_call(void *context) {
     return errno == ENOSYS ? UNKNOWN_CALL : REJECTED;
 }
 
-// The child copies no memory, runs none of the caller's handlers, and sends no SIGCHLD.
 static enum outcome try_in_child(struct trial trial) {
-    char *stack = malloc(STACK_BYTES);
-    if (!stack)
-        return FAILED;
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int status = 0, child = clone(make_call, stack + STACK_BYTES, CLONE_VM | CLONE_VFORK, &trial);
-    bool exited = child > 0 && waitpid(child, &status, __WALL) == child && WIFEXITED(status);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    free(stack);
-    return exited ? WEXITSTATUS(status) : FAILED;
+    int status = helper_run(make_call, &trial);
+    return status < 0 ? FAILED : status;
 }
 
 bool seccomp_can_reject(int number) {

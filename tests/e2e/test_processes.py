@@ -408,7 +408,7 @@ class WholeSystem(RoundsCase):
         self.assertCounts(profiler.report(status=3), "work", 200)
 
     def test_a_system_library_in_every_process_but_ebprof(self):
-        profiler = self.attach("-a", "-f", "libc:puts,libc:epoll_wait")
+        profiler = self.attach("-a", "-f", "libc:puts,libc:epoll_wait,libc:setpgid")
         target = self.start(build("rounds.c"))
         for _ in range(3):
             self.round(target)
@@ -416,3 +416,4 @@ class WholeSystem(RoundsCase):
         self.assertEqual(self.calls_by_process(report, "puts")[target.pid], 3)
         shares = report.row("epoll_wait").get("processes", [])
         self.assertNotIn(profiler.pid, [share["pid"] for share in shares])
+        self.assertCounts(report, "setpgid", 0)  # Each of its helpers calls that.

@@ -1,10 +1,12 @@
 """The target and its neighbours are unharmed, whatever happens to ebprof."""
 
+import os
 import random
 import signal
 import time
+from pathlib import Path
 
-from harness import build, guests_too, needs_privilege, wait_until
+from harness import build, generated, guests_too, needs_privilege, wait_until
 from harness_truth import SAFE_RETURNS, TruthCase
 
 
@@ -133,6 +135,29 @@ class Killed(TruthCase):
             profiler.signal(signal.SIGKILL)
             wait_until(lambda: not target.breakpoints(), "the breakpoints to go")
             self.finish(target)
+
+    def kill_once_the_code_changes(self, target, profiler, start=lambda: None):
+        """With no pause, so that the kernel is still writing the other breakpoints."""
+        mappings = Path(f"/proc/{target.pid}/maps").read_text().splitlines()
+        span = next(line.split()[0] for line in mappings if " r-xp " in line)
+        first, end = (int(address, 16) for address in span.split("-"))
+        with open(f"/proc/{target.pid}/mem", "rb", buffering=0) as memory:
+            before = os.pread(memory.fileno(), end - first, first)
+            start()
+            while os.pread(memory.fileno(), end - first, first) == before:
+                self.assertIsNone(profiler.returncode, profiler)
+        os.killpg(profiler.pid, signal.SIGKILL)
+        profiler.wait()
+
+    def test_while_the_kernel_places_or_removes_breakpoints(self):
+        source = "".join(f"int add{i}(int *v) {{ return *v += {i}; }}\n" for i in range(1000))
+        target = self.start(self.private_copy(build("rounds.c", generated("adders.c", source))))
+        arguments = "-p", target.pid, "-f", "add*"
+        self.kill_once_the_code_changes(target, self.launch(*arguments))
+        wait_until(lambda: not target.breakpoints(), "the breakpoints to go after an attach")
+        profiler = self.attach(*arguments)
+        self.kill_once_the_code_changes(target, profiler, lambda: profiler.signal(signal.SIGINT))
+        wait_until(lambda: not target.breakpoints(), "the breakpoints to go after a detach")
 
     @guests_too
     def test_inside_a_call_that_returns_or_throws_later(self):
