@@ -1,8 +1,9 @@
 """Programs from Debian, with every function probed. Each must behave as it does unprobed."""
 
+import re
 import shutil
 
-from harness import FIXTURES, guests_too, needs_privilege, needs_program
+from harness import FIXTURES, guests_too, needs_privilege, needs_program, wait_until
 from harness_truth import TruthCase
 
 REDIS_LOAD = "-t", "get,set,incr,lpush,lpop,sadd,hset", "-c", 4, "-P", 8
@@ -27,7 +28,19 @@ class Redis(TruthCase):
         report, own_counts = self.profile_load("getCommand,setCommand", 800)
         for command in "get", "set":
             self.assertCounts(report, f"{command}Command", calls=own_counts[command])
-            self.assertRegex(report.row(f"{command}Command")["method"], "^cheap:")
+
+    @guests_too
+    def test_busy_commands_become_cheap(self):
+        """Only while they are busy: other commands return to the same site, which then is overhit."""
+        redis = self.redis()
+        profiler = self.attach("-v", "-p", redis.pid, "-f", "getCommand,setCommand")
+
+        def is_cheap(command):
+            redis.benchmark("-t", command, "-P", 8, "-n", 800)
+            return re.search(rf"(?m)^ebprof: {command}Command in \S+ cheap:", profiler.stderr)
+
+        for command in "get", "set":
+            wait_until(lambda: is_cheap(command), f"{command} to be cheap")
 
     def check_every_command(self, functions, requests):
         """A command that has been moved off a busy tail callee is untimed when it is first called."""
