@@ -9,13 +9,12 @@
 enum { MAX_URETPROBE_DEPTH = 64, CALL_TIMED = LOSS_KINDS };
 
 // CALL_TIMED, or the loss to count. Only a session probe can decline a uretprobe.
-INLINE __u32 check_uretprobe(const struct thread *thread, const struct probe *probe,
-                             int can_decline) {
+// Not inlined, for the same reason as on_own_stack().
+SHARED __u32 check_uretprobe(__u64 position, __u32 probe_flags, int can_decline) {
     const struct task_struct *task = bpf_get_current_task_btf();
     if (task->utask->depth >= MAX_URETPROBE_DEPTH)
         return LOSS_URETPROBE_DEPTH;
-    return can_decline && !(probe->flags & PROBE_FORCED) &&
-                   on_signal_stack_of(task, thread->cursor.position)
+    return can_decline && !(probe_flags & PROBE_FORCED) && on_signal_stack_of(task, position)
                ? LOSS_SIGNAL_STACK
                : CALL_TIMED;
 }

@@ -202,7 +202,9 @@ SHARED int place_on_goroutine(struct thread *thread, __u64 goroutine, __u64 sp) 
     return try_goroutine(thread, goroutine, sp) || try_goroutine(thread, goroutine_in_tls(), sp);
 }
 
-INLINE int on_own_stack(const struct task_struct *task, __u64 sp) {
+// Not inlined: the verifier searches all of the kernel's types at each load of a task's pointer.
+SHARED int on_own_stack(__u64 sp) {
+    const struct task_struct *task = bpf_get_current_task_btf();
     __u64 top = task->pid == task->tgid ? task->mm->start_stack : thread_stack_top();
     return top - sp < USUAL_STACK_SIZE;
 }
@@ -215,7 +217,7 @@ INLINE void place_cursor(struct thread *thread, const struct pt_regs *regs, __u3
     struct cursor *cursor = &thread->cursor;
     cursor->kind = STACK_THREAD;
     if (thread->process_flags & PROCESS_SWITCHES_STACKS)
-        cursor->kind = on_own_stack(bpf_get_current_task_btf(), sp) ? STACK_SWITCHING : STACK_FIBER;
+        cursor->kind = on_own_stack(sp) ? STACK_SWITCHING : STACK_FIBER;
     cursor->stack = cursor->address_space;
     cursor->origin = 0;
     cursor->position = sp;

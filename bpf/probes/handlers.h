@@ -205,7 +205,8 @@ SHARED int enter_call(struct thread *thread, const struct probe *probe, int can_
         return 0;
     int uretprobe =
         (probe->flags & PROBE_URETPROBE) && !(first && (first->flags & FRAME_URETPROBE));
-    __u32 outcome = uretprobe ? check_uretprobe(thread, probe, can_decline) : CALL_TIMED;
+    __u32 outcome = uretprobe ? check_uretprobe(thread->cursor.position, probe->flags, can_decline)
+                              : CALL_TIMED;
     if (probe->flags & PROBE_NO_RETURN)
         outcome = LOSS_NO_EXITS;
     else if (outcome == CALL_TIMED)

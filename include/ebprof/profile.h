@@ -275,7 +275,8 @@ struct ebprof_setting {
     char *name, *value;
 };
 
-/** One cost that the calibration measured, such as "emulated_probe" and 640. */
+/** One cost that the calibration measured, such as "emulated_probe" and 640. In a run that can use
+ *  no uretprobe, the two figures of the trampoline are those of a probe on an exit. */
 struct ebprof_cost {
     char *name;
     uint64_t ns;

@@ -100,8 +100,9 @@ static void try_probes(struct doctor *doctor, const struct features *features) {
     struct calibration *calibration = NULL;
     int status = programs_new(features, &programs, &error);
     if (status == 0)
-        status = programs_load(programs,
-                               &(struct program_sizes){CALIBRATION_ROWS_END, 16, 0, false}, &error);
+        status = programs_load(
+            programs, &(struct program_sizes){CALIBRATION_ROWS_END, 16, .uretprobes = true},
+            &error);
     if (status == 0)
         status = calibration_start(programs, &calibration, &error);
     if (status == 0 && !RETURNS_ARE_EMULATED)

@@ -241,10 +241,11 @@ static int attach_specimen(struct calibration *calibration, int specimen, struct
     return status;
 }
 
-// Where a filter of ebprof's own could kill it for a uretprobe, one is taken to cost what a plain
-// probe does.
+// In a run that uses none, or where a filter of ebprof's own could kill it for one, a uretprobe is
+// taken to cost what a plain probe does.
 static int attach_uretprobe(struct calibration *calibration, struct ebprof_error *error) {
-    if (calibration->programs->features.seccomp_blocks_uretprobes && prctl(PR_GET_SECCOMP) != 0)
+    if (!programs_take_uretprobes(calibration->programs) ||
+        (calibration->programs->features.seccomp_blocks_uretprobes && prctl(PR_GET_SECCOMP) != 0))
         return 0;
     struct probe uretprobe = {.row = CALIBRATION_ROW_URETPROBE,
                               .flags = PROBE_ENTRY | PROBE_URETPROBE};

@@ -132,11 +132,17 @@ static void size_maps(struct programs *programs, const struct program_sizes *siz
     bpf_map__set_max_entries(maps->events, programs->ring_bytes);
 }
 
+bool programs_take_uretprobes(const struct programs *programs) {
+    return programs->settings->heap || programs->sizes.uretprobes;
+}
+
 static void choose_programs(struct programs *programs) {
     __auto_type all = &programs->skeleton->progs;
     const struct features *features = &programs->features;
-    bpf_program__set_autoload(all->on_return, !features->session_probes);
-    bpf_program__set_autoload(all->on_session, features->session_probes);
+    // To verify one of these is a third of the time to attach.
+    bool returns = programs_take_uretprobes(programs);
+    bpf_program__set_autoload(all->on_return, returns && !features->session_probes);
+    bpf_program__set_autoload(all->on_session, returns && features->session_probes);
     struct bpf_program *probes[] = {all->on_probe, all->on_return, all->on_session};
     for (size_t i = 0; i < sizeof probes / sizeof(struct bpf_program *); i++) {
         bpf_program__set_autoattach(probes[i], false);

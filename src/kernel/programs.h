@@ -29,10 +29,14 @@ struct program_sizes {
     uint32_t rows, probes;
     uint32_t ring_bytes; // Rounded up to a power of two.
     bool many_processes;
+    bool uretprobes; // Functions other than allocators may get one.
 };
 
 int programs_new(const struct features *features, struct programs **made,
                  struct ebprof_error *error);
+
+// Otherwise the programs for them are not loaded.
+bool programs_take_uretprobes(const struct programs *programs);
 
 // Waits for the links that are still closing.
 void programs_free(struct programs *programs);

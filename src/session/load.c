@@ -86,7 +86,8 @@ int run_load(struct run *run, size_t planned_probes, struct ebprof_error *error)
                                   (uint32_t)(RESERVED_PROBES + 2 * planned_probes +
                                              capacity.probes + PROBES_PER_ROW * capacity.rows),
                                   run->request.options.ring_bytes ?: capacity.ring_bytes,
-                                  request_takes_new_processes(&run->request)};
+                                  request_takes_new_processes(&run->request),
+                                  run->request.options.returns == EBPROF_RETURNS_TRAMPOLINE};
     return programs_load(session->programs, &sizes, error)
                ?: calibration_start(session->programs, &session->calibration, error)
                ?: connect_parts(run, &capacity, error);

@@ -110,7 +110,7 @@ INLINE bool is_sampled_now(const struct thread *thread, struct task_struct *task
         tid == control.calibrating_tid)
         return false;
     __u64 sp = regs_sp(user_registers(task));
-    bool on_fiber = (thread->process_flags & PROCESS_SWITCHES_STACKS) && !on_own_stack(task, sp);
+    bool on_fiber = (thread->process_flags & PROCESS_SWITCHES_STACKS) && !on_own_stack(sp);
     *row = innermost_row(thread, sp, on_fiber, true,
                          settings.python ? innermost_python_frame(thread, true)
                                          : PYTHON_FRAME_UNKNOWN);
