@@ -208,6 +208,16 @@ void catalog_suspend_all(struct catalog *catalog, bool suspended) {
     catalog->all_suspended = suspended;
 }
 
+void catalog_keep_entry(struct catalog *catalog, uint32_t index, bool keeps) {
+    struct catalog_row *row = catalog->rows.items[index];
+    catalog->changes.links += row->keeps_entry != keeps;
+    row->keeps_entry = keeps;
+}
+
+bool catalog_row_keeps_entry(const struct catalog *catalog, const struct catalog_row *row) {
+    return row->keeps_entry && !row->removed && !catalog->all_suspended;
+}
+
 void catalog_expect_suspensions(struct catalog *catalog) {
     catalog->expects_suspensions = true;
 }

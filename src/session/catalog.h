@@ -42,6 +42,7 @@ struct catalog_row {
     uint32_t caller_limit;
 
     bool removed, suspended, was_suspended;
+    bool keeps_entry;
 
     // By the plan.
     bool probed;
@@ -142,6 +143,11 @@ bool catalog_add_quiet_call(struct catalog *catalog, uint32_t row, struct code_l
 // These take probes out, and leave them planned: one row's, or all but the essential ones.
 void catalog_suspend(struct catalog *catalog, uint32_t index, bool suspended);
 void catalog_suspend_all(struct catalog *catalog, bool suspended);
+
+// Leaves a row's entry in while it is suspended. Each breakpoint that is written interrupts the
+// target, and one that is never hit costs nothing.
+void catalog_keep_entry(struct catalog *catalog, uint32_t index, bool keeps);
+bool catalog_row_keeps_entry(const struct catalog *catalog, const struct catalog_row *row);
 
 // Gives rows links of their own, so that suspending one leaves the others untouched.
 void catalog_expect_suspensions(struct catalog *catalog);

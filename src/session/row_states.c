@@ -2,7 +2,7 @@
 
 #include "base/counter.h"
 
-enum { MAX_ROW_LINKS = 256, SUSPENDED_GROUP = MAX_ROW_LINKS };
+enum { MAX_ROW_LINKS = 256, SUSPENDED_GROUP = MAX_ROW_LINKS, KEPT_GROUP };
 
 static void define_row(struct row_states *self, uint32_t index, bool enabled) {
     const struct catalog_row *row = catalog_row(self->catalog, index);
@@ -54,11 +54,16 @@ void row_states_enable(struct row_states *self) {
     }
 }
 
+static bool is_kept(const struct row_states *self, const struct probe *wire) {
+    return (wire->flags & PROBE_ENTRY) &&
+           catalog_row_keeps_entry(self->catalog, catalog_row(self->catalog, wire->row));
+}
+
 // Rows that have been suspended come and go together, but any other may have to go alone. Entries
 // stay for good, and exits go more often than return sites.
 static uint32_t group_of(const struct row_states *self, const struct probe *wire) {
     if (catalog_row(self->catalog, wire->row)->was_suspended)
-        return SUSPENDED_GROUP;
+        return is_kept(self, wire) ? KEPT_GROUP : SUSPENDED_GROUP;
     if (catalog_expects_suspensions(self->catalog))
         return wire->row % MAX_ROW_LINKS;
     return !(wire->flags & PROBE_ENTRY) + !!(wire->flags & PROBE_RETURN_SITE);
@@ -76,7 +81,7 @@ static int compare_uses(const void *left, const void *right) {
 }
 
 static bool is_needed(const struct row_states *self, const struct probe_use *use) {
-    return self->items[use->row].active ||
+    return self->items[use->row].active || is_kept(self, &use->probe->wire) ||
            (use->probe->wire.flags & (PROBE_UNWINDER | PROBE_LOADER));
 }
 

@@ -121,6 +121,18 @@ class Budget(TruthCase):
         self.assertGreater(work["estimated_calls"], work["calls"])
         self.assertRegex(text.read_text(), "throttled")
 
+    def test_a_function_that_shares_a_busy_probe_keeps_its_entry_until_that_is_hit(self):
+        target = self.start(build("forwarder.c"))
+        profiler = self.attach("-p", target.pid, "-f", "work,forward", "--budget", 2, "-i", "100ms")
+        target.send()
+        profiler.wait_for_stdout(r"work ~")
+        self.assertTrue(all(target.breakpoints() for _ in range(100)))
+        target.send()
+        wait_until(lambda: not target.breakpoints(), "every probe to be out")
+        profiler.wait_for_stdout(r"(?m)^ *[1-9].* forward ~")
+        self.finish(target)
+        self.assertGreater(profiler.report().row("forward")["calls"], 0)
+
     def crowded(self, *arguments, until="~ throttled", times=10):
         """Runs until the live tables have shown something so many times."""
         target = self.start(build("crowded.c"))

@@ -142,21 +142,32 @@ static bool may_throttle_more(const struct budget *budget) {
 }
 
 // A probe stays in for as long as any row needs it, as a quiet function does the exits of a busy
-// one that it jumps to. Returns whether it took any such rows.
+// one that it jumps to. Such a row is throttled too, but keeps its entry until that is hit.
+// Returns whether any more probes are to come out.
 static bool throttle_sharers(struct budget *budget) {
     const struct ledger *ledger = &budget->ledger;
     const struct session *session = budget->session;
     const struct plan *plan = reconciler_current_plan(session->reconciler);
-    size_t before = budget->throttled;
+    bool takes_more = false;
     for (size_t i = 0; plan && i < plan->uses.count; i++) {
         const struct probe_use *use = &plan->uses.items[i];
-        if (use->row != NO_ROW && use->row < ledger->rows.count &&
-            !is_throttled(ledger, use->row) && is_throttled(ledger, use->probe->wire.row) &&
-            is_budgeted(ledger, catalog_row(session->catalog, use->row)) &&
-            reconciler_hits(session->reconciler, use->probe) > LEAST_SHARED_HITS)
+        const struct probe *wire = &use->probe->wire;
+        if (use->row == NO_ROW || use->row >= ledger->rows.count ||
+            !is_throttled(ledger, wire->row))
+            continue;
+        const struct catalog_row *row = catalog_row(session->catalog, use->row);
+        if (row->keeps_entry && wire->row == use->row && (wire->flags & PROBE_ENTRY) &&
+            reconciler_hits(session->reconciler, use->probe)) {
+            catalog_keep_entry(session->catalog, use->row, false);
+            takes_more = true;
+        } else if (!is_throttled(ledger, use->row) && is_budgeted(ledger, row) &&
+                   reconciler_hits(session->reconciler, use->probe) > LEAST_SHARED_HITS) {
             throttle(budget, use->row);
+            catalog_keep_entry(session->catalog, use->row, !ledger->rows.items[use->row].entries);
+            takes_more = true;
+        }
     }
-    return budget->throttled != before;
+    return takes_more;
 }
 
 // ---- Windows
@@ -326,7 +337,8 @@ static uint64_t tick(void *state) {
     budget->throttled += ledger_follow_interpreter(ledger);
     note_skipped_loops(ledger);
     bool took_more = ledger->credit_ns < 0 && throttle_more(budget, debt_before_ns);
-    if (took_more || (ledger->credit_ns < 0 && ledger->throttled_overspend))
+    if (took_more ||
+        ((ledger->credit_ns < 0 || !budget->has_probes_in) && ledger->throttled_overspend))
         took_more |= throttle_sharers(budget);
     if (took_more)
         close_window(budget);
