@@ -207,6 +207,11 @@ class Returns(TruthCase):
         for name in names:
             self.assertRegex(report.row(name)["method"], "^cheap:")
 
+    def test_the_benchmarks_timed_call_takes_two_probes(self):
+        target = self.start(build("cost.c"), "reads_memory")
+        self.attach("-p", target.pid, "-f", "reads_memory")
+        self.assertEqual(len(target.breakpoints()), 2)
+
 
 @needs_privilege
 class Doctor(TruthCase):
