@@ -378,7 +378,7 @@ int on_exec(struct bpf_raw_tracepoint_args *context) {
         announce(record, CONTROL_EXECUTED, pid,
                  (int)context->args[1] != bpf_get_current_task_btf()->pid);
     if (record && settings.causes)
-        renew_thread();
+        renew_thread(false);
     return 0;
 }
 

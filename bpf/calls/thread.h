@@ -84,7 +84,9 @@ struct {
 } threads SEC(".maps");
 
 // Makes or renews the current thread's state. Returns whether the thread is a target.
-SHARED int renew_thread(void) {
+// Linux 6.1 hides all state from an interrupt that falls within a program's own lookup. No hit is
+// lost by that, and a sample there would be left out as the probes' cost.
+SHARED int renew_thread(int is_interrupt) {
     struct task_struct *task = bpf_get_current_task_btf();
     __u32 version = control.version, pid = current_pid(), tid = visible_id(bpf_get_current_task());
     barrier_acquire();
@@ -94,7 +96,7 @@ SHARED int renew_thread(void) {
     if (!thread && is_target)
         thread = bpf_task_storage_get(&threads, task, 0, BPF_LOCAL_STORAGE_GET_F_CREATE);
     if (!thread) {
-        if (is_target)
+        if (is_target && !is_interrupt)
             count_loss(LOSS_THREAD_STATE);
         return 0;
     }
@@ -114,12 +116,16 @@ SHARED int renew_thread(void) {
 }
 
 // Null unless the current thread is a target.
-INLINE struct thread *current_thread(struct task_struct *task) {
+INLINE struct thread *thread_of(struct task_struct *task, bool is_interrupt) {
     struct thread *thread = bpf_task_storage_get(&threads, task, 0, 0);
     if (thread && thread->is_target && thread->version == control.version &&
         thread->exec_id == task->self_exec_id)
         return thread;
-    return renew_thread() ? bpf_task_storage_get(&threads, task, 0, 0) : 0;
+    return renew_thread(is_interrupt) ? bpf_task_storage_get(&threads, task, 0, 0) : 0;
+}
+
+INLINE struct thread *current_thread(struct task_struct *task) {
+    return thread_of(task, false);
 }
 
 // As python_process_of(), for a probe. The copy spares each Python call a lookup.

@@ -83,7 +83,7 @@ class Returns(Case):
 
     def test_no_probe_shares_a_stack_with_other_threads(self):
         target = self.start(self.program)
-        profiler = self.attach("-p", target.pid, "-f", "plain")
+        profiler = self.attach("-p", target.pid, "-f", "plain", "--returns", "trampoline")
         facts = self.execute("grep", "-rhs", "^prog_", f"/proc/{profiler.pid}/fdinfo", status=None)
         probes = re.findall(r"(?s)prog_type:\t2\n.*?prog_id:\t(\d+)", facts.stdout)
         self.assertEqual(len(probes), 2)

@@ -87,6 +87,15 @@ class Causes(Case):
             self.assertGreater(sampled_ns(report, "nap_ms", "sleep", function=function), 0)
         self.assertEqual(report.losses(), {})
 
+    @guests_too
+    def test_a_sample_that_interrupts_a_probe_is_no_loss(self):
+        target = self.start(build("cost.c"), "reads_memory")
+        profiler = self.attach("-p", target.pid, "-f", "reads_memory", "--why")
+        target.send()
+        report = profiler.report()
+        self.assertCounts(report, "reads_memory", calls=50000)
+        self.assertEqual(report.losses(), {})
+
     def test_a_parked_goroutine_is_suspended(self):
         report = self.profile(build("why/parked.go"), "-f", "main.park", "--why")
         row = report.row("main.park")

@@ -215,7 +215,7 @@ INLINE bool is_in_probe(struct task_struct *task, bool in_kernel) {
 
 INLINE void sample_cpu(void *context) {
     struct task_struct *task = bpf_get_current_task_btf();
-    struct thread *thread = cause_control.sampling_since && task->mm ? current_thread(task) : 0;
+    struct thread *thread = cause_control.sampling_since && task->mm ? thread_of(task, true) : 0;
     struct place_scratch *scratch = own_scratch();
     __u32 row;
     if (!thread || !scratch || !is_sampled_now(thread, task, &row))
