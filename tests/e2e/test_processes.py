@@ -408,8 +408,9 @@ class WholeSystem(RoundsCase):
         self.assertCounts(profiler.report(status=3), "work", 200)
 
     def test_a_system_library_in_every_process_but_ebprof(self):
-        profiler = self.attach("-a", "-f", "libc:puts,libc:epoll_wait,libc:setpgid")
+        profiler = self.attach("-a", "-f", "libc:puts,libc:epoll_wait,libc:setpgid,rounds:work")
         target = self.start(build("rounds.c"))
+        wait_until(target.breakpoints, "a helper to attach while calls are counted")
         for _ in range(3):
             self.round(target)
         report = profiler.stop()
