@@ -31,10 +31,11 @@ class Causes(Case):
     def assertAddsUp(self, row):
         self.assertEqual(sum(row["causes"].values()), row["total_ns"], row["causes"])
 
-    def assertSlept(self, row, ms):
-        """A busy machine adds to the wait for a CPU, and hardly to a sleep."""
+    def assertSlept(self, row, ms, measured_ns):
+        """A virtual machine that its host holds up sleeps for longer than it asked."""
         self.assertAddsUp(row)
-        self.assertAlmostEqual(row["causes"]["sleep"] / MS, ms, delta=ms / 2, msg=row["causes"])
+        self.assertGreater(row["causes"]["sleep"], ms * MS / 2, row["causes"])
+        self.assertLessEqual(row["causes"]["sleep"], measured_ns, row["causes"])
 
     def test_causes_stacks_and_wakers_are_the_programs_own(self):
         target = self.start(order())
@@ -73,14 +74,15 @@ class Causes(Case):
 
     @guests_too
     def test_recursion_spans_fibers_and_children(self):
-        functions = "descend,give_way,in_child"
-        report = self.profile(
-            build("why/shapes.c", flags="-g"), "-f", functions, "--span", "s=begin,end", "--why", "--follow"
-        )
-        self.assertSlept(report.row("descend"), ms=50)
-        self.assertSlept(report.row("s", "spans"), ms=20)
-        self.assertSlept(report.row("in_child"), ms=50)
-        self.assertSlept(report.row("give_way"), ms=30)
+        target = self.start(build("why/shapes.c", flags="-g"))
+        rows = "-f", "descend,give_way,in_child", "--span", "s=begin,end"
+        profiler = self.attach("-p", target.pid, *rows, "--why", "--follow")
+        self.finish(target)
+        report, naps = profiler.report(), target.told()
+        self.assertSlept(report.row("descend"), 50, naps["descend"])
+        self.assertSlept(report.row("s", "spans"), 20, naps["s"])
+        self.assertSlept(report.row("in_child"), 50, naps["in_child"])
+        self.assertSlept(report.row("give_way"), 30, naps["give_way"])
         self.assertGreaterEqual(report.row("give_way")["causes"]["suspended"], 90 * MS)
         self.assertGreaterEqual(sampled_ns(report, "give_way", "suspended"), 90 * MS)
         for function in "descend", "s", "give_way", "in_child":
@@ -97,9 +99,12 @@ class Causes(Case):
         self.assertEqual(report.losses(), {})
 
     def test_a_parked_goroutine_is_suspended(self):
-        report = self.profile(build("why/parked.go"), "-f", "main.park", "--why")
+        target = self.start(build("why/parked.go"))
+        profiler = self.attach("-p", target.pid, "-f", "main.park", "--why")
+        self.finish(target)
+        report = profiler.report()
         row = report.row("main.park")
-        self.assertSlept(row, ms=200)
+        self.assertSlept(row, 200, target.told()["park"])
         self.assertGreater(row["causes"]["suspended"], 300 * MS)
         self.assertGreater(sampled_ns(report, "time.Sleep", "suspended"), 300 * MS)
         self.assertGreater(sampled_ns(report, "main.park", "sleep", function="main.park"), 0)
