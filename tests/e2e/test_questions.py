@@ -1,5 +1,7 @@
 """Warm-up, roots, groups, spans, categories, values, slow calls and the call tree."""
 
+from statistics import median
+
 from harness import build, guests_too, needs_privilege
 from harness_truth import MS, SAFE_RETURNS, SLACK, TruthCase
 
@@ -269,8 +271,9 @@ class SlowCalls(TruthCase):
         self.assertEqual(len(report["slow_calls"]), 15)
         for call in report["slow_calls"]:
             self.assertEqual((call["span"], call["function"], call["result"]), ("step", None, None))
-            self.assertGreater(call["off_cpu_ns"], 0)
             self.assertEqual(call["stack"][0]["function"], "worker")
+        # A nap is no sleep at all if the machine stalls just as it begins.
+        self.assertGreater(median(call["off_cpu_ns"] for call in report["slow_calls"]), MS / 2)
         saved = self.tmp / "saved.json"
         self.ebprof("merge", saved, saved, "-o", self.tmp / "both.txt", "-o", self.tmp / "a.trace.json")
         self.assertRegex((self.tmp / "both.txt").read_text(), r"(?s)Slow calls: 30 took.*step \(span\)")
