@@ -31,6 +31,8 @@ enum {
     PYTHON_GLOB_SETS = 4,
     PYTHON_UTF8_SIZE = 512,
     PYTHON_PARAMETER_WORDS = 8,
+    PYTHON_LISTED_PARAMETERS = 12,
+    PYTHON_LISTED_NAME_BYTES = 32,
     PYTHON_MAX_SEEN = 1 << 14,
     PYTHON_ROW_CACHE_BITS = 16,
 };
@@ -53,6 +55,10 @@ struct python_source {
     __u8 shapes;
     __u8 style; // Only user space reads it.
 };
+
+INLINE bool python_is_parameter(struct python_source source) {
+    return source.start == PYTHON_BY_POSITION || source.start == PYTHON_BY_NAME;
+}
 
 // Of a name that is padded with zeros.
 INLINE __u32 python_parameter_hash(const __u64 name[PYTHON_PARAMETER_WORDS]) {
@@ -106,6 +112,10 @@ struct python_announcement {
     __u16 is_named;
     __u16 is_early; // It has been asked for since the start.
     char names[PYTHON_NAME_PARTS][PYTHON_UTF8_SIZE];
+
+    __u32 missing_sources; // A bit for each that is no parameter of it. Only then are they listed.
+    __u32 parameter_count;
+    char parameters[PYTHON_LISTED_PARAMETERS][PYTHON_LISTED_NAME_BYTES];
 };
 
 // A function that was called, kept in case the user has misspelt it.

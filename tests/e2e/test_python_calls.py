@@ -51,12 +51,15 @@ class PythonCalls(Case):
         names = [*COUNTS, "calls.Layer.forward", "__main__.a[f]te?", "O*.forward", "laef"]
         sources = ["--by", "py:query=table:shape", "--value", "py:query=rows"]
         sources += ["--by", "py:verdict=ret", "--by", "py:nap=thread", "--value", "py:leaf=ret"]
+        sources += ["--by", "py:fib=nn"]
         patterns = ",".join(["libc:getppid", *(f"py:{name}" for name in names)])
         options = "--tree", "--why", "--slow", "10ms"
         ebprof = self.attach("-p", target.pid, "-f", patterns, *sources, *options)
         self.finish(target)
         report = ebprof.report()
         self.assertEqual([loss for loss in report.losses() if "python" in loss], [])
+        misses = [text for text in report["warnings"] if "no such parameter" in text]
+        self.assertEqual(misses, ["--by nn: py:fib has no such parameter; it has n"])
         is_qualified = "no qualified names" not in ebprof.stderr
         for name, (calls, unfinished) in COUNTS.items():
             shown = name if is_qualified else name.split(".")[-1]
@@ -118,6 +121,26 @@ class PythonCalls(Case):
         report = self.profile([DEBIAN, "-B", CALLS], *options)
         self.assertEqual(calls_by_key(report, "verdict"), {"True": 2, "None": 1, "no": 1})
         self.assertEqual(report.row("leaf")["value_sum"], 20 * 1275)
+
+    def test_a_wrong_parameter_gets_those_that_exist(self):
+        script = f"""import sys
+def bare(): pass
+def mixed(größe, *rest, last=0, **more): local = 1
+def wide({", ".join(f"p{i}" for i in range(14))}): pass
+def globbed(): pass
+sys.stdin.readline(); bare(); mixed(7); wide(*range(14)); globbed(); print("ok")"""
+        options = ["-f", "py:bare,py:mixed,py:wide,py:glob*", "--by", "p13"]
+        options += ["--by", "py:mixed=local", "--value", "py:wide=arg15"]
+        options += ["--value", "py:mixed=größe"]
+        report = self.profile([DEBIAN, "-IS", "-c", script], *options)
+        listed = ", ".join(f"p{i}" for i in range(12))
+        self.assertCountEqual([text for text in report["warnings"] if "parameter" in text], [
+            "--by p13: py:bare has no such parameter; it has none",
+            "--by local: py:mixed has no such parameter; it has größe, last, rest, more",
+            f"--value arg15: py:wide has no such parameter; it has {listed}, ...",
+        ])  # fmt: skip
+        self.assertEqual(calls_by_key(report, "wide"), {"13": 1})
+        self.assertEqual(report.row("mixed")["value_sum"], 7)
 
     def test_callees_of_a_command(self):
         ebprof = self.launch("--callees", "py:Layer.forward", "--", DEBIAN, "-B", CALLS)

@@ -2,7 +2,7 @@
 #ifndef EBPROF_BPF_FEATURE_PYTHON_ROWS_H
 #define EBPROF_BPF_FEATURE_PYTHON_ROWS_H
 
-#include "bpf/feature/python/names.h"
+#include "bpf/feature/python/parameters.h"
 
 struct python_row {
     __u32 index;
@@ -126,6 +126,7 @@ SHARED int python_choose_row(const struct thread *thread, const struct python_pr
         return UNKNOWN_ROW;
     }
     apply_rules(scratch);
+    python_check_sources(thread, python, scratch);
     return python_take_row(identity, is_callee);
 }
 

@@ -3,7 +3,7 @@
 #define EBPROF_BPF_FEATURE_PYTHON_VALUES_H
 
 #include "bpf/calls/fetch.h"
-#include "bpf/feature/python/names.h"
+#include "bpf/feature/python/parameters.h"
 
 enum {
     TYPE_NAME = 24,
@@ -13,9 +13,6 @@ enum {
     TYPE_NAME_BYTES = 64,
     INT_DIGIT_BITS = 30,
     CELL_CONTENTS = 16,
-    CODE_HAS_VARARGS = 1 << 2,
-    CODE_HAS_KEYWORDS = 1 << 3,
-    MAX_PARAMETERS = 256,
     // Up to 3.10.
     OLD_FRAME_STACK = 64,
     OLD_CODE_CELL_NAMES = 88,
@@ -43,34 +40,6 @@ INLINE __u64 local_at(const struct python_process *python, __u64 frame, __u64 in
 
 // ---- Finding the object
 
-INLINE __u32 parameter_count(const struct thread *thread, const struct python_layout *layout) {
-    __u32 flags = code_member(thread, layout->code_flags);
-    return (__u32)code_member(thread, layout->code_arguments) +
-           (__u32)code_member(thread, layout->code_keyword_arguments) +
-           !!(flags & CODE_HAS_VARARGS) + !!(flags & CODE_HAS_KEYWORDS);
-}
-
-struct parameter_search {
-    struct python_scratch *scratch;
-    __u64 items, wanted;
-    __u32 text_offset;
-};
-
-// These leave what they find in the scratch's `at`.
-static long name_step(__u32 index, struct parameter_search *search) {
-    struct python_scratch *scratch = search->scratch;
-    __u64 text = paged_word(search->items + 8ULL * index) + search->text_offset;
-    for (int i = 0; i < PYTHON_PARAMETER_WORDS; i++)
-        scratch->parameter[i] = 0;
-    if (bpf_probe_read_user_str(scratch->parameter, sizeof scratch->parameter, (void *)text) < 0 &&
-        paged_word(text))
-        bpf_probe_read_user_str(scratch->parameter, sizeof scratch->parameter, (void *)text);
-    if (python_parameter_hash(scratch->parameter) != search->wanted)
-        return GO_ON;
-    scratch->at = index;
-    return STOP;
-}
-
 static long cell_step(__u32 index, struct parameter_search *search) {
     if (user_word(search->items + 8ULL * index) != search->wanted)
         return GO_ON;
@@ -86,14 +55,8 @@ SHARED __u64 python_argument(const struct thread *thread, const struct python_pr
     if (!settings.fetch_args || !thread || !python || !scratch)
         return 0;
     const struct python_layout *layout = &python->layout;
-    __u32 count = parameter_count(thread, layout) % MAX_PARAMETERS;
-    struct parameter_search search = {
-        scratch, code_member(thread, layout->code_local_names) + layout->tuple_items, parameter,
-        layout->ascii_text};
-    scratch->at = start == PYTHON_BY_NAME ? count : parameter;
-    if (start == PYTHON_BY_NAME)
-        repeat(count, name_step, &search);
-    if (scratch->at >= count)
+    struct parameter_search search = search_of_names(thread, python, scratch);
+    if (!find_parameter(&search, parameter_count(thread, layout), start, parameter))
         return 0;
     __u64 object = local_at(python, thread->python.frame, scratch->at);
     if (!object && python->minor < 11) {

@@ -84,3 +84,31 @@ void misses_tell(const struct session *session, const struct rules *rules, bool 
         warn(session->journal,
              "the target started other processes, which are profiled only with --follow");
 }
+
+static void list_parameters(const struct python_announcement *function, char *list, size_t size) {
+    size_t count = counter_min(function->parameter_count, PYTHON_LISTED_PARAMETERS);
+    size_t used = (size_t)snprintf(list, size, "%s", count ? "" : "none");
+    for (size_t i = 0; i < count; i++)
+        used += (size_t)snprintf(list + used, size - used, "%s%.*s", i ? ", " : "",
+                                 PYTHON_LISTED_NAME_BYTES - 1, function->parameters[i]);
+    if (count < function->parameter_count)
+        snprintf(list + used, size - used, ", ...");
+}
+
+unsigned misses_tell_sources(const struct session *session,
+                             const struct python_announcement *function) {
+    if (!function->is_named || !function->missing_sources)
+        return 0;
+    char list[PYTHON_LISTED_PARAMETERS * (PYTHON_LISTED_NAME_BYTES + 1) + sizeof ", ..."];
+    list_parameters(function, list, sizeof list);
+    unsigned told = 0;
+    list_each (rule, &session->request->fetch_rules) {
+        struct python_source source = python_source_of(rule);
+        struct python_source missing = function->meaning.sources[rule->is_value];
+        if (function->missing_sources >> rule->is_value & 1 && source.start == missing.start &&
+            source.parameter == missing.parameter)
+            told += warn(session->journal, "%s %s: py:%.200s has no such parameter; it has %s",
+                         rule->option, rule->source.text, function->names[PYTHON_FUNCTION], list);
+    }
+    return told;
+}

@@ -19,13 +19,15 @@
 
 // Even a name with no glob may be in many files, and more may be asked for during the run.
 enum { FEW_ROWS = 1 << 10, MANY_ROWS = 1 << 15 };
+enum { MOST_SOURCE_WARNINGS = 8 };
 
 struct python_calls {
     const struct session *session;
     struct rules rules;
     size_t published_rules;
     uint32_t announcements; // That have been taken.
-    bool is_loaded;         // The programs have the code for it.
+    unsigned source_warnings;
+    bool is_loaded; // The programs have the code for it.
     bool has_interpreter, has_refused, has_told_misses;
     struct price price;
 };
@@ -201,7 +203,10 @@ static void choose_events(void *state) {
 // ---- Rows
 
 static bool name_row(const void *key, const void *value, void *context) {
-    return catalog_name_python_row(context, *(const uint32_t *)key, value);
+    struct python_calls *self = context;
+    if (self->source_warnings < MOST_SOURCE_WARNINGS)
+        self->source_warnings += misses_tell_sources(self->session, value);
+    return catalog_name_python_row(self->session->catalog, *(const uint32_t *)key, value);
 }
 
 static void take_new_rows(struct python_calls *self) {
@@ -211,7 +216,7 @@ static void take_new_rows(struct python_calls *self) {
     if (announcements == self->announcements)
         return;
     self->announcements = announcements;
-    python_call_maps_take_announcements(session->programs, name_row, session->catalog);
+    python_call_maps_take_announcements(session->programs, name_row, self);
     if (listeners_kinds(session->listeners) & (EBPROF_EVENT_CALL_START | EBPROF_EVENT_CALL_END) ||
         session->request->options.record_calls)
         features_call(session->features, choose_events);
