@@ -216,7 +216,7 @@ static int keep_the_best(const struct hot *hot, struct ebprof_error *error) {
     if (chosen[0])
         inform(session->journal, "chose, with their share of the samples: %s", chosen);
     if (too_busy[0])
-        inform(session->journal, "called too often to time %s: %s",
+        inform(session->journal, "too short or too frequent to time %s: %s",
                fallback ? "all the time" : "cheaply", too_busy);
     return fallback ? add_candidate(hot, fallback, error) : 0;
 }
