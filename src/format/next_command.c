@@ -148,10 +148,12 @@ const char *next_command(struct output *output, const struct leads *leads) {
         options = go_on_from_row(output, row, slow != NULL);
     else if (row)
         options = row->has_causes ? NULL : "--sample";
+    else if (leads->site && leads->site->growing)
+        options = "--heap-log heap.jsonl";
     else if (has_missed_children(profile))
-        options = "--follow --sample";
+        options = profile->heap ? "--follow --heap" : "--follow --sample";
     else if (profile->heap)
-        options = leads->site && leads->site->growing ? "--heap-log heap.jsonl" : "--heap -d 1m";
+        options = "--heap -d 1m";
     else if (leads->is_idle)
         return NULL;
     else if (profile->has_samples)

@@ -174,7 +174,18 @@ class Totals(HeapCase):
         self.assertRegex(" ".join(report["warnings"]), "exited.*not in the peak")
 
     def test_a_child_is_left_out(self):
-        self.assertValues(self.heap(cases("forking")), allocations=2, live_bytes=1030)
+        report = self.profile(cases("forking"), "--heap")
+        self.assertValues(report["heap"], allocations=2, live_bytes=1030)
+        self.assertEqual(report.losses(), {})
+        self.assertIn("only with --follow", " ".join(report["warnings"]))
+
+    def test_a_master_gets_the_offer_to_follow(self):
+        for script, offered in ("sleep 1000 & read line", True), ("read line", False):
+            with self.subTest(script):
+                profiler = self.attach("-p", self.start("sh", "-c", script).pid, "--heap")
+                self.assertEqual("--follow" in " ".join(profiler.stop()["warnings"]), offered)
+                text = self.ebprof("report", profiler.report_path).stdout
+                self.assertEqual("--follow --heap" in text, offered, text)
 
 
 @needs_privilege

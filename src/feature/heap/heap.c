@@ -173,12 +173,22 @@ static void configure(void *state, struct settings *settings, struct capacity *c
                                        heap->options->heap_log ? LOG_RING_BYTES : BUSY_RING_BYTES);
 }
 
+// A server's master has the allocator of its workers, and hardly uses it.
+static void warn_of_children(const struct session *session) {
+    if (!request_takes_new_processes(session->request) &&
+        (targets_history(session->targets).has_forked ||
+         targets_have_other_children(session->targets)))
+        warn(session->journal,
+             "the target started other processes, whose heaps are seen only with --follow");
+}
+
 static int start(void *state, struct ebprof_error *error) {
     struct heap *heap = state;
     heap->shared = heap_maps_shared(heap->session->programs);
     int status = heap_maps_start(heap->session->programs);
     if (status < 0)
         return fail(error, status, "cannot set up the heap's maps: %s", strerror(-status));
+    warn_of_children(heap->session);
     return heap->options->heap_log ? heap_log_open(heap->options->heap_log, &heap->log, error) : 0;
 }
 
@@ -193,6 +203,7 @@ static void stop(void *state) {
     struct heap *heap = state;
     struct ebprof_error miss;
     heap_freeze(heap);
+    warn_of_children(heap->session);
     if (check_targets(heap, &miss) < 0)
         warn(heap->session->journal, "%s", miss.message);
 }
