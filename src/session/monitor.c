@@ -26,7 +26,6 @@ enum {
 #define CLEANING_PERIOD_NS (20 * NS_PER_MS)
 #define YOUNG_NS (500 * NS_PER_MS)
 #define REREAD_NS (200 * NS_PER_MS)
-#define EXIT_EVENT_NS (500 * NS_PER_MS)
 
 struct monitor {
     const struct session *session;
@@ -206,10 +205,9 @@ static bool poll_target(const struct session *session, struct target *target, ui
     int status = process_poll(target->pid, &polled);
     if (target->starting && !control_is_tracing(session->programs))
         stop_awaiting_loader(target);
-    // Older kernels free its memory before they send the event that says how it ended.
-    target->watch.gone_at = status == -ESRCH ? target->watch.gone_at ?: now : 0;
+    // Older kernels free its memory, which may take long, before the event that says how it ended.
     if (status < 0 || target->starting)
-        return status != -ESRCH || now - target->watch.gone_at < EXIT_EVENT_NS;
+        return status != -ESRCH || !process_has_ended(target->pid);
     if (polled.main_thread_gone && !target->main_thread_gone && !session->kernel.multi_links &&
         reconciler_is_filtered(session->reconciler)) {
         warn(session->journal,

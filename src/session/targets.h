@@ -28,7 +28,6 @@ struct target {
 
         uint64_t code_pages; // At the last poll.
         uint64_t changed_at, unchanged_at, next_read_at;
-        uint64_t gone_at; // When a poll first missed it, or 0.
     } watch;
 
     uint64_t cpu_ns;

@@ -277,6 +277,13 @@ int process_poll(int pid, struct process_poll *polled) {
     return 0;
 }
 
+bool process_has_ended(int pid) {
+    struct thread_status status;
+    int entry = procfs_entry(pid);
+    int result = entry < 0 ? entry : procfs_status(entry, &status);
+    return result < 0 ? result == -ESRCH : status.is_last_zombie;
+}
+
 uint64_t process_cpu_ns(int pid) {
     clockid_t clock;
     return clock_getcpuclockid(pid, &clock) == 0 ? clock_read_ns(clock) : 0;

@@ -72,8 +72,11 @@ struct process_poll {
     bool main_thread_gone, seccomp, cet_shadow_stack;
     int tracer; // The entry of the thread that traces it, or 0.
 };
-// -ESRCH once every thread has exited.
+// -ESRCH once every thread has left its address space.
 int process_poll(int pid, struct process_poll *polled);
+
+// Whether the kernel has finished every thread's exit.
+bool process_has_ended(int pid);
 
 // The entry in /proc of one of its threads that lives, or a negative errno.
 int process_live_entry(int pid);

@@ -164,6 +164,8 @@ int procfs_status(int entry, struct thread_status *status) {
     status->group = (int)number_field(text, "Tgid");
     status->tracer = (int)number_field(text, "TracerPid");
     status->alive = *text_field(text, "VmExe") != '\0';
+    status->is_last_zombie =
+        *text_field(text, "State") == 'Z' && number_field(text, "Threads") == 1;
     status->seccomp = number_field(text, "Seccomp") != 0;
     status->cet_shadow_stack =
         text_starts_with(text_field(text, STATUS_FEATURES_KEY), STATUS_SHADOW_STACK);

@@ -34,9 +34,10 @@ int procfs_next_entry(DIR *directory);
 uint64_t procfs_auxv(int entry, uint64_t type);
 
 struct thread_status {
-    int group;  // The entry of its process.
-    int tracer; // The entry of the thread that traces it, or 0.
-    bool alive; // It has an address space.
+    int group;           // The entry of its process.
+    int tracer;          // The entry of the thread that traces it, or 0.
+    bool alive;          // It has an address space.
+    bool is_last_zombie; // It is a zombie, and its process has no other thread.
     bool seccomp, cet_shadow_stack;
     uint64_t code_pages;
 };

@@ -208,7 +208,8 @@ class Commands(CommandCase):
 
     @guests_too
     def test_an_attached_process_has_its_signal_in_the_report(self):
-        target = self.start(mover(), "wait", "crash")
+        """Linux 6.1 frees its memory first, and polls meanwhile find no live thread."""
+        target = self.start(mover(), "fill", "wait", "crash")
         ebprof = self.attach("-p", target.pid, "-f", "work")
         target.send()
         self.assertEqual(ebprof.report()["targets"][0]["signal"], signal.SIGSEGV)

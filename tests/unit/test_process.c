@@ -118,6 +118,7 @@ static void a_process_is_read_after_its_main_thread_has_exited(void **state) {
     assert_true(text_ends_with(process.executable, "/test_process"));
     assert_string_equal(process.mappings.items->path, process.executable);
     assert_int_equal(process_poll(child, &polled), 0);
+    assert_false(process_has_ended(child));
     assert_true(polled.main_thread_gone);
 
     uint64_t bytes = process.vdso_end.value - process.vdso_start.value;
@@ -169,7 +170,9 @@ static void a_zombie_and_a_reaped_process_are_refused(void **state) {
     assert_int_equal(process_read(pid, &process, &error), -ESRCH);
     assert_non_null(strstr(error.message, "zombie"));
     assert_int_equal(process_poll(pid, &polled), -ESRCH);
+    assert_true(process_has_ended(pid));
     waitpid(pid, NULL, 0);
+    assert_true(process_has_ended(pid));
     assert_int_equal(process_read(pid, &process, &error), -ESRCH);
     assert_non_null(strstr(error.message, "no such process"));
     assert_int_equal(process_cpu_ns(pid), 0);
