@@ -232,6 +232,7 @@ class LiveView(Case):
     def test_opens_on_the_samples_and_goes_down_from_a_frame(self):
         terminal = self.view("--sample", program=build("handler.c"), columns=100, lines=30)
         terminal.wait_for(r"(?s)▶all work .*▏other waits .*▏cpu .*digest < handle < main")
+        terminal.wait_for(r"\d\d(\.\d)? ms +digest")  # One stray sample no longer outweighs it.
         terminal.press("c")
         terminal.wait_for("select a function")
         terminal.press("Right")

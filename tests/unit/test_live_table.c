@@ -86,10 +86,24 @@ static void selection_stays_on_top_until_moved_then_follows_its_line(void **stat
     table_free(&table);
 }
 
+static void a_hidden_child_is_not_its_parents_own_weight(void **state) {
+    (void)state;
+    struct table table = {.sort = 1};
+    add(&table, 1, "serve", 100, NO_ENTRY);
+    add(&table, 2, "store", 89, 0);
+    add(&table, 3, "parse", 10, 0);
+    add(&table, 4, "parse_digit", 1, 2);
+    table_arrange(&table, "parse", 0);
+    assert_true(table_has_heavier_child(&table, 0, 1));
+    assert_false(table_has_heavier_child(&table, 2, 1));
+    table_free(&table);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shows_matches_under_their_ancestors_in_order),
         cmocka_unit_test(selection_stays_on_top_until_moved_then_follows_its_line),
+        cmocka_unit_test(a_hidden_child_is_not_its_parents_own_weight),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

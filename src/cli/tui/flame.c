@@ -21,19 +21,11 @@ static size_t find_at_depth(const struct table *table, int direction, int depth)
     return table->cursor;
 }
 
-static bool has_heavier_callee(const struct table *table, const struct entry *entry) {
-    double own = entry->cells[FLAME_WEIGHT];
-    for (size_t i = entry->first_child; i != NO_ENTRY; i = table->items[i].next_sibling)
-        own -= table->items[i].cells[FLAME_WEIGHT];
-    return entry->first_child != NO_ENTRY &&
-           table->items[entry->first_child].cells[FLAME_WEIGHT] >= own;
-}
-
 // Follows the heaviest callees, each on the next line, to where most of the time is a frame's own.
 // It ends at the last that can be timed.
 static size_t find_heaviest_end(const struct table *table) {
     size_t end = table->cursor;
-    for (size_t line = end; has_heavier_callee(table, entry_at(table, line));)
+    for (size_t line = end; table_has_heavier_child(table, table->lines[line], FLAME_WEIGHT);)
         if (entry_at(table, ++line)->object)
             end = line;
     return end;

@@ -135,6 +135,15 @@ const struct entry *table_selected(const struct table *table) {
     return table->line_count ? &table->items[table->lines[table->cursor]] : NULL;
 }
 
+bool table_has_heavier_child(const struct table *table, size_t index, int column) {
+    const struct entry *entry = &table->items[index];
+    double own = entry->cells[column];
+    // The children that a filter hides are not its own either.
+    list_each (other, table)
+        own -= other->parent == index ? other->cells[column] : 0;
+    return entry->first_child != NO_ENTRY && table->items[entry->first_child].cells[column] >= own;
+}
+
 void table_move(struct table *table, long distance) {
     if (table->line_count == 0)
         return;

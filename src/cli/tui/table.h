@@ -79,6 +79,9 @@ void table_shorten_names(struct table *table);
 // NULL when there are no lines.
 const struct entry *table_selected(const struct table *table);
 
+// Whether the first child that shows outweighs what is the entry's own, in a column that sums.
+bool table_has_heavier_child(const struct table *table, size_t index, int column);
+
 void table_move(struct table *table, long distance);
 void table_fold(struct table *table, bool folded);
 
