@@ -125,7 +125,8 @@ EBPROF_API int ebprof_add_callees(struct ebprof *profiler, const char *patterns,
                                   struct ebprof_error *error);
 
 /** Stops timing the functions that fit, and the callees that were timed only for their sake.
- * The rows keep what they have counted, and go on from there if they are added again. */
+ * The probes go out during the next calls of ebprof_poll(). The rows keep what they have counted,
+ * and go on from there if they are added again. */
 EBPROF_API int ebprof_remove_functions(struct ebprof *profiler, const char *patterns,
                                        struct ebprof_error *error);
 
