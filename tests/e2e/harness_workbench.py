@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NoReturn, Self, TypeVar
 
 from harness_build import BUILD
+from harness_private import use_private_system_files
 from harness_process import TIMEOUT, Process
 
 EBPROF = BUILD / "ebprof"
@@ -114,6 +115,7 @@ class Workbench:
     """Inside `with`: an empty folder `tmp`, and processes that are ended afterwards."""
 
     def __enter__(self) -> Self:
+        use_private_system_files()
         self._processes: list[Process] = []
         self.tmp = Path(tempfile.mkdtemp(prefix="ebprof-test-"))
         self.tmp.chmod(0o755)

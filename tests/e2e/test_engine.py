@@ -1,5 +1,6 @@
 """Changes to the probes during a run: when they fail, when they are large, and when they never end."""
 
+import ctypes
 import os
 import resource
 import time
@@ -76,6 +77,14 @@ class ManyPrograms(Case):
 
     def test_only_the_latest_files_stay_open(self):
         self.check("", allowance=32 * 3)
+
+    def test_the_tests_leave_the_machines_own_loader_alone(self):
+        """This process was started before the harness made its copies."""
+        address = ctypes.cast(ctypes.CDLL(None)._dl_debug_state, ctypes.c_void_p).value
+        before = ctypes.string_at(address, 8)
+        profiler = self.attach("-f", "work", "--follow", "--", build("late_library.c"))
+        do_round(profiler, 1)
+        self.assertEqual(ctypes.string_at(address, 8), before)
 
     def open_files(self, profiler):
         return list(map(os.path.realpath, Path(f"/proc/{profiler.pid}/fd").iterdir()))
