@@ -13,7 +13,12 @@ from harness_build import BUILD, IN_GUEST
 CLONE_NEWNS = 0x20000
 LIBRARIES = Path(f"/usr/lib/{platform.machine()}-linux-gnu")
 # Those in which ebprof finds a loader, an allocator, an unwinder or an interpreter by itself.
-PROBED_UNASKED = "ld-linux*", "libc.so.6", "libgcc_s.so.1", "libstdc++.so.6", "../../bin/python3"
+PROBED_UNASKED = (
+    *LIBRARIES.glob("ld-linux*"),
+    *(LIBRARIES / name for name in ("libc.so.6", "libgcc_s.so.1", "libstdc++.so.6")),
+    Path("/usr/bin/python3"),
+    Path("/usr/bin/cp"),  # It has an allocator function of its own.
+)
 
 
 @functools.cache
@@ -25,6 +30,5 @@ def use_private_system_files() -> None:
     folder.mkdir(exist_ok=True)
     subprocess.run(["mount", "--make-rprivate", "/"], check=True)
     subprocess.run(["mount", "-t", "tmpfs", "none", folder], check=True)
-    for pattern in PROBED_UNASKED:
-        for path in map(os.path.realpath, LIBRARIES.glob(pattern)):
-            subprocess.run(["mount", "--bind", shutil.copy2(path, folder), path], check=True)
+    for path in map(os.path.realpath, PROBED_UNASKED):
+        subprocess.run(["mount", "--bind", shutil.copy2(path, folder), path], check=True)
