@@ -103,6 +103,14 @@ static void throttle(struct budget *budget, uint32_t index) {
             throttle_with_spans(budget, catalog_row(catalog, other));
 }
 
+// A function that has never been entered pays only for probes that it shares, so its entry stays.
+static void throttle_for_cost(struct budget *budget, uint32_t index) {
+    const struct catalog_row *row = catalog_row(budget->session->catalog, index);
+    throttle(budget, index);
+    catalog_keep_entry(budget->session->catalog, index,
+                       !budget->ledger.rows.items[index].entries && !uses_interpreter(row));
+}
+
 // Each busy row costs some milliseconds before it is known to be busy. Where new ones keep coming,
 // only the rows that have shown themselves quiet can stay in.
 static void throttle_the_unknown(struct budget *budget) {
@@ -128,7 +136,7 @@ static bool throttle_more(struct budget *budget, double debt_before_ns) {
     for (uint32_t row;
          (row = ledger_costliest(ledger, BUDGETED_ROWS, INFINITY, &sum_ns)) != NO_ROW &&
          sum_ns * UNSEEN_COST > ledger->budget / 2 * ledger->recent_ns;)
-        throttle(budget, row);
+        throttle_for_cost(budget, row);
     if (budget->throttled != before &&
         debt_before_ns > fmax(OVERDRAFT_NS, ledger->budget * ledger->total_ns))
         throttle_the_unknown(budget);
@@ -162,8 +170,7 @@ static bool throttle_sharers(struct budget *budget) {
             takes_more = true;
         } else if (!is_throttled(ledger, use->row) && is_budgeted(ledger, row) &&
                    reconciler_hits(session->reconciler, use->probe) > LEAST_SHARED_HITS) {
-            throttle(budget, use->row);
-            catalog_keep_entry(session->catalog, use->row, !ledger->rows.items[use->row].entries);
+            throttle_for_cost(budget, use->row);
             takes_more = true;
         }
     }
