@@ -3,32 +3,26 @@
 import ctypes
 import functools
 import os
-import platform
+import re
 import shutil
 import subprocess
-from pathlib import Path
 
 from harness_build import BUILD, IN_GUEST
 
 CLONE_NEWNS = 0x20000
-LIBRARIES = Path(f"/usr/lib/{platform.machine()}-linux-gnu")
-# Those in which ebprof finds a loader, an allocator, an unwinder or an interpreter by itself.
-PROBED_UNASKED = (
-    *LIBRARIES.glob("ld-linux*"),
-    *(LIBRARIES / name for name in ("libc.so.6", "libgcc_s.so.1", "libstdc++.so.6")),
-    Path("/usr/bin/python3"),
-    Path("/usr/bin/cp"),  # It has an allocator function of its own.
-)
+# All that the tests follow: with --heap, any file that calls an allocator may get probes.
+FOLLOWED = [f"/usr/bin/{name}" for name in ("sh", "cp", "seq", "unshare", "python3")]
 
 
 @functools.cache
 def use_private_system_files() -> None:
-    """From now on, this process's children see copies of them, at the same paths."""
+    """From now on, this process's children see copies of those and their libraries, in place."""
     if IN_GUEST or ctypes.CDLL(None).unshare(CLONE_NEWNS) != 0:
         return  # A guest is private as a whole, and without privilege nothing is probed.
     folder = BUILD / "system"
     folder.mkdir(exist_ok=True)
     subprocess.run(["mount", "--make-rprivate", "/"], check=True)
     subprocess.run(["mount", "-t", "tmpfs", "none", folder], check=True)
-    for path in map(os.path.realpath, PROBED_UNASKED):
+    libraries = re.findall(r"(/\S+) \(0x", subprocess.check_output(["ldd", *FOLLOWED], text=True))
+    for path in set(map(os.path.realpath, FOLLOWED + libraries)):
         subprocess.run(["mount", "--bind", shutil.copy2(path, folder), path], check=True)
