@@ -2,10 +2,10 @@
 
 import ctypes
 import functools
-import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 from harness_build import BUILD, IN_GUEST
 
@@ -24,5 +24,5 @@ def use_private_system_files() -> None:
     subprocess.run(["mount", "--make-rprivate", "/"], check=True)
     subprocess.run(["mount", "-t", "tmpfs", "none", folder], check=True)
     libraries = re.findall(r"(/\S+) \(0x", subprocess.check_output(["ldd", *FOLLOWED], text=True))
-    for path in set(map(os.path.realpath, FOLLOWED + libraries)):
+    for path in {Path(name).resolve() for name in FOLLOWED + libraries}:
         subprocess.run(["mount", "--bind", shutil.copy2(path, folder), path], check=True)
