@@ -11,7 +11,7 @@ INLINE __u64 source_object(const struct thread *thread, const struct frame *fram
                            __u32 action) {
     if (source.start == PYTHON_RESULT)
         return python_result(frame, python, action);
-    return source.start < PYTHON_RESULT
+    return python_is_parameter(source)
                ? python_argument(thread, python, source.start, source.parameter)
                : 0;
 }

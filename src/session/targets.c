@@ -200,6 +200,10 @@ bool targets_have_other_children(const struct targets *targets) {
     return found;
 }
 
+bool targets_have_had_other_children(const struct targets *targets) {
+    return targets->history.has_forked || targets_have_other_children(targets);
+}
+
 bool targets_expect_programs(const struct targets *targets, const struct ebprof_options *options) {
     table_each (target, targets->living)
         if (options->command.count && target->analysis &&

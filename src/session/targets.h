@@ -87,6 +87,9 @@ void targets_note_new_caller(struct targets *targets);
 // Whether a target now has a descendant that is no target. It reads all of /proc.
 bool targets_have_other_children(const struct targets *targets);
 
+// The same, or one has forked such a child during the run.
+bool targets_have_had_other_children(const struct targets *targets);
+
 // Whether programs that have not been seen may still come.
 bool targets_expect_programs(const struct targets *targets, const struct ebprof_options *options);
 

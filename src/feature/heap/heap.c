@@ -176,8 +176,7 @@ static void configure(void *state, struct settings *settings, struct capacity *c
 // A server's master has the allocator of its workers, and hardly uses it.
 static void warn_of_children(const struct session *session) {
     if (!request_takes_new_processes(session->request) &&
-        (targets_history(session->targets).has_forked ||
-         targets_have_other_children(session->targets)))
+        targets_have_had_other_children(session->targets))
         warn(session->journal,
              "the target started other processes, whose heaps are seen only with --follow");
 }

@@ -79,8 +79,7 @@ void misses_tell(const struct session *session, const struct rules *rules, bool 
     if (is_over && missed > MAX_NAMED)
         warn(session->journal, "%zu more Python functions were never called", missed - MAX_NAMED);
     if (is_over && missed && !session->request->options.follow &&
-        (targets_history(session->targets).has_forked ||
-         targets_have_other_children(session->targets)))
+        targets_have_had_other_children(session->targets))
         warn(session->journal,
              "the target started other processes, which are profiled only with --follow");
 }
